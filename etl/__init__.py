@@ -1,0 +1,1 @@
+"""pagecut: web pages in, blocks and body text out."""

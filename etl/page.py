@@ -1,0 +1,19 @@
+"""One page from layout to document: the path that every driver shares."""
+
+from functools import partial
+
+from etl.extract import extract
+from etl.records.document import Document
+from etl.records.layout import Layout
+from etl.render.renderer import Renderer
+from etl.segment import add_pixel_text, segment, wants_picture
+from etl.settings import Settings
+
+
+def renderer_for(settings: Settings) -> Renderer:
+    return Renderer(settings, wants_picture=partial(wants_picture, options=settings))
+
+
+def make_document(layout: Layout, settings: Settings) -> Document:
+    layout = add_pixel_text(layout, settings)
+    return extract(layout, segment(layout, settings), settings)

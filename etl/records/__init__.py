@@ -1,0 +1,1 @@
+"""The typed records that pass between stages: Capture, Layout, Segmentation and Document."""

@@ -1,0 +1,40 @@
+"""A page's bytes as they were observed, and the way to the resources that it refers to."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class Resource:
+    url: str  # after redirects: the base of its own relative references
+    content_type: str  # the whole header, charset included
+    body: bytes  # free of transfer and content encodings
+
+
+class Resources(Protocol):
+    """Where a render gets stylesheets, images, fonts and scripts. Behind it is an archive or the fetcher."""
+
+    def get(self, urls: Collection[str], *, fetch: bool = False) -> Mapping[str, Resource]:
+        """Return those of `urls` that can be had, keyed as asked. Ask for many at once: a call may cost a query.
+
+        With `fetch`, a live page may go to the web for what its capture lacks. An archive never does.
+        """
+
+
+class NoResources:
+    """For a page that comes with nothing but its HTML."""
+
+    def get(self, urls: Collection[str], *, fetch: bool = False) -> Mapping[str, Resource]:
+        return {}
+
+
+@dataclass(frozen=True, slots=True)
+class Capture:
+    url: str  # after redirects: the base of relative references
+    html: str
+    resources: Resources
+
+
+class PageError(Exception):
+    """One page cannot be processed. The message is the reason in its outcome."""

@@ -1,0 +1,69 @@
+"""What segmentation and extraction make of a layout."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal
+
+from etl.records.layout import Floats, Ints
+
+
+@dataclass(slots=True)
+class Segmentation:
+    """Every text node lies in exactly one block. Blocks are numbered by their first text node, and all hold text."""
+
+    segmenter: Literal["gaps", "pixels", "structure"]  # the one that was really used
+    text_blocks: Ints  # per text node of the layout
+    boxes: Floats  # per block: left, top, right, bottom; NaN for hidden blocks and under the markup reader
+    threshold: float | None = None  # pixels, under gaps
+    ocr_texts: list[str | None] = field(default_factory=list)  # per block, under pixels
+    mapped_share: float | None = None  # under pixels
+
+
+@dataclass(slots=True)
+class Block:
+    x: float | None
+    y: float | None
+    width: float | None
+    height: float | None
+    hidden: bool
+    role: str
+    score: float  # 0 to 1: how likely it is to be body
+    reason: str  # why it was kept or dropped, in a few words
+    text: str
+    body_text: str  # the part that is in the body; empty if none
+    link_ratio: float
+    xpath: str  # of the innermost element that holds all its text
+    ocr_text: str | None = None  # what Tesseract read in its box, under pixels
+    ocr_confidence: float | None = None  # set where the text itself comes from OCR
+
+
+@dataclass(slots=True)
+class Link:
+    url: str  # absolute, http or https
+    text: str
+
+
+@dataclass(slots=True)
+class Document:
+    """One page's result. A value that the page does not state is None."""
+
+    url: str
+    title: str | None
+    author: str | None
+    published: date | None
+    language: str | None  # ISO 639-1 where there is such a code
+    page_type: str | None
+    text: str  # paragraphs are parted by a blank line
+    markdown: str
+    word_count: int  # each Han or kana character counts as a word
+    confidence: float  # an estimate of the text's word F1
+    blocks: list[Block]
+    links: list[Link]  # those inside the body
+    reader: str
+    segmenter: str
+    threshold: float | None
+    mapped_share: float | None
+    used_ocr: bool
+    used_scripts: bool
+    fallback_reason: str | None
+    missing_resources: int

@@ -1,0 +1,14 @@
+"""Options of rendering."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from etl.settings.options import Options
+
+
+class RenderOptions(Options):
+    reader: Literal["browser", "markup"] = Field(
+        "browser", description="Render with Chromium, or read the markup only."
+    )
+    scripts: Literal["auto", "on", "off"] = Field("auto", description="Run scripts: auto does for empty shells.")

@@ -1,0 +1,51 @@
+"""The normal form of a URL, and the key that its rows are stored under."""
+
+import hashlib
+import re
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from w3lib.url import safe_url_string
+
+_DEFAULT_PORTS = {"http": ":80", "https": ":443"}
+_CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+
+
+def without_credentials(text: str) -> str:
+    """Remove `user:password@` from every URL in the text."""
+    return _CREDENTIALS.sub("", text)
+
+
+def normal_form(url: str) -> str:
+    """One spelling for all that mean the same (RFC 3986, 6.2.2 and 6.2.3), without credentials.
+
+    The query keeps its order, and a fragment stays only where it is a script's route (`#!`, `#/`).
+    """
+    try:
+        parts = urlsplit(safe_url_string(without_credentials(url.strip())))
+    except ValueError:
+        return url
+    host = parts.netloc.lower().removesuffix(_DEFAULT_PORTS.get(parts.scheme, ""))
+    query = f"?{parts.query}" if parts.query else ""
+    route = f"#{parts.fragment}" if parts.fragment.startswith(("!", "/")) else ""
+    return f"{parts.scheme}://{host}{_ESCAPE.sub(_normal_escape, (parts.path or '/') + query + route)}"
+
+
+def _normal_escape(match: re.Match[str]) -> str:
+    character = chr(int(match[0][1:], 16))
+    return character if _UNRESERVED.match(character) else match[0].upper()
+
+
+def url_key(url: str) -> UUID:
+    """A hash of the normal form, since a URL can be longer than a btree entry."""
+    return UUID(bytes=hashlib.sha256(normal_form(url).encode(errors="replace")).digest()[:16])
+
+
+def host_of(url: str) -> str:
+    """The lower-case ASCII host name without its port; empty if there is none."""
+    try:
+        return urlsplit(normal_form(url)).hostname or ""
+    except ValueError:
+        return ""
