@@ -1,0 +1,33 @@
+"""From a label on each text node to numbered blocks with boxes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from etl.records.layout import HIDDEN, Floats, Ints, Layout
+
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+def hidden_texts(layout: Layout) -> Mask:
+    if layout.geometry is None:
+        return np.asarray(layout.flags[layout.text_parents] & HIDDEN, bool)
+    return np.asarray(np.isnan(layout.geometry.text_boxes[:, 0]))
+
+
+def number_blocks(labels: Indices) -> Ints:
+    """Rename labels to 0, 1, 2... in the order of their first use."""
+    _, firsts, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    return firsts.argsort().argsort().astype(np.int32)[inverse]
+
+
+def enclose(boxes: Floats, groups: Ints | Indices, count: int) -> Floats:
+    """The box around each group's boxes; NaN for a group that has none."""
+    around = np.full((4, count), np.nan, np.float32)
+    for side, outermost in enumerate((np.fmin, np.fmin, np.fmax, np.fmax)):
+        outermost.at(around[side], groups, boxes[:, side])
+    return around.T
+
+
+def block_count(text_blocks: Ints) -> int:
+    return int(text_blocks.max(initial=-1)) + 1

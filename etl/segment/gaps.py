@@ -1,0 +1,49 @@
+"""Gap segmentation as published in CN102893277: merge adjacent atoms that lie within one threshold."""
+
+import numpy as np
+
+from etl.records.document import Segmentation
+from etl.records.layout import Floats, Geometry, Layout
+from etl.segment.adjacency import adjacent_pairs, distances
+from etl.segment.atoms import Atoms, find_atoms
+from etl.segment.blocks import Indices, block_count, enclose
+from etl.segment.structure import with_hidden_blocks
+from etl.segment.thresholds import estimate
+from etl.settings.segment import SegmentOptions
+
+
+def segment_by_threshold(layout: Layout, geometry: Geometry, options: SegmentOptions) -> Segmentation:
+    atoms = find_atoms(layout, geometry)
+    pairs, gaps = atom_gaps(atoms, options)
+    visible = atoms.of_texts >= 0
+
+    def groups_at(threshold: float) -> Indices:
+        return merge(len(atoms.kinds), pairs[gaps <= threshold])
+
+    def count_at(threshold: float) -> int:
+        return len(np.unique(groups_at(threshold)[atoms.of_texts[visible]]))
+
+    threshold = estimate(gaps, options.gap_threshold, options.granularity, count_at)
+    groups = groups_at(threshold)
+    labels = np.append(groups, 0)[atoms.of_texts]
+    text_blocks = with_hidden_blocks(layout, labels)
+    boxes = np.full((block_count(text_blocks), 4), np.nan, np.float32)
+    boxes[text_blocks[visible]] = enclose(atoms.boxes, groups, len(groups))[labels[visible]]
+    return Segmentation("gaps", text_blocks, boxes, threshold)
+
+
+def atom_gaps(atoms: Atoms, options: SegmentOptions) -> tuple[Indices, Floats]:
+    """The adjacent pairs of atoms, and each pair's distance in whole pixels."""
+    pairs = adjacent_pairs(atoms.boxes, options.min_overlap)
+    return pairs, np.round(distances(atoms.boxes[pairs[:, 0]], atoms.boxes[pairs[:, 1]]))
+
+
+def merge(count: int, pairs: Indices) -> Indices:
+    """For each of `count` items, the lowest item that a chain of pairs joins it to."""
+    roots = np.arange(count)
+    while len(pairs := pairs[roots[pairs[:, 0]] != roots[pairs[:, 1]]]):
+        joined = roots[pairs]
+        np.minimum.at(roots, joined.max(axis=1), joined.min(axis=1))
+        while not np.array_equal(roots, higher := roots[roots]):
+            roots = higher
+    return roots

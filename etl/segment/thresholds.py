@@ -1,0 +1,72 @@
+"""Estimators of a page's merge threshold from its distances."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from etl.records.layout import Floats
+
+_STEPS = {"fine": -1, "normal": 0, "coarse": 1}
+_MANY_CLUSTERS = 16
+
+
+def estimate(distances: Floats, estimator: str, granularity: str, count_at: Callable[[float], int]) -> float:
+    """`estimator` is a value of the option gap_threshold; `count_at` gives the number of segments at a threshold."""
+    name, _, argument = estimator.partition(":")
+    if name[0].isdigit():
+        return float(name)
+    # Touching boxes merge at any threshold, and are so many that they would be every page's peak.
+    distances = distances[distances > 0]
+    if not len(distances):
+        return 0.0
+    if granularity.isdigit():
+        if name == "kmeans":
+            candidates = cluster_tops(distances, int(argument or _MANY_CLUSTERS))
+        else:
+            candidates = [0.0, *np.unique(distances).tolist()]
+        return nearest_to_target(candidates, int(granularity), count_at)
+    step = _STEPS[granularity]
+    if name == "peak":
+        return peak(distances, step)
+    if name == "deviation":
+        return max(float(distances.mean() + (float(argument or -2) + step) * distances.std()), 0.0)
+    if name == "kmeans":
+        return _two_means(distances, int(argument or 2), step)
+    return float(np.percentile(distances, np.clip(float(argument or 50) + 25 * step, 0, 100)))
+
+
+def peak(distances: Floats, step: int = 0) -> float:
+    """The commonest distance, or the local maximum `step` places above or below it."""
+    values, counts = np.unique(np.round(distances), return_counts=True)
+    touches_next = np.diff(values) == 1
+    before, after = np.append(0, counts[:-1] * touches_next), np.append(counts[1:] * touches_next, 0)
+    maxima = np.flatnonzero((counts > before) & (counts >= after))
+    return float(values[maxima[np.clip(counts[maxima].argmax() + step, 0, len(maxima) - 1)]])
+
+
+def cluster_tops(distances: Floats, k: int) -> list[float]:
+    """The largest distance in each of at most k clusters, ascending: Lloyd's k-means on a line."""
+    ordered = np.sort(distances).astype(np.float64)
+    sums = np.append(0, np.cumsum(ordered))
+    centres = np.quantile(np.unique(ordered), (np.arange(k) + 0.5) / k)
+    for _ in range(100):
+        inner = np.searchsorted(ordered, (centres[1:] + centres[:-1]) / 2, "right")
+        bounds = np.unique([0, *inner, len(ordered)])
+        previous, centres = centres, np.diff(sums[bounds]) / np.diff(bounds)
+        if np.array_equal(previous, centres):
+            break
+    return [float(top) for top in ordered[bounds[1:] - 1]]
+
+
+def _two_means(distances: Floats, k: int, step: int) -> float:
+    """All clusters but the lowest merge into the gaps that part blocks. Finer and coarser split one side again."""
+    top = cluster_tops(distances, k)[0]
+    side = distances[distances <= top] if step < 0 else distances[distances > top]
+    return cluster_tops(side, k)[0] if step and len(side) else top
+
+
+def nearest_to_target(candidates: Sequence[float], target: int, count_at: Callable[[float], int]) -> float:
+    """Of ascending thresholds, the one that comes nearest to `target` segments. The count falls as they rise."""
+    place = bisect_left(candidates, -target, key=lambda threshold: -count_at(threshold))
+    return min(candidates[max(place - 1, 0) : place + 1], key=lambda threshold: abs(count_at(threshold) - target))
