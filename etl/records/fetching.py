@@ -1,0 +1,38 @@
+"""What the fetcher is asked for, and what it answers."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class ListedUrl:
+    """A line of a list, or an entry of a sitemap or feed."""
+
+    source: str  # the list, sitemap or feed that names it
+    url: str  # as given, with a missing scheme added
+    fault: str | None = None  # why it cannot be fetched, naming its line
+
+
+@dataclass(frozen=True, slots=True)
+class FetchRequest:
+    url: str
+    etag: str | None = None  # these three are of the last good capture, if that may be reused
+    last_modified: str | None = None
+    payload_digest: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class FetchResult:
+    """`not_modified` is a 304, or the same bytes as before; `deferred` is left for the next run, untried."""
+
+    status: Literal["fetched", "not_modified", "skipped", "failed", "deferred"]
+    reason: str | None = None  # "kind" or "kind: detail"; metrics count by kind
+    http_status: int | None = None  # this and the rest are set where the page's server answered
+    final_url: str | None = None
+    captured_at: datetime | None = None
+    record_offset: int | None = None  # in the WARC, of the final response or revisit record
+    record_id: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    payload_digest: str | None = None

@@ -1,0 +1,69 @@
+"""The connection to PostgreSQL, with the schema brought up to date."""
+
+import os
+from functools import cache
+from typing import Any
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+
+from etl.errors import PagecutError
+from etl.paths import home
+from etl.store import embedded
+from etl.store.migrations import migrate
+
+
+def database_url() -> str:
+    return os.environ.get("PAGECUT_DATABASE_URL") or embedded.url()
+
+
+def get_engine() -> Engine:
+    """This process's engine for the configured database. Its sessions have `pagecut` as their search path."""
+    return _engine(os.environ.get("PAGECUT_DATABASE_URL"), str(home()), os.getpid())
+
+
+def describe(error: Exception) -> str:
+    """The driver's own message on one line, without the statement and its parameters."""
+    cause = error.orig if isinstance(error, DBAPIError) else error
+    return (str(cause).strip().splitlines() or [type(cause).__name__])[0]
+
+
+def parse_url(url: str) -> URL:
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or parsed.get_backend_name() not in ("postgresql", "postgres"):
+        raise PagecutError("PAGECUT_DATABASE_URL is not of the form postgresql://user:password@host:port/database")
+    return parsed.set(drivername="postgresql+psycopg2")
+
+
+@cache  # keyed by process too: a forked child must not share its parent's sockets
+def _engine(given_url: str | None, _home: str, _process: int) -> Engine:
+    engine = create_engine(
+        parse_url(database_url()),
+        pool_pre_ping=True,
+        hide_parameters=True,
+        use_native_hstore=False,
+        connect_args={"connect_timeout": 10, "application_name": "pagecut", "client_encoding": "utf8"},
+    )
+
+    @event.listens_for(engine, "do_connect")
+    def _start_embedded(*_: Any) -> None:
+        if not given_url:
+            embedded.url()
+
+    @event.listens_for(engine, "connect")
+    def _set_up_session(connection: Any, _: Any) -> None:
+        with connection.cursor() as cursor:
+            # Compiling costs more than it saves on queries as short as these.
+            cursor.execute("SET search_path = pagecut, public; SET timezone = 'UTC'; SET jit = off")
+        connection.commit()
+
+    try:
+        migrate(engine)
+    except OperationalError as error:
+        raise PagecutError(f"cannot reach the database: {describe(error)}") from None
+    except DBAPIError as error:
+        raise PagecutError(f"cannot set up the schema pagecut: {describe(error)}") from None
+    return engine

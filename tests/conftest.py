@@ -1,0 +1,84 @@
+import shutil
+import uuid
+from contextlib import closing
+
+import psycopg2
+import pytest
+from hypothesis import HealthCheck, settings
+
+from etl.store import embedded
+from etl.store.database import get_engine
+from tests.support.server import Server
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def discard_server(home):
+    """Stop a home's embedded server and remove its files, which under root may lie outside the home."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PAGECUT_HOME", str(home))
+        embedded.stop()
+    shutil.rmtree((home / "postgres").resolve())
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    """One real server for the session; gives the URL of a new, empty database on each call."""
+    home = tmp_path_factory.mktemp("server")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PAGECUT_HOME", str(home))
+        url = embedded.url()
+    with closing(psycopg2.connect(url)) as connection:
+        connection.autocommit = True
+        for statement in ("ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()"):
+            connection.cursor().execute(statement)
+
+        def new_database():
+            name = f"test_{uuid.uuid4().hex}"
+            connection.cursor().execute(f"CREATE DATABASE {name}")
+            return url.replace("@/postgres?", f"@/{name}?")
+
+        yield new_database
+    discard_server(home)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test touches the user's own home, database or store."""
+    monkeypatch.setenv("PAGECUT_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("PAGECUT_DATABASE_URL", raising=False)
+    monkeypatch.delenv("PAGECUT_STORE", raising=False)
+    yield tmp_path / "home"
+    if (tmp_path / "home/postgres").exists():
+        discard_server(tmp_path / "home")
+
+
+@pytest.fixture
+def engine(postgres, home, monkeypatch):
+    """A new, migrated database, which is also the one that commands started by the test use."""
+    monkeypatch.setenv("PAGECUT_DATABASE_URL", postgres())
+    engine = get_engine()
+    yield engine
+    engine.dispose()
+
+
+@pytest.fixture
+def query(engine):
+    """Run one statement, with `%s` for its parameters, and return its rows as tuples."""
+
+    def run(statement, *parameters):
+        with engine.begin() as connection:
+            cursor = connection.connection.cursor()
+            cursor.execute(statement, parameters or None)
+            return cursor.fetchall() if cursor.description else None
+
+    return run
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running
