@@ -1,0 +1,115 @@
+"""Markdown inside a paragraph: links, emphasis, code and formulas. The page's own text is always escaped."""
+
+import re
+from itertools import groupby
+from urllib.parse import quote, urljoin
+
+import numpy as np
+
+from etl.extract.paragraphs import Paragraphs
+from etl.extract.tree import running_total
+from etl.extract.whitespace import LINE, collapse
+from etl.records.document import Link
+
+_BOLD, _ITALIC, _CODE, _FORMULA = 1, 2, 4, 8
+_SPECIAL = re.compile(r"[\\`*\[\]<~$|_&]")
+_HARMLESS = re.compile(r"(?<=[^\W_])_(?=[^\W_])|&(?!#?\w+;)")
+_BLOCK_OPENER = re.compile(r"^(?:\d{1,9}(?=[.)](?: |$))|(?=>|#{1,6}(?: |$)|\+(?: |$)|-(?: |$)|[-=: ]+$))", re.MULTILINE)
+_BACKTICKS = re.compile(r"`+")
+_UNSAFE_IN_URL = re.compile(r"[\x00-\x20\x7f()<>\\\"`|]|\s")
+_EDGE = " \t\n\r\f\xa0\u3000\u200b\ufeff" + LINE
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(lambda found: found[0] if _HARMLESS.match(text, found.start()) else "\\" + found[0], text)
+
+
+def backticks(code: str, at_least: int) -> str:
+    """A fence that the code cannot close."""
+    return "`" * max([at_least, *(len(run) + 1 for run in _BACKTICKS.findall(code))])
+
+
+class InlineWriter:
+    def __init__(self, paragraphs: Paragraphs) -> None:
+        tree = paragraphs.tree
+        self._layout, self._pieces, self._formulas = tree.layout, paragraphs.pieces, paragraphs.reading.formulas
+        styles = (
+            tree.texts_within(tree.tagged("b strong")) * _BOLD
+            + tree.texts_within(tree.tagged("i em")) * _ITALIC
+            + tree.texts_within(tree.tagged("code kbd samp tt")) * _CODE
+        )
+        styles[tree.texts_within(tree.tagged("h1 h2 h3 h4 h5 h6 th"))] &= ~_BOLD
+        styles[styles >= _CODE] = _CODE
+        styles[np.fromiter(self._formulas, np.intp)] = _FORMULA
+        self._styles: list[int] = styles.tolist()
+        self._anchors: list[int] = paragraphs.node_links.tolist()
+        self._marked: list[int] = running_total(styles + paragraphs.node_links > 0).tolist()
+        self._urls: dict[str, str | None] = {}
+        self.links: list[Link] = []
+
+    def write(self, start: int, end: int, text: str) -> str:
+        """The Markdown of these text nodes, whose plain text is given; its lines are parted by a bare newline."""
+        if self._marked[start] == self._marked[end]:
+            markdown = escape(text)
+        else:
+            parts: list[str] = []
+            for anchor, group in groupby(range(start, end), self._anchors.__getitem__):
+                nodes = list(group)
+                part = self._styled(nodes)
+                if anchor and (url := self._url(anchor)) and part.strip(_EDGE):
+                    self.links.append(Link(url, collapse("".join(self._pieces[nodes[0] : nodes[-1] + 1]))))
+                    if parts and parts[-1].endswith("!"):  # or the link would be an image
+                        parts[-1] = parts[-1][:-1] + "\\!"
+                    part = _wrap(part, "[", f"]({url})")
+                parts.append(part)
+            markdown = collapse("".join(parts))
+        if "\n" in markdown or not markdown[:1].isalpha():
+            markdown = _BLOCK_OPENER.sub(r"\g<0>\\", markdown)
+        return markdown
+
+    def _styled(self, nodes: list[int]) -> str:
+        runs = [(style, list(run)) for style, run in groupby(nodes, self._styles.__getitem__)]
+        texts = ["".join(self._pieces[run[0] : run[-1] + 1]) for _, run in runs]
+        written = ""
+        for (style, run), text, following in zip(runs, texts, [*texts[1:], " "], strict=True):
+            if style == _FORMULA:
+                sign = "$$" if self._formulas[run[0]] else "$"
+                written += _wrap(_inert_tex(text), sign, sign)
+            elif style == _CODE:
+                fence, pad = backticks(text, 1), " " * ("`" in text)
+                written += LINE.join(_wrap(line, fence + pad, pad + fence) for line in text.split(LINE))
+            elif style and _can_emphasise(written[-1:], text, following[:1]):
+                stars = {_ITALIC: "*", _BOLD: "**"}.get(style, "***")
+                written += _wrap(escape(text), stars, stars)
+            else:
+                written += escape(text)
+        return written
+
+    def _url(self, anchor: int) -> str | None:
+        href = self._layout.attributes[anchor]["href"].strip()
+        if href not in self._urls:
+            try:
+                url = href if href.startswith(("https://", "http://")) else urljoin(self._layout.url, href)
+            except ValueError:
+                url = ""
+            is_web = url[:8].lower().startswith(("https://", "http://"))
+            self._urls[href] = _UNSAFE_IN_URL.sub(lambda found: quote(found[0]), url) if is_web else None
+        return self._urls[href]
+
+
+def _wrap(text: str, opening: str, closing: str) -> str:
+    core = text.strip(_EDGE)
+    return text.replace(core, opening + core + closing, 1) if core else text
+
+
+def _can_emphasise(before: str, text: str, after: str) -> bool:
+    """CommonMark shows the stars themselves where they stand between punctuation and a letter."""
+    if not text or before == "*":
+        return False
+    opens = text[0].isalnum() or text[0] in _EDGE or not before.isalnum()
+    return opens and (text[-1].isalnum() or text[-1] in _EDGE or not after.isalnum())
+
+
+def _inert_tex(tex: str) -> str:
+    """The same formula, with nothing that a renderer without TeX would take for a tag, a link or code."""
+    return re.sub(r"<(?=\S)|\](?=[(\[:])", r"\g<0> ", tex.replace("`", "'").replace("$", ""))

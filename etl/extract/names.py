@@ -1,0 +1,47 @@
+"""What a page's authors call its elements: the words in class, id, role and itemprop."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+
+from etl.extract.tree import Mask, Tree, numbered
+
+_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
+_LONGEST = 300  # characters; beyond it lie utility classes and tags, which say nothing of the element
+
+
+@lru_cache(maxsize=50_000)
+def words_of(name: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(" ".join(_WORD.findall(name)).lower().split()))
+
+
+class Names:
+    """Pages repeat their names, so each distinct one is read once. Elements without text count as nameless."""
+
+    def __init__(self, tree: Tree) -> None:
+        named = tree.has_text.nonzero()[0]
+        self.elements: list[int] = named.tolist()
+        self.attributes = list(map(tree.layout.attributes.__getitem__, self.elements))
+        names = [
+            f"{a.get('id', '')} {a.get('role', '')} {a.get('itemprop', '')} {a.get('class', '')}"[:_LONGEST]
+            if a
+            else ""
+            for a in self.attributes
+        ]
+        self.distinct, codes = numbered(["", *names])
+        self.codes = np.zeros(tree.size, np.intp)
+        self.codes[named] = codes[1:]
+        self.words = list(map(words_of, self.distinct))
+        self._users: dict[str, list[int]] = {}
+        for code, words in enumerate(self.words):
+            for word in words:
+                self._users.setdefault(word, []).append(code)
+
+    def having(self, words: str) -> Mask:
+        """The elements whose names have one of the words, which are parted by spaces."""
+        found = np.zeros(len(self.distinct), np.bool_)
+        for word in words.split():
+            if word in self._users:
+                found[self._users[word]] = True
+        return found[self.codes]
