@@ -1,0 +1,108 @@
+"""Pages saved by a browser: an HTML file with its folder, or one MHTML file."""
+
+import email
+import email.utils
+import hashlib
+import mimetypes
+import os
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC
+from email.message import Message
+from urllib.parse import quote, unquote, urljoin, urlsplit
+
+from etl.records.archive import Archive, Entry
+from etl.records.capture import PageError, Resource, Resources
+from etl.sources.locations import filesystem, is_local, modified_at, open_file
+from etl.web.codings import decode_content
+from etl.web.media import MAX_BODY_BYTES, is_html
+from etl.web.urls import normal_form, without_credentials
+
+_MAX_MHTML_BYTES = 8 * MAX_BODY_BYTES
+# The marks that browsers and SingleFile leave at the top of what they save.
+_SAVED_FROM = re.compile(
+    rb"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url: )(https?://[!-~]+?)(?:\s|-->)"
+)
+
+
+def saved_page(archive: Archive) -> tuple[Entry, Resource, Resources]:
+    """The file's one entry, its page, and the resources that were saved with it."""
+    system, path = filesystem(archive.location)
+    content = _read(archive.location, _MAX_MHTML_BYTES if archive.kind == "mhtml" else MAX_BODY_BYTES)
+    own_url = "file://" + quote(posixpath.join("/", path), errors="surrogateescape")
+    captured_at = modified_at(system.info(path))
+    resources: Resources
+    if archive.kind == "mhtml":
+        message = email.message_from_bytes(content)
+        page, resources = _unpack(message, own_url)
+        with suppress(ValueError, OverflowError):
+            captured_at = email.utils.parsedate_to_datetime(str(message["date"])).astimezone(UTC)
+    else:
+        mark = _SAVED_FROM.search(content[:2048])
+        page = Resource(mark[1].decode() if mark else own_url, "text/html", content)
+        resources = _Folder(posixpath.dirname(archive.location), page.url)
+    url = archive.location if page.url == own_url and not is_local(system) else without_credentials(page.url)
+    record_id = "sha1:" + hashlib.sha1(content).hexdigest()
+    return Entry(archive, 0, 0, "content", url, captured_at, record_id, len(page.body), 200, True), page, resources
+
+
+def _read(location: str, limit: int) -> bytes:
+    with open_file(location) as file:
+        return decode_content(file.read(limit + 1), "gzip" if location.endswith(".gz") else "", limit)
+
+
+class _Folder:
+    """Answers from the page's own folder and below it, and from nowhere else."""
+
+    def __init__(self, location: str, page_url: str) -> None:
+        self._location, self._page_url = location, page_url
+
+    def get(self, urls: Collection[str], *, fetch: bool = False) -> Mapping[str, Resource]:
+        found = {}
+        for url in urls:
+            with suppress(OSError, ValueError, PageError):
+                if location := self._locate(url):
+                    content_type = mimetypes.guess_type(location.removesuffix(".download"))[0] or ""
+                    found[url] = Resource(url, content_type, _read(location, MAX_BODY_BYTES))
+        return found
+
+    def _locate(self, url: str) -> str | None:
+        wanted, own = urlsplit(url), urlsplit(urljoin(self._page_url, "."))
+        path, folder = unquote(wanted.path), unquote(own.path)
+        relative = path.removeprefix(folder)
+        if wanted[:2] != own[:2] or relative == path or any(part.startswith(".") for part in relative.split("/")):
+            return None
+        location = f"{self._location}/{relative}"
+        if is_local(filesystem(location)[0]):
+            inside = os.path.realpath(location).startswith(os.path.join(os.path.realpath(self._location), ""))
+            return location if inside and os.path.isfile(location) else None
+        return location
+
+
+class _MhtmlResources:
+    def __init__(self, parts: Mapping[str, Resource]) -> None:
+        self._parts = {normal_form(name): part for name, part in parts.items()}
+
+    def get(self, urls: Collection[str], *, fetch: bool = False) -> Mapping[str, Resource]:
+        return {url: part for url in urls if (part := self._parts.get(normal_form(url)))}
+
+
+def _unpack(message: Message, own_url: str) -> tuple[Resource, Resources]:
+    parts = list(_parts(message, own_url))
+    page = next((part for _, part in parts if is_html(part.content_type, part.body)), None)
+    if page is None:
+        raise PageError("not a page: the MHTML file has no HTML part")
+    return page, _MhtmlResources(dict(reversed(parts)))
+
+
+def _parts(message: Message, own_url: str) -> Iterator[tuple[str, Resource]]:
+    for part in message.walk():
+        if isinstance(body := part.get_payload(decode=True), bytes):
+            location = "".join(str(part.get("content-location", "")).split())
+            resource = Resource(location if ":" in location else own_url, str(part.get("content-type", "")), body)
+            with suppress(ValueError):
+                yield urljoin(own_url, location), resource
+            if content_id := part.get("content-id"):
+                yield f"cid:{str(content_id).strip('<> ')}", resource
