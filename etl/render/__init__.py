@@ -1,0 +1,1 @@
+"""Captures to layouts. All that needs Chromium is here."""

@@ -1,0 +1,111 @@
+"""What build.js needs to put a tree into the browser: no more than can change a box or a style.
+
+No script, no event handler and no reference to anything outside is ever sent.
+"""
+
+import re
+from typing import Any
+
+import msgspec
+import numpy as np
+from selectolax.lexbor import LexborNode
+
+from etl.render import shadow
+from etl.render.images import frame_source, image_source, image_url
+from etl.render.inlining import Inliner
+from etl.render.tree import Tree, within
+from etl.web.stylesheets import applies_to_screen, resolve
+
+CANVAS_PIXELS = "data-pagecut-pixels"  # snapshot.js leaves a canvas's drawing in this attribute
+
+# Attributes that the browser's own styles read.
+_STYLING = frozenset(
+    "align alt bgcolor border cellpadding cellspacing checked class clear color cols colspan controls dir display dx "
+    "dy face font-size frame height hidden hspace id lang leftmargin link marginheight marginwidth multiple noshade "
+    "nowrap open part popover rows rowspan rules size slot span start style text text-anchor topmargin transform type "
+    f"valign value viewBox vspace width x y {shadow.HOST} {shadow.FILLED_SLOT}".split()
+)
+# Attributes that make the browser load or do something, even when a selector asks for them.
+_ACTIVE = re.compile(r"on|auto|(?:src|srcset|srcdoc|data|poster|background|xlink:href|loading|ping|is)$")
+_SELECTED_ATTRIBUTE = re.compile(r"\[(?<!\\\[)\s*([\w-]+)\s*[\]~|^$*=]")
+_FRAMES = frozenset({"iframe", "frame", "video", "embed"})
+_DOCTYPE = re.compile(r"(?:[\s\ufeff]++|<!--.*?-->|<\?[^>]*+>)*+(<!doctype[^>]*+>)", re.DOTALL | re.IGNORECASE)
+
+
+def blueprint(tree: Tree, inliner: Inliner) -> str:
+    extras = _extras(tree, inliner)
+    selected = {name.lower() for extra in extras for css in extra[3] for name in _SELECTED_ATTRIBUTE.findall(css)}
+    wanted = _STYLING | {name for name in selected if not _ACTIVE.match(name)}
+    unbuilt = _inside_wordless_svg(tree)
+    images = {i: image_url(tree.attributes[i], tree.url) for i, tag in enumerate(tree.tags) if tag == "img"}
+    inliner.load(images.values())
+
+    attributes: list[Any] = []  # element, name, value, and so on
+    for element, (tag, given, skip) in enumerate(zip(tree.tags, tree.attributes, unbuilt.tolist(), strict=True)):
+        if skip:
+            continue
+        for name in given:
+            if name in wanted:
+                value = given[name]
+                attributes += element, name, inliner.declarations(value, tree.url) if name == "style" else value
+        if tag == "a":
+            if "href" in given and "href" not in wanted:
+                attributes += element, "href", ""
+        elif tag == "img":
+            if source := image_source(given, images[element], inliner):
+                attributes += element, "src", source
+        elif tag in _FRAMES:
+            attributes += element, "src", frame_source(given)
+        elif tag == "canvas" and CANVAS_PIXELS in given:
+            drawing = inliner.data_uri(inliner.find(given[CANVAS_PIXELS])) if inliner.for_picture else ""
+            attributes += element, "src", drawing or frame_source(given)
+        elif tag == "slot" and "name" in given:
+            attributes += element, "name", given["name"]
+
+    doctype = _DOCTYPE.match(tree.html)
+    return msgspec.json.encode(
+        {
+            "doctype": " ".join(doctype[1].lower().split()).encode("ascii", "ignore").decode() if doctype else "",
+            "tags": ["" if skip else tag for tag, skip in zip(tree.tags, unbuilt.tolist(), strict=True)],
+            "parents": tree.parents.tolist(),
+            "firstTexts": tree.first_texts.tolist(),
+            "attributes": attributes,
+            "texts": tree.texts,
+            "textParents": tree.text_parents.tolist(),
+            "extras": extras,
+        }
+    ).decode()
+
+
+def _inside_wordless_svg(tree: Tree) -> np.ndarray:
+    """A drawing's own box is all that matters, and its shapes can outnumber the rest of the page."""
+    tags = np.array(tree.tags, object)
+    worded = np.concatenate([[0], np.cumsum((tags == "text") | (tags == "foreignobject"))])
+    drawings = (tags == "svg") & (worded[tree.ends] == worded[:-1])
+    return np.concatenate([[False], within(drawings, tree.ends)[tree.parents[1:]]])
+
+
+def _extras(tree: Tree, inliner: Inliner) -> list[tuple[int, int, str, list[str]]]:
+    """For each element that layouts leave out: its parent (-1 for the head), the next element, its media and CSS."""
+    placed: list[tuple[int, int, LexborNode]] = []
+    for parent, next_element, node in tree.omitted:
+        if node.tag == "head":
+            placed += [(-1, next_element, sheet) for sheet in tree.document.css("head style, head link[href]")]
+        else:
+            placed.append((parent, next_element, node))
+    links = {
+        position: resolve(node.attributes.get("href") or "", tree.url)
+        for position, (_, _, node) in enumerate(placed)
+        if node.tag == "link" and applies_to_screen(node)
+    }
+    inliner.load(links.values(), styles=True)
+    extras = []
+    for position, (parent, next_element, node) in enumerate(placed):
+        if position in links:
+            sheets = inliner.linked(links[position])
+        else:
+            sheets = inliner.embedded(node.text(), tree.url) if node.tag == "style" and applies_to_screen(node) else []
+        media = node.attributes.get("media") if sheets and "onload" not in node.attributes else ""
+        if sheets or parent >= 0:
+            extras.append((parent, next_element, media or "", sheets))
+    return extras

@@ -1,0 +1,69 @@
+"""Images for layout. A box needs only an image's size, so a few bytes that declare it stand in for the image."""
+
+import base64
+import io
+import re
+import struct
+import warnings
+from functools import lru_cache
+
+from etl.records.capture import Resource
+from etl.render.inlining import Inliner
+from etl.web.stylesheets import resolve
+
+_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original")
+_PIXELS = re.compile(r"\s*(\d{1,5})(?:\.\d*)?(?:px)?\s*$")
+_SVG_START = re.compile(rb"<svg\b[^>]{0,2000}")
+_SVG_SIZE = re.compile(r"""\s(width|height|viewBox)\s*=\s*["']([^"']*)""")
+_DEFAULT_SIZE = (300, 150)  # of a replaced element that states none
+_TRANSPARENT_PIXEL = b"\x80\0\0\0\0\0\0\0\0\x21\xf9\x04\x01\0\0\0\0\x2c\0\0\0\0\x01\0\x01\0\0\x02\x02\x44\x01\0\x3b"
+
+
+def image_url(attributes: dict[str, str], base_url: str) -> str:
+    """The image that the page means to show, where a script would have swapped it in too."""
+    reference = attributes.get("src", "")
+    for name in _LAZY_SOURCES:
+        reference = attributes.get(name) or reference
+    if not reference:
+        reference = attributes.get("srcset", "").strip().partition(" ")[0].rstrip(",")
+    return resolve(reference, base_url)
+
+
+def image_source(attributes: dict[str, str], url: str, inliner: Inliner) -> str:
+    """A data URI to show; empty if nothing tells the image's size, and the browser shows its alternative text."""
+    image = inliner.find(url)
+    if inliner.for_picture and (uri := inliner.data_uri(image)):
+        return uri
+    size = (image and _natural_size(image)) or _stated_size(attributes)
+    return placeholder(*size) if size else ""
+
+
+def frame_source(attributes: dict[str, str]) -> str:
+    return placeholder(*(_stated_size(attributes) or _DEFAULT_SIZE))
+
+
+@lru_cache(maxsize=1024)
+def placeholder(width: int, height: int) -> str:
+    """A transparent GIF of that size."""
+    screen = struct.pack("<HH", min(max(width, 1), 0x3FFF), min(max(height, 1), 0x3FFF))
+    return "data:image/gif;base64," + base64.b64encode(b"GIF89a" + screen + _TRANSPARENT_PIXEL).decode()
+
+
+def _stated_size(attributes: dict[str, str]) -> tuple[int, int] | None:
+    width, height = _PIXELS.match(attributes.get("width", "")), _PIXELS.match(attributes.get("height", ""))
+    return (int(width[1]), int(height[1])) if width and height else None
+
+
+def _natural_size(image: Resource) -> tuple[int, int] | None:
+    if "svg" in image.content_type:
+        start = _SVG_START.search(image.body)
+        given = dict(_SVG_SIZE.findall(start[0].decode("latin-1"))) if start else {}
+        view = dict(zip(("width", "height"), given.get("viewBox", "").replace(",", " ").split()[2:], strict=False))
+        return _stated_size(given) or _stated_size(view) or _DEFAULT_SIZE
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about decoding it, which is not done here
+            return Image.open(io.BytesIO(image.body), formats=("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP")).size
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return None

@@ -1,0 +1,46 @@
+"""HTML to a document, by the HTML Standard's parser."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from etl.records.capture import PageError
+from etl.render.limits import MAX_DEPTH, MAX_TAGS
+
+_VOID = "area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr"
+_XHTML = re.compile(r"[\s\ufeff]*<\?xml|.{0,500}?<html[^<>]{0,300}www\.w3\.org/1999/xhtml", re.DOTALL)
+_SELF_CLOSED = re.compile(rf"<(?!(?:{_VOID})\b)([a-z][\w:-]*+)(\s[^<>]*+(?<=/)|/)>")
+_SELF_CLOSED_RAW_TEXT = re.compile(r"<(iframe|script|style|textarea|title)(\s[^<>]*+(?<=/)|/)>")
+_NESTING_TAG = re.compile(rf"<(/?)(?!(?:{_VOID}|p|li|dd|dt|tr|td|th|option)\b)[a-z]", re.IGNORECASE)
+_TAGS_PARSED_QUICKLY_AT_ANY_DEPTH = 15_000
+
+
+def parse(html: str) -> LexborHTMLParser:
+    tags = html.count("<")
+    if tags > MAX_TAGS:
+        raise PageError(f"too large: the page has more than {MAX_TAGS:,} tags")
+    if tags > _TAGS_PARSED_QUICKLY_AT_ANY_DEPTH:
+        _refuse_deep_nesting(html)
+    if xhtml := _XHTML.match(html):
+        # To an HTML parser <title/> is a start tag, and the rest of the page is its text.
+        pattern = _SELF_CLOSED if xhtml[0].endswith("<?xml") else _SELF_CLOSED_RAW_TEXT
+        html = pattern.sub(lambda tag: f"<{tag[1]}{tag[2][:-1]}></{tag[1]}>", html)
+    return LexborHTMLParser(html.removeprefix("\ufeff"))
+
+
+def too_deep() -> PageError:
+    return PageError(f"too deep: elements are nested more than {MAX_DEPTH:,} deep")
+
+
+def _refuse_deep_nesting(html: str) -> None:
+    """Parsing takes time as the square of the depth, so where tags pile up unclosed, try the page's start alone."""
+    unclosed, suspicious = 0, MAX_DEPTH + 1
+    for tag in _NESTING_TAG.finditer(html):
+        unclosed = max(unclosed - 1, 0) if tag[1] else unclosed + 1
+        if unclosed > suspicious:
+            node, depth = LexborHTMLParser(html[: tag.start()]).root, 0
+            while node is not None:
+                node, depth = node.last_child, depth + 1
+            if depth > MAX_DEPTH + 1:
+                raise too_deep()
+            suspicious *= 2
