@@ -38,6 +38,17 @@ def adjacent_pairs(boxes: Floats, min_overlap: float = 0) -> Indices:
     return np.asarray(pairs[overlap_rates(boxes[pairs[:, 0]], boxes[pairs[:, 1]]).max(axis=1) > min_overlap])
 
 
+def merge(count: int, pairs: Indices) -> Indices:
+    """For each of `count` items, the lowest item that a chain of pairs joins it to."""
+    roots = np.arange(count)
+    while len(pairs := pairs[roots[pairs[:, 0]] != roots[pairs[:, 1]]]):
+        joined = roots[pairs]
+        np.minimum.at(roots, joined.max(axis=1), joined.min(axis=1))
+        while not np.array_equal(roots, higher := roots[roots]):
+            roots = higher
+    return roots
+
+
 def _expand(counts: Indices) -> tuple[Indices, Indices]:
     """Each index as often as its count, and beside it 0, 1, 2..."""
     owners = np.repeat(np.arange(len(counts)), counts)

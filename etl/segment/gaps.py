@@ -4,7 +4,7 @@ import numpy as np
 
 from etl.records.document import Segmentation
 from etl.records.layout import Floats, Geometry, Layout
-from etl.segment.adjacency import adjacent_pairs, distances
+from etl.segment.adjacency import adjacent_pairs, distances, merge
 from etl.segment.atoms import Atoms, find_atoms
 from etl.segment.blocks import Indices, block_count, enclose
 from etl.segment.structure import with_hidden_blocks
@@ -36,14 +36,3 @@ def atom_gaps(atoms: Atoms, options: SegmentOptions) -> tuple[Indices, Floats]:
     """The adjacent pairs of atoms, and each pair's distance in whole pixels."""
     pairs = adjacent_pairs(atoms.boxes, options.min_overlap)
     return pairs, np.round(distances(atoms.boxes[pairs[:, 0]], atoms.boxes[pairs[:, 1]]))
-
-
-def merge(count: int, pairs: Indices) -> Indices:
-    """For each of `count` items, the lowest item that a chain of pairs joins it to."""
-    roots = np.arange(count)
-    while len(pairs := pairs[roots[pairs[:, 0]] != roots[pairs[:, 1]]]):
-        joined = roots[pairs]
-        np.minimum.at(roots, joined.max(axis=1), joined.min(axis=1))
-        while not np.array_equal(roots, higher := roots[roots]):
-            roots = higher
-    return roots

@@ -1,0 +1,122 @@
+"""A layout's picture as grey pixels, and what is drawn on it: lines of text, figures and rules."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from scipy import ndimage
+
+from etl.records.layout import Floats
+from etl.segment.adjacency import adjacent_pairs, distances, merge
+from etl.segment.blocks import Mask, block_count, enclose, number_blocks
+
+Pixels = NDArray[np.uint8]
+
+# Ink is found by contrast with the next pixel, so it makes no difference whether the ground is light, dark or tinted.
+_INK_CONTRAST = 28
+_RULE_CONTRAST = 6
+_RULE_LENGTH = 40
+_LETTER_GAP = 6
+_BAND_HEIGHT = 4096
+_LINE_HEIGHT = 36
+
+
+@dataclass(frozen=True, slots=True)
+class Marks:
+    lines: Floats  # what may be text, as boxes
+    figures: Floats  # all other ink
+    rules: Floats  # long horizontal edges: separators, borders, changes of background
+
+
+def decode(strips: list[bytes]) -> Pixels:
+    return np.concatenate([np.asarray(Image.open(io.BytesIO(strip)).convert("L")) for strip in strips])
+
+
+def crop(pixels: Pixels, box: Floats, margin: int = 0) -> Pixels:
+    left, top, right, bottom = (max(int(side), 0) for side in box + np.array([-margin, -margin, margin, margin]))
+    return pixels[top:bottom, left:right]
+
+
+def ground(patch: Pixels) -> int:
+    """The background's shade: the median around the patch's edge."""
+    edge = np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]])
+    return int(np.partition(edge, len(edge) // 2)[len(edge) // 2])
+
+
+def find_marks(pixels: Pixels) -> Marks:
+    blots, rules = [], []
+    for top, bottom in _bands(pixels):
+        band = pixels[top:bottom].astype(np.int16)
+        across, down = np.abs(np.diff(band, axis=1, prepend=band[:, :1])), np.abs(np.diff(band, axis=0, prepend=band[:1]))
+        level = _long_runs(down >= _RULE_CONTRAST, _RULE_LENGTH)
+        upright = _long_runs(across.T >= _RULE_CONTRAST, _RULE_LENGTH).T
+        ink = ((across >= _INK_CONTRAST) & ~upright) | ((down >= _INK_CONTRAST) & ~level)
+        words = ~_long_runs(~ink, _LETTER_GAP)
+        shift = np.array([0, top, 0, top], np.float32)
+        blots.append(_components(words) + shift)
+        rules.append(_components(level) + shift)
+    boxes = np.concatenate(blots)
+    boxes = boxes[(boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= 2]
+    textual = np.array([_lies_on_plain_ground(crop(pixels, box, 1)) for box in boxes], bool)
+    lines = _join_words(boxes[textual])
+    sizes = lines[:, 2:] - lines[:, :2]
+    return Marks(lines[(sizes[:, 0] >= 5) & (sizes[:, 1] >= 6)], boxes[~textual], np.concatenate(rules))
+
+
+def _bands(pixels: Pixels) -> Iterator[tuple[int, int]]:
+    """Cut a tall picture at its quietest rows, so that memory is bounded and no line of text is split."""
+    top = 0
+    while len(pixels) - top > _BAND_HEIGHT:
+        start = top + _BAND_HEIGHT // 2
+        rows = pixels[start : top + _BAND_HEIGHT]
+        bottom = start + int((rows[:, 1:] != rows[:, :-1]).sum(axis=1).argmin())
+        yield top, bottom
+        top = bottom
+    yield top, len(pixels)
+
+
+def _long_runs(mask: Mask, length: int) -> Mask:
+    """Keep the horizontal runs of at least `length`. Shifts that double take a few passes where a filter takes many."""
+    shifts = [min(1 << power, length - (1 << power)) for power in range((length - 1).bit_length())]
+    runs = mask.copy(order="K")
+    for shift in shifts:
+        runs[:, :-shift] &= runs[:, shift:].copy(order="K")
+        runs[:, -shift:] = False
+    for shift in shifts:
+        runs[:, shift:] |= runs[:, :-shift].copy(order="K")
+    return runs
+
+
+def _components(mask: Mask) -> Floats:
+    found = ndimage.find_objects(ndimage.label(mask)[0])
+    return np.array([(x.start, y.start, x.stop, y.stop) for y, x in found], np.float32).reshape(-1, 4)
+
+
+def _lies_on_plain_ground(patch: Pixels) -> bool:
+    if len(patch) <= 24:  # too small to tell, and cheap to try
+        return True
+    return bool((np.abs(patch.astype(np.int16) - ground(patch)) < _INK_CONTRAST).mean() > 0.45)
+
+
+def _join_words(words: Floats) -> Floats:
+    """Spaces grow with the size of the type, and dots and punctuation stand apart from their letters."""
+    pairs = adjacent_pairs(words)
+    first, second = words[pairs[:, 0]], words[pairs[:, 1]]
+    heights = np.sort([first[:, 3] - first[:, 1], second[:, 3] - second[:, 1]], axis=0)
+    shared = np.minimum(first[:, 3], second[:, 3]) - np.maximum(first[:, 1], second[:, 1])
+    level = (shared >= 0.7 * heights[0]) & ((heights[1] <= 2 * heights[0]) | (heights[0] <= 8)) & (heights[1] < 80)
+    lines = number_blocks(merge(len(words), pairs[level & (distances(first, second) <= 0.9 * heights[1])]))
+    return enclose(words, lines, block_count(lines))
+
+
+def line_image(pixels: Pixels, box: Floats) -> Image.Image:
+    """A line as Tesseract reads it best: dark on white, at full contrast, and larger than screen type."""
+    patch = crop(pixels, box, 1)
+    ink = patch.astype(np.int16) - ground(patch)
+    ink = np.maximum(ink if ink.sum() > 0 else -ink, 0)
+    image = Image.fromarray((255 - ink * (255 / max(ink.max(), _INK_CONTRAST))).astype(np.uint8))
+    scale = float(np.clip(_LINE_HEIGHT / image.height, 1, 2.5))
+    return image.resize((round(image.width * scale), round(image.height * scale)), Image.Resampling.BICUBIC)

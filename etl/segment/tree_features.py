@@ -1,0 +1,132 @@
+"""What the tree says of each seam: the kinds, names and sizes of the branches that meet there."""
+
+import re
+from functools import lru_cache
+from itertools import repeat
+from zlib import crc32
+
+import numpy as np
+
+from etl.records.layout import BOLD, Floats, Ints, Layout
+from etl.segment.blocks import Indices, Mask
+from etl.segment.seams import Seams
+
+_KINDS = {
+    "other": "",
+    "heading": "h1 h2 h3 h4 h5 h6 caption legend summary",
+    "prose": "p pre blockquote figure figcaption address",
+    "item": "li dt dd option",
+    "list": "ul ol dl menu",
+    "cell": "td th",
+    "row": "tr",
+    "table": "table tbody thead tfoot",
+    "division": "div center",
+    "section": "section article",
+    "landmark": "header footer nav aside main dialog body html",
+    "form": "form fieldset",
+    "link": "a",
+    "image": "img svg video canvas iframe object",
+    "rule": "hr",
+}
+KIND = {name: number for number, name in enumerate(_KINDS)}
+_KIND_OF_TAG = {tag: KIND[name] for name, tags in _KINDS.items() for tag in tags.split()}
+_ONE_HOT = np.eye(len(KIND), dtype=np.float32)[:, : KIND["link"]]
+_NAME_GROUPS = [
+    re.compile(words)
+    for words in (
+        "foot|copyright|legal|bottom",
+        "head|top|banner|logo",
+        "nav|menu|tab|crumb",
+        "side|col|left|right|rail",
+        "content|main|body|article|post|entry|text",
+        "widget|module|box|block|section|panel",
+        "item|first|last|odd|even|row",
+        "title|caption|meta|date|more",
+        "wrap|container|page",
+    )
+]
+
+
+def element_kinds(layout: Layout) -> Ints:
+    return np.fromiter(map(_KIND_OF_TAG.get, layout.tags, repeat(0)), np.int32, len(layout.tags))
+
+
+def tree_features(layout: Layout, seams: Seams, kinds: Ints) -> Floats:
+    """A row for each seam."""
+    count = len(seams)
+    before = np.arange(count)
+    branches = np.stack([seams.closing, seams.opening, seams.around])
+    bare = branches < 0
+    # Five spans of paragraphs: the two branches, what is around them, and the paragraph on each side.
+    firsts = np.vstack([np.where(bare, [before, before + 1, before], seams.firsts[branches]), before, before + 1])
+    ends = np.vstack([np.where(bare, firsts[:3] + 1, seams.ends[branches]), before + 1, before + 2])
+    ends = np.maximum(ends, firsts)
+
+    lengths = np.fromiter(map(len, map(str.strip, layout.texts)), np.intp, len(layout.texts))[seams.texts]
+    holders = layout.text_parents[seams.texts]
+    linked, headed = _depth_in(layout, kinds == KIND["link"]) > 0, _depth_in(layout, kinds == KIND["heading"]) > 0
+    amounts = [lengths, lengths * linked[holders], lengths * (layout.flags[holders] & BOLD > 0), lengths * headed[holders]]
+    sums = np.zeros((4, count + 2), np.float32)
+    np.cumsum(np.add.reduceat(amounts, seams.starts, axis=1), axis=1, out=sums[:, 1:])
+    in_spans = sums[:, ends] - sums[:, firsts]
+    headings = np.append(0, np.cumsum(headed[seams.leaves]))
+    images, rules = (np.append(0, np.cumsum(kinds == KIND[name])) for name in ("image", "rule"))
+    siblings = np.bincount(seams.around)[seams.around]
+    names = _names(layout, branches)
+    branch_kinds = np.where(bare, 0, kinds[branches])
+
+    counts = np.vstack(
+        [
+            in_spans[0],
+            (ends - firsts)[:3],
+            (headings[ends] - headings[firsts])[:3],
+            np.where(bare, 0, images[layout.ends[branches]] - images[branches]),
+            np.maximum(rules[seams.leaves[1:]] - rules[seams.leaves[:-1]], 0),
+            np.bincount(seams.ends[seams.holders], minlength=count + 2)[1:-1],
+            np.bincount(seams.firsts[seams.holders], minlength=count + 1)[1:],
+            _depth_in(layout, kinds >= 0)[seams.around],
+            siblings,
+            np.full(count, count),
+            before,
+            count - before,
+        ]
+    )
+    return np.vstack(
+        [
+            np.log1p(counts, dtype=np.float32),
+            *(in_spans[1:] / np.maximum(in_spans[0], 1)),
+            in_spans[0, :3] / max(sums[0, -1], 1),
+            (ends - firsts)[:3] / (count + 1),
+            *_ONE_HOT[branch_kinds].transpose(0, 2, 1),
+            *(names[..., None] >> np.arange(len(_NAME_GROUPS) + 1) & 1).transpose(0, 2, 1),
+            branch_kinds[0] == branch_kinds[1],
+            (names[0] >> 16 == names[1] >> 16) & (names[0] >> 16 != 0),
+            (names[0] >> 16 != names[1] >> 16),
+            kinds[seams.leaves[:-1]] == kinds[seams.leaves[1:]],
+            headed[seams.leaves[firsts[0]]],
+            firsts[0] == firsts[2],
+            ends[1] == ends[2],
+            *(_depth_in(layout, kinds == KIND[name])[seams.around] > 0 for name in ("item", "cell", "form", "section")),
+        ],
+        dtype=np.float32,
+    ).T
+
+
+def _depth_in(layout: Layout, chosen: Mask) -> Indices:
+    """For each element, how many chosen elements it is or lies in."""
+    return np.cumsum(chosen - np.bincount(layout.ends[chosen], minlength=len(chosen) + 1)[:-1])
+
+
+def _names(layout: Layout, elements: Indices) -> Indices:
+    distinct, inverse = np.unique(elements, return_inverse=True)
+    given = (layout.attributes[element] if element >= 0 else {} for element in distinct.tolist())
+    return np.array([_name_bits(each.get("class", ""), each.get("id", "")) for each in given], np.intp)[inverse]
+
+
+@lru_cache(maxsize=8192)
+def _name_bits(classes: str, identifier: str) -> int:
+    """Low bits: whether it has an id, and the groups of words in its names. From bit 16: a hash of its first class."""
+    names = f"{classes} {identifier}".lower()
+    bits = sum(2 << place for place, group in enumerate(_NAME_GROUPS) if group.search(names))
+    first_class = classes.strip().partition(" ")[0].rstrip("0123456789")
+    return bool(identifier) | bits | crc32(first_class.encode(errors="replace")) << 16
