@@ -11,7 +11,7 @@ import numpy as np
 from selectolax.lexbor import LexborNode
 
 from etl.render import shadow
-from etl.render.images import frame_source, image_source, image_url
+from etl.render.images import frame_size, image_size, image_url
 from etl.render.inlining import Inliner
 from etl.render.tree import Tree, within
 from etl.web.stylesheets import applies_to_screen, resolve
@@ -51,14 +51,12 @@ def blueprint(tree: Tree, inliner: Inliner) -> str:
         if tag == "a":
             if "href" in given and "href" not in wanted:
                 attributes += element, "href", ""
-        elif tag == "img":
-            if source := image_source(given, images[element], inliner):
+        elif tag == "img" or tag in _FRAMES or CANVAS_PIXELS in given:
+            image = inliner.find(images.get(element) or given.get(CANVAS_PIXELS, ""))
+            if inliner.for_picture and (source := inliner.data_uri(image)):
                 attributes += element, "src", source
-        elif tag in _FRAMES:
-            attributes += element, "src", frame_source(given)
-        elif tag == "canvas" and CANVAS_PIXELS in given:
-            drawing = inliner.data_uri(inliner.find(given[CANVAS_PIXELS])) if inliner.for_picture else ""
-            attributes += element, "src", drawing or frame_source(given)
+            elif size := image_size(given, image) if tag == "img" else frame_size(given):
+                attributes += element, "natural-size", f"{size[0]} {size[1]}"
         elif tag == "slot" and "name" in given:
             attributes += element, "name", given["name"]
 

@@ -8,9 +8,8 @@
   const STAND_INS = new Set(["iframe", "frame", "video", "embed"]);
   const BASE_STYLE = `@namespace m url(${MATHML});
     @layer pagecut {
-      m|iframe, m|frame, m|video, m|embed, m|canvas {
-        display: inline; content: var(--source); width: var(--width); height: var(--height);
-      }
+      m|iframe, m|frame, m|video, m|embed, m|canvas { display: inline; width: var(--width); height: var(--height) }
+      [natural-size] { content: linear-gradient(#0000, #0000); contain: size }
       m|*[hidden] { display: none }
       html, body { visibility: visible !important; opacity: 1 !important }
     }`;
@@ -39,12 +38,18 @@
   function standIn(tag, original) {
     const element = document.createElementNS(MATHML, tag);
     for (const { name, value } of original.attributes) if (name !== "src") element.setAttribute(name, value);
-    element.style.setProperty("--source", `url(${original.getAttribute("src")})`);
+    if (original.hasAttribute("src")) element.style.content = `url(${original.getAttribute("src")})`;
     for (const side of ["width", "height"]) {
       const length = /^\s*([\d.]+)(%?)/.exec(original.getAttribute(side));
       element.style.setProperty(`--${side}`, length ? length[1] + (length[2] || "px") : "auto");
     }
     return element;
+  }
+
+  // Gives a box the size of an image without loading one, which could not be done within this task.
+  function sizeRule(size) {
+    const [width, height] = size.split(" ");
+    return `[natural-size="${size}"] { contain-intrinsic-size: ${width}px ${height}px; aspect-ratio: ${width} / ${height} }`;
   }
 
   function sheet(css, media) {
@@ -71,7 +76,7 @@
     const namespaces = new Array(count); // of an element's children
     const hosts = new Int32Array(count); // the host of the shadow tree that an element's children are in, or -1
     const head = document.createElement("head");
-    head.append(sheet(BASE_STYLE));
+    const sizes = new Set();
     let attribute = 0, text = 0, extra = 0;
 
     for (let i = 0; i <= count; i++) {
@@ -96,6 +101,7 @@
         if (name === "shadowrootmode") isHost = true;
         else if (name === "assigned") isFilled = tag === "slot";
         else if (name === "src") hasSource = true;
+        else if (name === "natural-size") hasSource = sizes.add(attributes[attribute + 2]);
         else if (name === "href" && tag !== "a") continue;
         try {
           element.setAttribute(name, attributes[attribute + 2]);
@@ -115,6 +121,7 @@
       }
       (i ? containers[parent] : element).appendChild(i ? element : head);
     }
+    head.prepend(sheet(BASE_STYLE), sheet(`@layer pagecut { ${[...sizes].map(sizeRule).join("")} }`));
     document.appendChild(elements[0]);
     return { elements, textNodes };
   };

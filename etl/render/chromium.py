@@ -2,32 +2,39 @@
 
 import asyncio
 import os
+import re
 import shutil
+import tempfile
 import threading
 from collections.abc import Coroutine
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import psutil
+
 from etl.errors import PagecutError
 
 if TYPE_CHECKING:
-    from playwright.async_api import Browser
+    from playwright.async_api import Browser, Playwright, ViewportSize
 
 Result = TypeVar("Result")
 
-VIEWPORT_WIDTH, VIEWPORT_HEIGHT = 1280, 1024
+VIEWPORT: "ViewportSize" = {"width": 1280, "height": 1024}
 _NAMES = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
-_INSTALL = (
-    "install it (Debian: apt-get install chromium-headless-shell), or set PAGECUT_CHROMIUM, or use --reader markup"
-)
-_OFFLINE = [
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+_CURE = "install chromium-headless-shell (apt-get on Debian), or name it in PAGECUT_CHROMIUM, or use --reader markup"
+_START_SECONDS = 60
+_STOP_SECONDS = 2
+_SWITCHES = [
+    "--host-resolver-rules=MAP * ~NOTFOUND",  # addresses too, not only names
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--js-flags=--max-old-space-size=512",
+    "--disable-gpu",
+    "--disable-logging",
 ]
 
 
 class BrowserError(Exception):
-    """The browser failed on a page."""
+    """The browser failed, and must be replaced. The message says how."""
 
 
 def find_chromium() -> str | None:
@@ -36,31 +43,118 @@ def find_chromium() -> str | None:
 
 
 class Chromium:
+    """Playwright runs on a thread of its own, so no call can outlast its deadline or meet a caller's event loop."""
+
+    browser: "Browser"
+
     def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
-        self.browser = self.run(self._launch(), 60)
-
-    def run(self, work: Coroutine[Any, Any, Result], seconds: float) -> Result:
-        from playwright.async_api import Error
-
-        try:
-            return asyncio.run_coroutine_threadsafe(work, self._loop).result(seconds)
-        except (Error, TimeoutError) as error:
-            raise BrowserError(str(error)) from error
-
-    async def _launch(self) -> "Browser":
-        from playwright.async_api import async_playwright
-
+        """Starts in the background: see `wait_until_started`."""
         path = find_chromium()
         if path is None:
-            raise PagecutError(f"Headless Chromium was not found: {_INSTALL}.")
-        self._playwright = await async_playwright().start()
-        return await self._playwright.chromium.launch(
-            executable_path=path, chromium_sandbox=os.geteuid() != 0, args=[*_OFFLINE, "--enable-begin-frame-control"]
-        )
+            raise PagecutError(f"Headless Chromium was not found: {_CURE}.")
+        self._playwright: Playwright | None = None
+        self._ancestry: list[psutil.Process] = []  # the browser, and its parents up to the driver
+        self._loop = asyncio.new_event_loop()
+        self._loop.set_exception_handler(lambda *_: None)  # calls to a killed browser fail with nobody waiting
+        self._thread = threading.Thread(target=self._loop.run_forever, name="chromium", daemon=True)
+        self._thread.start()
+        self._started = asyncio.run_coroutine_threadsafe(self._start(path), self._loop)
 
-    def close(self) -> None:
+    def wait_until_started(self) -> None:
+        self.run(self._await_start(), _START_SECONDS)
+
+    def run(self, work: Coroutine[Any, Any, Result], seconds: float) -> Result:
+        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            return future.result(seconds)
+        except TimeoutError:
+            future.cancel()
+            raise BrowserError("it took too long") from None
+        except Exception as error:  # a lost driver raises plain Exception
+            raise BrowserError(_summary(error)) from error
+
+    def memory(self) -> int:
+        """Bytes that the processes hold for themselves."""
+        total = 0
+        for process in self._processes():
+            with suppress(psutil.Error):
+                usage = process.memory_info()
+                total += usage.rss - getattr(usage, "shared", 0)
+        return total
+
+    def close(self, *, broken: bool = False) -> None:
         with suppress(BrowserError):
-            self.run(self.browser.close(), 5)
-            self.run(self._playwright.stop(), 5)
+            self.wait_until_started()
+        processes = self._processes()
+        if self._ancestry and not broken:
+            with suppress(BrowserError):
+                self.run(self.browser.close(), _STOP_SECONDS)
+        for process in processes if broken else processes[:-1]:
+            _kill(process)
+        with suppress(BrowserError):
+            self.run(self._stop(), _STOP_SECONDS)
+        for process in processes:
+            _kill(process)
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _await_start(self) -> None:
+        await asyncio.shield(asyncio.wrap_future(self._started))
+
+    async def _start(self, path: str) -> None:
+        from playwright.async_api import async_playwright
+
+        self._playwright = await async_playwright().start()
+        # Nothing is ever stored, so both of Playwright's folders go at once, and no kill can leave them behind.
+        with tempfile.TemporaryDirectory(prefix="pagecut-") as artifacts:
+            self.browser = await self._playwright.chromium.launch(
+                executable_path=path,
+                args=_SWITCHES,
+                chromium_sandbox=os.geteuid() != 0,
+                artifacts_dir=artifacts,
+                handle_sigint=False,
+                timeout=_START_SECONDS * 500,
+            )
+        session = await self.browser.new_browser_cdp_session()
+        running = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+        process = psutil.Process(next(each["id"] for each in running if each["type"] == "browser"))
+        lineage = [process, *process.parents()]
+        self._ancestry = lineage[: lineage.index(psutil.Process())]
+        if profile := re.search(r"--user-data-dir=(.+?/playwright_\w+_profile-\w+)", " ".join(process.cmdline())):
+            shutil.rmtree(profile[1], ignore_errors=True)
+
+    async def _stop(self) -> None:
+        try:
+            if self._playwright:
+                await self._playwright.stop()
+        finally:
+            others = asyncio.all_tasks() - {asyncio.current_task()}
+            for task in others:
+                task.cancel()
+            await asyncio.gather(*others, return_exceptions=True)
+
+    def _processes(self) -> list[psutil.Process]:
+        """Children first, the driver last."""
+        with suppress(psutil.Error, IndexError):
+            return [*self._ancestry[0].children(recursive=True), *self._ancestry]
+        return self._ancestry
+
+
+def cannot_start(error: BrowserError) -> PagecutError:
+    if "sandbox" in str(error).lower():
+        return PagecutError(
+            "Chromium's sandbox cannot start: allow unprivileged user namespaces, or install chromium-sandbox."
+        )
+    return PagecutError(f"Chromium does not start ({error}): {_CURE}.")
+
+
+def _kill(process: psutil.Process) -> None:
+    with suppress(psutil.Error):
+        process.kill()
+
+
+def _summary(error: Exception) -> str:
+    if re.search(r"sandboxing failed|no usable sandbox", str(error), re.IGNORECASE):
+        return "no usable sandbox"
+    return re.sub(r"^\w+\.\w+: ", "", str(error).strip().partition("\n")[0])[:200] or type(error).__name__

@@ -1,14 +1,10 @@
-"""Images for layout. A box needs only an image's size, so a few bytes that declare it stand in for the image."""
+"""Images for layout. A box needs only an image's size, so only that is sent to the browser."""
 
-import base64
 import io
 import re
-import struct
 import warnings
-from functools import lru_cache
 
 from etl.records.capture import Resource
-from etl.render.inlining import Inliner
 from etl.web.stylesheets import resolve
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original")
@@ -16,7 +12,6 @@ _PIXELS = re.compile(r"\s*(\d{1,5})(?:\.\d*)?(?:px)?\s*$")
 _SVG_START = re.compile(rb"<svg\b[^>]{0,2000}")
 _SVG_SIZE = re.compile(r"""\s(width|height|viewBox)\s*=\s*["']([^"']*)""")
 _DEFAULT_SIZE = (300, 150)  # of a replaced element that states none
-_TRANSPARENT_PIXEL = b"\x80\0\0\0\0\0\0\0\0\x21\xf9\x04\x01\0\0\0\0\x2c\0\0\0\0\x01\0\x01\0\0\x02\x02\x44\x01\0\x3b"
 
 
 def image_url(attributes: dict[str, str], base_url: str) -> str:
@@ -29,24 +24,13 @@ def image_url(attributes: dict[str, str], base_url: str) -> str:
     return resolve(reference, base_url)
 
 
-def image_source(attributes: dict[str, str], url: str, inliner: Inliner) -> str:
-    """A data URI to show; empty if nothing tells the image's size, and the browser shows its alternative text."""
-    image = inliner.find(url)
-    if inliner.for_picture and (uri := inliner.data_uri(image)):
-        return uri
-    size = (image and _natural_size(image)) or _stated_size(attributes)
-    return placeholder(*size) if size else ""
+def image_size(attributes: dict[str, str], image: Resource | None) -> tuple[int, int] | None:
+    """None if nothing tells, and the browser shows the alternative text."""
+    return (image and _natural_size(image)) or _stated_size(attributes)
 
 
-def frame_source(attributes: dict[str, str]) -> str:
-    return placeholder(*(_stated_size(attributes) or _DEFAULT_SIZE))
-
-
-@lru_cache(maxsize=1024)
-def placeholder(width: int, height: int) -> str:
-    """A transparent GIF of that size."""
-    screen = struct.pack("<HH", min(max(width, 1), 0x3FFF), min(max(height, 1), 0x3FFF))
-    return "data:image/gif;base64," + base64.b64encode(b"GIF89a" + screen + _TRANSPARENT_PIXEL).decode()
+def frame_size(attributes: dict[str, str]) -> tuple[int, int]:
+    return _stated_size(attributes) or _DEFAULT_SIZE
 
 
 def _stated_size(attributes: dict[str, str]) -> tuple[int, int] | None:

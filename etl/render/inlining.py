@@ -26,10 +26,10 @@ _LAZY_LAYOUT = re.compile(r"content-visibility\s*:\s*auto")
 class Inliner:
     """Serves one rendering of one page, and keeps it within the limits on resources and bytes."""
 
-    def __init__(self, resources: Resources, *, for_picture: bool = False, fetch_styles: bool = False) -> None:
+    def __init__(self, resources: Resources, *, for_picture: bool = False, after_scripts: bool = False) -> None:
         self.for_picture = for_picture
         self.stylesheets = 0
-        self._fetch_styles = fetch_styles or for_picture
+        self._after_scripts = after_scripts
         self._resources = resources
         self._found: dict[str, Resource | None] = {}
         self._bytes_left = MAX_INLINED_BYTES
@@ -42,7 +42,7 @@ class Inliner:
         """Ask for many resources in one call, so that `find` has them."""
         new = [url for url in dict.fromkeys(urls) if url and url not in self._found and not url.startswith("data:")]
         allowed = new[: max(MAX_RESOURCES - len(self._found), 0)]
-        fetch = self._fetch_styles if styles else self.for_picture
+        fetch = self.for_picture or (styles and self._after_scripts)
         found = self._resources.get(allowed, fetch=fetch) if allowed else {}
         self._found.update({url: found.get(url) for url in new})
 
@@ -85,7 +85,9 @@ class Inliner:
 
     def declarations(self, css: str, base_url: str) -> str:
         """CSS with its images inlined for a picture, and else blanked: they change no box."""
-        css = _LAZY_LAYOUT.sub("content-visibility:visible", css)
+        css = _LAZY_LAYOUT.sub("contain:content;content-visibility:visible", css)
+        if self._after_scripts:
+            css = css.replace(":defined", ":is(*)")  # as the custom elements were when the scripts ran
         if not self.for_picture:
             return _URL.sub(lambda url: url[0] if "www.w3.org" in url[0][:30] else "url()", css)
         self.load(resolve(reference, base_url) for reference in _URL.findall(css))

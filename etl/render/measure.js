@@ -82,7 +82,7 @@
   }
 
   async function settle(body) {
-    await null; // images take their size in a microtask
+    await Promise.allSettled([...document.querySelectorAll("img[src]")].map((image) => image.decode()));
     // A page that hides all of itself is waiting for a script to show it.
     for (const element of [document.documentElement, body]) {
       if (element && getComputedStyle(element).display === "none") {

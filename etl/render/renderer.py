@@ -1,18 +1,16 @@
-"""Captures to layouts, by the reader that the options name."""
+"""Captures to layouts: which reader takes a page, and which further passes it gets."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from etl.records.capture import Capture
 from etl.records.layout import Layout
-from etl.render.blueprint import blueprint
-from etl.render.chromium import BrowserError, Chromium
-from etl.render.inlining import Inliner
 from etl.render.markup import layout_without_boxes
-from etl.render.measurements import measured_layout
-from etl.render.tab import Tab
 from etl.render.tree import read_tree
 from etl.settings.render import RenderOptions
+
+if TYPE_CHECKING:
+    from etl.render.passes import BrowserPasses
 
 
 def never(layout: Layout) -> bool:
@@ -20,9 +18,14 @@ def never(layout: Layout) -> bool:
 
 
 class Renderer:
+    """Keep one for as long as there are pages: its Chromium starts with the first. Use it from one thread."""
+
     def __init__(self, options: RenderOptions, wants_picture: Callable[[Layout], bool] = never) -> None:
-        self._options = options
-        self._chromium: Chromium | None = None
+        self._browser: BrowserPasses | None = None
+        if options.reader == "browser":
+            from etl.render import passes
+
+            self._browser = passes.BrowserPasses(options, wants_picture)
 
     def __enter__(self) -> Self:
         return self
@@ -30,26 +33,15 @@ class Renderer:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def start(self) -> None:
+        """Start Chromium in the background, when a page is sure to come and there is other work to do first."""
+        if self._browser:
+            self._browser.reader.start()
+
     def close(self) -> None:
-        if self._chromium:
-            self._chromium.close()
-            self._chromium = None
+        if self._browser:
+            self._browser.reader.close()
 
     def render(self, capture: Capture) -> Layout:
         tree = read_tree(capture.html, capture.url)
-        if self._options.reader == "markup":
-            return layout_without_boxes(tree)
-        if self._chromium is None:
-            self._chromium = Chromium()
-            self._tab = Tab(self._chromium)
-        inliner = Inliner(capture.resources)
-        try:
-            layout = measured_layout(tree, self._tab.measure(blueprint(tree, inliner), 60))
-        except BrowserError as error:
-            self.close()
-            layout = layout_without_boxes(tree)
-            layout.fallback_reason = f"browser: {error}"
-            return layout
-        assert layout.geometry
-        layout.geometry.stylesheets, layout.missing_resources = inliner.stylesheets, inliner.missing
-        return layout
+        return self._browser.render(capture, tree) if self._browser else layout_without_boxes(tree)

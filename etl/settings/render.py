@@ -12,3 +12,6 @@ class RenderOptions(Options):
         "browser", description="Render with Chromium, or read the markup only."
     )
     scripts: Literal["auto", "on", "off"] = Field("auto", description="Run scripts: auto does for empty shells.")
+    render_timeout: float = Field(
+        30, gt=0, description="Seconds that Chromium has for a page. Its scripts get a third of that."
+    )

@@ -1,0 +1,68 @@
+"""The passes of the browser over a page: without scripts always, with scripts and for a picture on demand."""
+
+from collections.abc import Callable
+
+from etl.records.capture import Capture, PageError
+from etl.records.layout import Layout
+from etl.render import shells
+from etl.render.blueprint import CANVAS_PIXELS
+from etl.render.browser import BrowserReader
+from etl.render.chromium import BrowserError
+from etl.render.inlining import Inliner
+from etl.render.markup import layout_without_boxes
+from etl.render.scripts import ScriptError
+from etl.render.tree import Tree, read_tree
+from etl.settings.render import RenderOptions
+
+
+class BrowserPasses:
+    """When a pass fails, the page keeps the result of the one before, with the reason."""
+
+    def __init__(self, options: RenderOptions, wants_picture: Callable[[Layout], bool]) -> None:
+        self.reader = BrowserReader(options.render_timeout)
+        self._scripts = options.scripts
+        self._wants_picture = wants_picture
+
+    def render(self, capture: Capture, tree: Tree) -> Layout:
+        try:
+            layout = self.reader.read(tree, Inliner(capture.resources))
+        except BrowserError as error:
+            layout = layout_without_boxes(tree)
+            layout.fallback_reason = f"browser: {error}"
+            return layout
+        if self._wants_scripts(capture, tree, layout):
+            tree, layout = self._with_scripts(capture, tree, layout)
+        if self._wants_picture(layout):
+            layout = self._with_picture(capture, tree, layout)
+        if layout.used_scripts:
+            for given in layout.attributes:
+                given.pop(CANVAS_PIXELS, None)
+        return layout
+
+    def _wants_scripts(self, capture: Capture, tree: Tree, layout: Layout) -> bool:
+        if self._scripts == "auto":
+            return shells.looks_like_shell(layout) and shells.has_scripts_that_could_fill_it(tree, capture.resources)
+        return self._scripts == "on" and shells.has_scripts(tree)
+
+    def _with_scripts(self, capture: Capture, tree: Tree, layout: Layout) -> tuple[Tree, Layout]:
+        try:
+            filled_tree = read_tree(self.reader.run_scripts(capture), capture.url)
+            filled = self.reader.read(filled_tree, Inliner(capture.resources, after_scripts=True))
+        except (BrowserError, ScriptError, PageError) as error:
+            layout.fallback_reason = f"scripts: {error}"
+            return tree, layout
+        filled.used_scripts = True
+        if shells.gained(layout, filled) or (self._scripts == "on" and filled.texts):
+            return filled_tree, filled
+        return tree, layout
+
+    def _with_picture(self, capture: Capture, tree: Tree, layout: Layout) -> Layout:
+        """Real images can move things, so the page is measured again as it is pictured."""
+        inliner = Inliner(capture.resources, for_picture=True, after_scripts=layout.used_scripts)
+        try:
+            pictured = self.reader.read(tree, inliner)
+        except BrowserError as error:
+            layout.fallback_reason = f"picture: {error}"
+            return layout
+        pictured.used_scripts, pictured.fallback_reason = layout.used_scripts, layout.fallback_reason
+        return pictured
