@@ -31,3 +31,11 @@ def enclose(boxes: Floats, groups: Ints | Indices, count: int) -> Floats:
 
 def block_count(text_blocks: Ints) -> int:
     return int(text_blocks.max(initial=-1)) + 1
+
+
+def nearest(layout: Layout, chosen: Mask) -> Indices:
+    """For each element, the nearest chosen one among itself and its ancestors; <html> if there is none."""
+    found = np.where(chosen, np.arange(len(chosen)), np.maximum(layout.parents, 0))
+    while not np.array_equal(found, higher := found[found]):
+        found = higher
+    return found

@@ -25,10 +25,10 @@ def segment_by_threshold(layout: Layout, geometry: Geometry, options: SegmentOpt
 
     threshold = estimate(gaps, options.gap_threshold, options.granularity, count_at)
     groups = groups_at(threshold)
-    labels = np.append(groups, 0)[atoms.of_texts]
+    labels = groups[atoms.of_texts[visible]]
     text_blocks = with_hidden_blocks(layout, labels)
     boxes = np.full((block_count(text_blocks), 4), np.nan, np.float32)
-    boxes[text_blocks[visible]] = enclose(atoms.boxes, groups, len(groups))[labels[visible]]
+    boxes[text_blocks[visible]] = enclose(atoms.boxes, groups, len(groups))[labels]
     return Segmentation("gaps", text_blocks, boxes, threshold)
 
 

@@ -79,7 +79,9 @@ def read_lines(lines: "list[Image]", languages: str) -> list[Reading]:
         except RuntimeError as error:
             raise PageError(f"ocr: {error}") from error
         on_sheet: list[list[tuple[str, float]]] = [[] for _ in bottoms]
-        for text, confidence, top, height in zip(*(found[key] for key in ("text", "conf", "top", "height")), strict=True):
+        for text, confidence, top, height in zip(
+            *(found[key] for key in ("text", "conf", "top", "height")), strict=True
+        ):
             if text.strip():
                 on_sheet[np.searchsorted(bottoms[:-1], top + height / 2)].append((text, confidence / 100))
         words += on_sheet

@@ -50,7 +50,10 @@ def find_marks(pixels: Pixels) -> Marks:
     blots, rules = [], []
     for top, bottom in _bands(pixels):
         band = pixels[top:bottom].astype(np.int16)
-        across, down = np.abs(np.diff(band, axis=1, prepend=band[:, :1])), np.abs(np.diff(band, axis=0, prepend=band[:1]))
+        across, down = (
+            np.abs(np.diff(band, axis=1, prepend=band[:, :1])),
+            np.abs(np.diff(band, axis=0, prepend=band[:1])),
+        )
         level = _long_runs(down >= _RULE_CONTRAST, _RULE_LENGTH)
         upright = _long_runs(across.T >= _RULE_CONTRAST, _RULE_LENGTH).T
         ink = ((across >= _INK_CONTRAST) & ~upright) | ((down >= _INK_CONTRAST) & ~level)

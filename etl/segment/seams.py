@@ -1,17 +1,39 @@
 """Paragraphs, which no block boundary may split, and the seams between them, where one may lie."""
 
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
-from etl.records.layout import PARAGRAPH_BREAK, Layout
+from etl.records.layout import PARAGRAPH_BREAK, Ints, Layout
 from etl.segment.blocks import Indices, Mask
+
+_KINDS = {
+    "other": "",
+    "heading": "h1 h2 h3 h4 h5 h6 caption legend summary",
+    "prose": "p pre blockquote figure figcaption address",
+    "item": "li dt dd option",
+    "list": "ul ol dl menu",
+    "cell": "td th",
+    "row": "tr",
+    "table": "table tbody thead tfoot",
+    "division": "div center",
+    "section": "section article",
+    "landmark": "header footer nav aside main dialog body html",
+    "form": "form fieldset",
+    "link": "a",
+    "image": "img svg video canvas iframe object",
+    "rule": "hr",
+}
+KIND = {name: number for number, name in enumerate(_KINDS)}
+_KIND_OF_TAG = {tag: KIND[name] for name, tags in _KINDS.items() for tag in tags.split()}
 
 
 @dataclass(frozen=True, slots=True)
 class Seams:
     """Seam i lies between paragraphs i and i + 1. There is at least one paragraph."""
 
+    kinds: Ints  # per element of the layout: a value of KIND
     texts: Indices  # the text nodes that take part
     paragraphs: Indices  # of each of `texts`
     starts: Indices  # per paragraph, its first place in `texts`
@@ -25,6 +47,14 @@ class Seams:
 
     def __len__(self) -> int:
         return len(self.around)
+
+    def labels(self, cuts: Mask) -> Indices:
+        """A block's number for each of `texts`, when the page is cut at these seams."""
+        return np.append(0, np.cumsum(cuts))[self.paragraphs]
+
+
+def element_kinds(layout: Layout) -> Ints:
+    return np.fromiter(map(_KIND_OF_TAG.get, layout.tags, repeat(0)), np.int32, len(layout.tags))
 
 
 def find_seams(layout: Layout, taking_part: Mask) -> Seams:
@@ -46,4 +76,5 @@ def find_seams(layout: Layout, taking_part: Mask) -> Seams:
     leaves = layout.text_parents[texts[starts]].astype(np.intp)
     branch = np.maximum(closing, opening)
     around = np.where(branch >= 0, layout.parents[branch], leaves[1:])
-    return Seams(texts, paragraphs, starts, firsts, ends, holders, leaves, closing, opening, around)
+    kinds = element_kinds(layout)
+    return Seams(kinds, texts, paragraphs, starts, firsts, ends, holders, leaves, closing, opening, around)

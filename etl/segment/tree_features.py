@@ -2,34 +2,14 @@
 
 import re
 from functools import lru_cache
-from itertools import repeat
 from zlib import crc32
 
 import numpy as np
 
-from etl.records.layout import BOLD, Floats, Ints, Layout
+from etl.records.layout import BOLD, Floats, Layout
 from etl.segment.blocks import Indices, Mask
-from etl.segment.seams import Seams
+from etl.segment.seams import KIND, Seams
 
-_KINDS = {
-    "other": "",
-    "heading": "h1 h2 h3 h4 h5 h6 caption legend summary",
-    "prose": "p pre blockquote figure figcaption address",
-    "item": "li dt dd option",
-    "list": "ul ol dl menu",
-    "cell": "td th",
-    "row": "tr",
-    "table": "table tbody thead tfoot",
-    "division": "div center",
-    "section": "section article",
-    "landmark": "header footer nav aside main dialog body html",
-    "form": "form fieldset",
-    "link": "a",
-    "image": "img svg video canvas iframe object",
-    "rule": "hr",
-}
-KIND = {name: number for number, name in enumerate(_KINDS)}
-_KIND_OF_TAG = {tag: KIND[name] for name, tags in _KINDS.items() for tag in tags.split()}
 _ONE_HOT = np.eye(len(KIND), dtype=np.float32)[:, : KIND["link"]]
 _NAME_GROUPS = [
     re.compile(words)
@@ -47,13 +27,9 @@ _NAME_GROUPS = [
 ]
 
 
-def element_kinds(layout: Layout) -> Ints:
-    return np.fromiter(map(_KIND_OF_TAG.get, layout.tags, repeat(0)), np.int32, len(layout.tags))
-
-
-def tree_features(layout: Layout, seams: Seams, kinds: Ints) -> Floats:
-    """A row for each seam."""
-    count = len(seams)
+def tree_features(layout: Layout, seams: Seams) -> Floats:
+    """A column for each seam."""
+    count, kinds = len(seams), seams.kinds
     before = np.arange(count)
     branches = np.stack([seams.closing, seams.opening, seams.around])
     bare = branches < 0
@@ -65,7 +41,12 @@ def tree_features(layout: Layout, seams: Seams, kinds: Ints) -> Floats:
     lengths = np.fromiter(map(len, map(str.strip, layout.texts)), np.intp, len(layout.texts))[seams.texts]
     holders = layout.text_parents[seams.texts]
     linked, headed = _depth_in(layout, kinds == KIND["link"]) > 0, _depth_in(layout, kinds == KIND["heading"]) > 0
-    amounts = [lengths, lengths * linked[holders], lengths * (layout.flags[holders] & BOLD > 0), lengths * headed[holders]]
+    amounts = [
+        lengths,
+        lengths * linked[holders],
+        lengths * (layout.flags[holders] & BOLD > 0),
+        lengths * headed[holders],
+    ]
     sums = np.zeros((4, count + 2), np.float32)
     np.cumsum(np.add.reduceat(amounts, seams.starts, axis=1), axis=1, out=sums[:, 1:])
     in_spans = sums[:, ends] - sums[:, firsts]
@@ -109,7 +90,7 @@ def tree_features(layout: Layout, seams: Seams, kinds: Ints) -> Floats:
             *(_depth_in(layout, kinds == KIND[name])[seams.around] > 0 for name in ("item", "cell", "form", "section")),
         ],
         dtype=np.float32,
-    ).T
+    )
 
 
 def _depth_in(layout: Layout, chosen: Mask) -> Indices:

@@ -14,18 +14,14 @@ from etl.records.layout import (
     Layout,
 )
 from etl.segment.adjacency import distances, overlap_rates
-from etl.segment.blocks import Indices, enclose
+from etl.segment.blocks import Indices, nearest
 from etl.segment.seams import Seams
 
 _DECORATIONS = np.array([BORDER_TOP, BORDER_BOTTOM, BORDER_LEFT | BORDER_RIGHT, BACKGROUND_IMAGE, FLOATED])
 
 
-def paragraph_boxes(geometry: Geometry, seams: Seams) -> Floats:
-    return enclose(geometry.text_boxes[seams.texts], seams.paragraphs, len(seams.starts))
-
-
 def visual_features(layout: Layout, geometry: Geometry, seams: Seams, boxes: Floats, threshold: float) -> Floats:
-    """A row for each seam. `boxes` are the paragraphs', and `threshold` is the page's usual gap."""
+    """A column for each seam. `boxes` are the paragraphs', and `threshold` is the page's usual gap."""
     closing, opening, around = (
         _hulls(boxes, seams, elements, bare)
         for elements, bare in ((seams.closing, boxes[:-1]), (seams.opening, boxes[1:]), (seams.around, boxes[1:]))
@@ -35,19 +31,25 @@ def visual_features(layout: Layout, geometry: Geometry, seams: Seams, boxes: Flo
         for elements, hull in ((seams.closing, closing), (seams.opening, opening), (seams.around, around))
     ]
     gaps = distances(boxes[:-1], boxes[1:])
-    nearby = np.pad(gaps, 1, mode="edge")
-    lengths = [gaps, nearby[:-2], nearby[2:], np.full(len(gaps), threshold), closing[:, 1], geometry.height - opening[:, 3]]
+    nearby = np.concatenate([gaps[:1], gaps, gaps[-1:]])
+    lengths = [
+        gaps,
+        nearby[: len(gaps)],
+        nearby[2:],
+        np.full(len(gaps), threshold),
+        closing[:, 1],
+        geometry.height - opening[:, 3],
+    ]
     rates = []
     for first, second in ((boxes[:-1], boxes[1:]), (closing, opening), (frames[0], frames[1])):
         lengths += [*(second[:, :2] - first[:, 2:]).T, *np.abs(second - first).T[:3]]
         rates += [*overlap_rates(first, second).T]
     for box in (closing, opening, around, *frames):
         lengths += [*(box[:, 2:] - box[:, :2]).T]
-    lengths += [boxes[:-1, 3] - boxes[1:, 1] > 0]
 
     sizes = np.log(np.maximum(geometry.font_sizes[seams.leaves], 1))
-    sizes -= np.median(sizes)
-    grounds = _grounds(layout, geometry)
+    sizes -= np.sort(sizes)[len(sizes) // 2]
+    grounds = geometry.backgrounds[nearest(layout, geometry.backgrounds >= 0)] & 0xFFFFFF
     painted = (geometry.backgrounds >= 0) & (grounds != grounds[layout.parents])
     marks = np.column_stack([layout.flags[:, None] & _DECORATIONS > 0, painted])[seams.holders]
     edges = np.zeros((2, len(seams) + 2, marks.shape[1]), np.float32)
@@ -65,12 +67,13 @@ def visual_features(layout: Layout, geometry: Geometry, seams: Seams, boxes: Flo
             np.diff(geometry.colors[seams.leaves]) != 0,
             np.diff(grounds[seams.leaves]) != 0,
             gaps > threshold,
+            boxes[:-1, 3] > boxes[1:, 1],
             edges[0, 1:-1].T,
             edges[1, 1:-1].T,
             *(framed[elements].T & (elements >= 0) for elements in (seams.closing, seams.opening, seams.around)),
         ],
         dtype=np.float32,
-    ).T
+    )
 
 
 def _hulls(boxes: Floats, seams: Seams, elements: Indices, bare: Floats) -> Floats:
@@ -80,11 +83,3 @@ def _hulls(boxes: Floats, seams: Seams, elements: Indices, bare: Floats) -> Floa
     padded = np.vstack([boxes, boxes[-1:]]) * np.float32([1, 1, -1, -1])
     hulls = np.minimum.reduceat(padded, spans)[::2] * np.float32([1, 1, -1, -1])
     return np.where((elements < 0)[:, None], bare, hulls[inverse])
-
-
-def _grounds(layout: Layout, geometry: Geometry) -> Indices:
-    """The background colour that each element stands on."""
-    sources = np.where(geometry.backgrounds >= 0, np.arange(len(layout.tags)), np.maximum(layout.parents, 0))
-    while not np.array_equal(sources, higher := sources[sources]):
-        sources = higher
-    return np.asarray(geometry.backgrounds[sources] & 0xFFFFFF)

@@ -1,0 +1,125 @@
+"""Cross-validate the two forests that cut blocks, and with --write rebuild them from all labelled pages.
+
+python -m bench.segment_model [--write] [--cache FOLDER]
+"""
+
+import argparse
+import json
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from bench.segment_pages import bcubed, rendered, truths
+from etl.records.layout import Layout
+from etl.segment.blocks import hidden_texts
+from etl.segment.cuts import choose_cuts
+from etl.segment.forest import MODELS, Forest
+from etl.segment.learned import seam_features
+from etl.segment.seams import Seams, find_seams
+from etl.segment.structure import with_hidden_blocks
+from etl.segment.tree_features import tree_features
+
+TREES = {"visual": 300, "tree": 150}
+LEVELS = 5
+QUESTIONS = 64  # drawn at random for each tree; with so few pages that generalises better than the best of all
+FOLDS = 10  # each page is from a site of its own
+REPEATS = 3
+
+
+@dataclass
+class Example:
+    url: str
+    layout: Layout
+    seams: Seams
+    features: dict[str, np.ndarray]
+    cuts: np.ndarray
+    weights: np.ndarray  # 0 where the labels say nothing
+
+
+def example(url: str, layout: Layout) -> Example:
+    seams = find_seams(layout, ~hidden_texts(layout))
+    features = {"visual": seam_features(layout, layout.geometry, seams)[0], "tree": tree_features(layout, seams)}
+    segment_of = {node: number for number, nodes in enumerate(truths("segments")[url]["segments"]) for node in nodes}
+    labels = np.array([segment_of.get("".join(layout.texts[text].split()), -1) for text in seams.texts])
+    segments, nodes = np.maximum.reduceat(labels, seams.starts), np.bincount(seams.paragraphs, labels >= 0)
+    labelled = np.flatnonzero(segments >= 0)
+    sizes = np.bincount(segments[labelled], nodes[labelled])
+
+    # A seam matters by the BCubed that a wrong choice there would cost.
+    cuts, costs, passed = np.zeros(len(seams)), np.full(len(seams), np.nan), np.zeros(len(sizes))
+    for before, after in pairwise(labelled):
+        first, second = segments[before], segments[after]
+        passed[first] += nodes[before]
+        if first == second:
+            costs[before:after] = 2 * passed[first] * (1 - passed[first] / sizes[first])
+        else:  # across unlabelled text, the cut is where the tree parts highest
+            around = seams.around[before:after]
+            highest = before + np.flatnonzero(around == around.min())
+            cuts[highest] = 1
+            costs[highest] = 2 / (1 / sizes[first] + 1 / sizes[second]) / len(highest)
+    return Example(url, layout, seams, features, cuts, np.nan_to_num(np.sqrt(costs / nodes.sum() + 0.002)))
+
+
+def fit(name: str, examples: list[Example], seed: int = 0) -> Forest:
+    weights = np.concatenate([each.weights for each in examples])
+    known = weights > 0
+    weights = weights[known] / weights[known].mean()
+    cuts = np.concatenate([each.cuts for each in examples])[known]
+    features = np.hstack([each.features[name] for each in examples])[:, known]
+    random, cases = np.random.default_rng(seed), np.arange(len(cuts))
+    log_odds, trees = np.zeros(len(cuts)), []
+    for _ in range(TREES[name]):
+        belief, drawn = 1 / (1 + np.exp(-log_odds)), weights * (random.random(len(cuts)) < 0.7)
+        slopes = np.column_stack([cuts - belief, belief * (1 - belief)]) * drawn[:, None]
+        asked = random.integers(len(features), size=QUESTIONS)
+        # The offset keeps a threshold clear of the values themselves, whose last bit differs between machines.
+        limits = features[asked, random.choice(cases, QUESTIONS, p=weights / weights.sum())].astype(float) + 0.0005
+        limits = limits.round(4)
+        answers = (features[asked] > limits[:, None]).astype(np.float32)
+        reached, chosen = np.zeros(len(cuts), int), []
+        for level in range(LEVELS):
+            by_leaf = np.zeros((len(cuts), 1 << level, 2), np.float32)
+            by_leaf[cases, reached] = slopes
+            yes = (answers @ by_leaf.reshape(len(cuts), -1)).reshape(QUESTIONS, -1, 2)
+            gains = sum(side[..., 0] ** 2 / (side[..., 1] + 10) for side in (yes, by_leaf.sum(axis=0) - yes))
+            chosen.append(gains.sum(axis=1).argmax())
+            reached = 2 * reached + answers[chosen[-1]].astype(int)
+        gradient, curvature = (np.bincount(reached, column, 1 << LEVELS) for column in slopes.T)
+        leaves = (16 / TREES[name] * gradient / (curvature + 10)).round(4)
+        log_odds += leaves[reached]
+        trees.append((asked[chosen], limits[chosen], leaves))
+    asked, limits, leaves = map(np.array, zip(*trees, strict=True))
+    return Forest(asked.T, limits.T, leaves)
+
+
+def cross_validate(name: str, examples: list[Example], seed: int) -> dict[str, float]:
+    scores: dict[str, list[float]] = {"fine": [], "normal": [], "coarse": []}
+    for held in np.array_split(np.random.default_rng(seed).permutation(len(examples)), FOLDS):
+        forest = fit(name, [each for place, each in enumerate(examples) if place not in held], seed)
+        for each in (examples[place] for place in held):
+            for granularity, found in scores.items():
+                cuts = choose_cuts(each.seams, forest.log_odds(each.features[name]), granularity)
+                found.append(bcubed(each.url, each.layout, with_hidden_blocks(each.layout, each.seams.labels(cuts))))
+    return {granularity: round(float(np.mean(found)), 3) for granularity, found in scores.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--write", action="store_true", help="rebuild the models that ship, and measure nothing")
+    parser.add_argument("--cache", type=Path, help="a folder to keep the layouts in")
+    arguments = parser.parse_args()
+    examples = [example(url, layout) for url, layout in rendered("segments", arguments.cache).items()]
+    for name in TREES:
+        if arguments.write:
+            forest = fit(name, examples)
+            stored = {part: getattr(forest, part).tolist() for part in ("features", "thresholds", "leaves")}
+            (MODELS / f"{name}.json").write_text(json.dumps(stored, separators=(",", ":")) + "\n")
+        else:
+            for seed in range(REPEATS):
+                print(f"{name}, shuffle {seed}:", cross_validate(name, examples, seed), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""Rendered and labelled pages for the segmentation benchmarks."""
+
+import runpy
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from etl.records.layout import Ints, Layout
+from etl.records.packing import pack, unpack
+from etl.render.renderer import Renderer
+from etl.settings import Settings
+from etl.stages.standalone import captures_of
+
+SHARED = Path(__file__).parents[2] / "shared"
+SCORER = runpy.run_path(str(SHARED / "tools" / "score.py"))
+
+
+@cache
+def truths(name: str) -> dict[str, dict]:
+    return {truth["url"]: truth for truth in SCORER["read_jsonl"](SHARED / "corpus" / f"{name}.truth.jsonl.gz")}
+
+
+def rendered(name: str, folder: Path | None, pictures: bool = False) -> dict[str, Layout]:
+    """The layouts of a labelled set, kept in `folder` for the next time if one is given."""
+    file = folder and folder / f"{name}{'.pictures' * pictures}.msgpack"
+    if file and file.exists():
+        packed = msgspec.msgpack.decode(file.read_bytes())
+    else:
+        captures = captures_of(str(SHARED / "corpus" / f"{name}.warc.gz"))
+        with Renderer(Settings(scripts="off"), lambda _: pictures) as renderer:
+            packed = [(url, pack(renderer.render(capture))) for url, capture in captures if url in truths(name)]
+        if file:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(msgspec.msgpack.encode(packed))
+    return {url: unpack(layout, Layout) for url, layout in packed if url in truths(name)}
+
+
+def bcubed(url: str, layout: Layout, text_blocks: Ints) -> float:
+    """A page's F1, by the corpus's own scorer."""
+    texts = [""] * (text_blocks.max(initial=-1) + 1)
+    for text, block in zip(layout.texts, text_blocks.tolist(), strict=True):
+        texts[block] += text
+    page = {"blocks": [{"text": text} for text in texts]}
+    return SCORER["harmonic"](*SCORER["bcubed"](truths("segments")[url], page))
