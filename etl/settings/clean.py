@@ -1,4 +1,4 @@
-"""Options of cleaning."""
+"""Options of cleaning. They apply to the whole corpus, from the first run that has them."""
 
 from pydantic import Field
 
@@ -6,4 +6,12 @@ from etl.settings.options import Options
 
 
 class CleanOptions(Options):
-    min_words: int = Field(0, ge=0, description="Leave shorter pages out of the corpus.")
+    languages: tuple[str, ...] = Field((), description="Keep only these languages (ISO 639-1) in the corpus.")
+    min_words: int = Field(0, ge=0, description="Leave pages of fewer words out of the corpus.")
+    min_confidence: float = Field(0.0, ge=0, le=1, description="Leave pages of lower confidence out of the corpus.")
+    duplicate_similarity: float = Field(
+        0.75, ge=0.6, le=1, description="Share of three-word phrases that near duplicates have in common."
+    )
+    boilerplate_pages: int = Field(
+        5, ge=0, le=100, description="A paragraph on this many different pages of a host is boilerplate; 0 is never."
+    )

@@ -1,0 +1,1 @@
+"""URLs to a WARC: guarded, polite and incremental."""

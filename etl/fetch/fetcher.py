@@ -1,0 +1,120 @@
+"""The one way to the web."""
+
+import asyncio
+import math
+import threading
+import time
+from collections.abc import Collection, Coroutine, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from typing import Any, BinaryIO, Self, TypeVar
+
+from sqlalchemy import Engine
+
+from etl.fetch.client import Client, follow
+from etl.fetch.pages import PageFetch
+from etl.fetch.reading import SOURCE
+from etl.fetch.responses import FetchError, Response
+from etl.fetch.state import LocalState, SharedState, State
+from etl.fetch.subresources import Subresources
+from etl.fetch.together import together
+from etl.records.capture import Resource
+from etl.records.fetching import FetchRequest, FetchResult
+from etl.settings.fetch import FetchOptions
+
+T = TypeVar("T")
+_LOOKUPS_AT_ONCE = 32
+
+
+class Fetcher:
+    """Its calls block. The work is done on a loop in a thread of its own, since the caller's may be Playwright's.
+
+    With an engine and a run, delays and cached responses are shared with every other fetcher of that database.
+    """
+
+    def __init__(
+        self,
+        options: FetchOptions,
+        engine: Engine | None = None,
+        run_id: int | None = None,
+        started_at: datetime | None = None,
+    ) -> None:
+        self._options = options
+        self._engine = engine
+        self._run_id = run_id or 0
+        self._deadline = (started_at.timestamp() if started_at else time.time()) + (options.fetch_budget or math.inf)
+        self._thread: threading.Thread | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._thread:
+            self._call(self._close())
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()
+            self._thread = None
+
+    def pages(self, requests: Sequence[FetchRequest], warc: BinaryIO) -> list[FetchResult]:
+        """One result for each request, in order. The WARC gets redirects, pages, revisits and stylesheets."""
+        return self._call(PageFetch(self._started(), warc, self._deadline).run(requests))
+
+    def resources(self, urls: Collection[str], warc: BinaryIO) -> Mapping[str, Resource]:
+        """Those that can be had, keyed as asked."""
+        distinct = list(dict.fromkeys(urls))
+        found = self._call(together(map(Subresources(self._started(), warc).get, distinct)))
+        return {url: resource for url, resource in zip(distinct, found, strict=True) if resource}
+
+    def download(self, url: str) -> Resource:
+        """A source's content; only the first bytes of a PDF or the like. Raises PageError.
+
+        Should the URL turn out to be a page, `pages` takes it from this download.
+        """
+        return self._call(_download(self._started(), url))
+
+    def _started(self) -> Client:
+        """On first use, so that a worker that meets only archives pays for no thread and no connection."""
+        if not self._thread:
+            self._state: State = SharedState(self._engine, self._run_id) if self._engine else LocalState()
+            self._client: Client | None = None
+            self._loop = asyncio.new_event_loop()
+            self._loop.set_default_executor(ThreadPoolExecutor(_LOOKUPS_AT_ONCE, "dns"))
+            self._thread = threading.Thread(target=self._loop.run_forever, name="fetcher", daemon=True)
+            self._thread.start()
+        self._client = self._client or self._call(self._open())
+        return self._client
+
+    async def _open(self) -> Client:
+        return Client(self._options, self._state)
+
+    async def _close(self) -> None:
+        unfinished = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in unfinished:
+            task.cancel()
+        await asyncio.gather(*unfinished, return_exceptions=True)
+        if self._client:
+            await self._client.wire.close()
+        self._state.close()
+
+    def _call(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        future = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # after Ctrl-C or a task's timeout
+
+
+async def _download(client: Client, url: str) -> Resource:
+    client.wire.passwords.learn(url)
+    chain: list[Response] = []
+    try:
+        response = await follow(url, lambda target, headers: client.get(target, SOURCE, headers), chain)
+    except FetchError as error:
+        if error.status == "failed":
+            client.cache.keep_download(url, str(error))
+        raise
+    client.cache.keep_download(url, chain)
+    if not response.ok:
+        raise FetchError(f"http {response.status}")
+    return response.resource(SOURCE.limit)

@@ -1,0 +1,58 @@
+"""Whose turn it is to ask a host."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+from etl.fetch.responses import FetchError
+from etl.fetch.state import State
+
+LONGEST_WAIT = 60.0  # seconds that a host may ask for and be waited for
+_LONGEST_DELAY = 86_400.0
+_LEASE_SECONDS = 5.0  # how long a slot outlives a worker that died in it, beyond the delay
+_REQUESTS_AT_ONCE = 32
+_REQUESTS_TO_AN_UNDELAYED_HOST = 3
+
+
+@dataclass(slots=True)
+class Turn:
+    rest: float  # seconds that the host is left alone afterwards; the holder may lengthen it
+
+
+class Pacer:
+    """The delay runs from the end of one response to the next request, so no lag can bring two requests closer."""
+
+    def __init__(self, state: State, host_delay: float) -> None:
+        self._state = state
+        self._longest_wait = max(LONGEST_WAIT, host_delay) + _LEASE_SECONDS
+        self._everyone = asyncio.Semaphore(_REQUESTS_AT_ONCE)
+        self._queues: WeakValueDictionary[tuple[str, bool], asyncio.Semaphore] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def turn(self, host: str, delay: float, check: Callable[[], None]) -> AsyncIterator[Turn]:
+        """Turns at one host come in the order asked. `check` raises if the turn is no longer wanted."""
+        delay = min(delay, _LONGEST_DELAY)
+        width = 1 if delay else _REQUESTS_TO_AN_UNDELAYED_HOST
+        async with self._queues.setdefault((host, bool(delay)), asyncio.Semaphore(width)):
+            while True:
+                async with self._everyone:
+                    check()
+                    # With no delay the slot is held for no time: it is only a look at whether the host is resting.
+                    wait = self._state.take_slot(host, delay and delay + _LEASE_SECONDS)
+                    if not wait:
+                        turn = Turn(delay)
+                        try:
+                            yield turn
+                        finally:
+                            if turn.rest:
+                                self._state.set_slot(host, turn.rest, ours=bool(delay))
+                        return
+                if wait > self._longest_wait:
+                    raise FetchError(f"crawl delay: the host is not to be asked for {wait:.0f} s more", "deferred")
+                # The holder may finish early, but a whole delay must pass after that.
+                await asyncio.sleep(min(wait, max(delay, 0.05), 1))
+
+    def rest(self, host: str, seconds: float) -> None:
+        self._state.set_slot(host, seconds, ours=False)

@@ -1,0 +1,122 @@
+"""The pages of one chunk, into one WARC."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import BinaryIO
+
+from yarl import URL
+
+from etl.fetch.client import Client, follow
+from etl.fetch.guard import request_url
+from etl.fetch.reading import PAGE
+from etl.fetch.redirects import refresh_target
+from etl.fetch.responses import FetchError, Response
+from etl.fetch.subresources import Subresources
+from etl.fetch.together import together
+from etl.fetch.warc import payload_digest, write_response, write_revisit
+from etl.records.capture import PageError, Resource
+from etl.records.fetching import FetchRequest, FetchResult
+from etl.web.charset import decode
+from etl.web.media import is_html, media_type
+from etl.web.stylesheets import linked_stylesheets
+from etl.web.urls import normal_form, without_credentials
+
+
+class PageFetch:
+    def __init__(self, client: Client, warc: BinaryIO, deadline: float) -> None:
+        self._client = client
+        self._warc = warc
+        self._deadline = deadline
+        self._subresources = Subresources(client, warc)
+
+    async def run(self, requests: Sequence[FetchRequest]) -> list[FetchResult]:
+        downloaded = self._client.cache.downloaded([request.url for request in requests])
+        return await together(self._result(request, request.url in downloaded) for request in requests)
+
+    async def _result(self, request: FetchRequest, downloaded: bool) -> FetchResult:
+        try:
+            result, stylesheets = self._write(request, *await self._arrive(request, downloaded))
+        except PageError as error:
+            return FetchResult(error.status if isinstance(error, FetchError) else "failed", str(error))
+        await self._subresources.add_stylesheets(stylesheets)
+        return result
+
+    async def _arrive(self, request: FetchRequest, downloaded: bool) -> tuple[list[Response], Resource | None]:
+        """The responses on the way to the page, and its content if the last one is HTML."""
+        get = partial(self._get, request)
+        chain = self._client.cache.download(request.url) if downloaded else []
+        if not chain:
+            await follow(request.url, get, chain)
+        while (response := chain[-1]).ok and response.whole:
+            page = response.resource(PAGE.limit)
+            if not is_html(page.content_type, page.body):
+                break
+            target = refresh_target(response, page)
+            if not target or str(request_url(target)) in {hop.url for hop in chain}:
+                return chain, page
+            await follow(target, get, chain)
+        return chain, None
+
+    async def _get(self, request: FetchRequest, url: URL, headers: dict[str, str]) -> Response:
+        # Validators speak of one URL: after a changed redirect, another page could answer 304 to them.
+        if (request.etag or request.last_modified) and _same(str(url), request.final_url or request.url):
+            validators = {"If-None-Match": request.etag, "If-Modified-Since": request.last_modified}
+            headers |= {name: value for name, value in validators.items() if value}
+        return await self._client.get(url, PAGE, headers, self._deadline)
+
+    def _write(
+        self, request: FetchRequest, chain: list[Response], page: Resource | None
+    ) -> tuple[FetchResult, list[str]]:
+        """Return the result, and the stylesheets that the page needs."""
+        *hops, response = chain
+        for hop in hops:
+            write_response(self._warc, hop)
+        result = _judged(request, response, page)
+        write = write_revisit if result.status == "not_modified" else write_response
+        offset, record_id = write(self._warc, response, result.payload_digest)
+        result = replace(
+            result,
+            http_status=response.status,
+            final_url=response.url if hops else without_credentials(request.url),
+            captured_at=response.received_at,
+            record_offset=offset,
+            record_id=record_id,
+        )
+        if not page or result.status != "fetched":
+            return result, []
+        return result, linked_stylesheets(decode(page.body, page.content_type), page.url)
+
+
+def _judged(request: FetchRequest, response: Response, page: Resource | None) -> FetchResult:
+    etag, last_modified = _validator(response, "etag"), _validator(response, "last-modified")
+    if page:
+        digest = payload_digest(response.body)
+        return FetchResult(
+            "not_modified" if digest == request.payload_digest else "fetched",
+            etag=etag,
+            last_modified=last_modified,
+            payload_digest=digest,
+        )
+    if response.status == 304 and (request.etag or request.last_modified):
+        return FetchResult(
+            "not_modified",
+            etag=etag or request.etag,
+            last_modified=last_modified or request.last_modified,
+            payload_digest=request.payload_digest,
+        )
+    if response.ok:
+        return FetchResult("skipped", f"not HTML: {media_type(response.header('content-type'))[:80] or 'no type'}")
+    if response.header("cf-mitigated") == "challenge":
+        return FetchResult("failed", f"bot check: http {response.status}")
+    return FetchResult("failed", f"http {response.status}")
+
+
+def _validator(response: Response, name: str) -> str | None:
+    """Only one that can be stored and sent back as it came."""
+    value = response.header(name)
+    return value if 0 < len(value) <= 1024 and value.isascii() and value.isprintable() else None
+
+
+def _same(url: str, other: str) -> bool:
+    return url == other or normal_form(url) == normal_form(other.partition("#")[0])

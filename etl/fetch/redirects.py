@@ -1,0 +1,61 @@
+"""Where a response sends its reader next, and the cookies that go along."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import quote_from_bytes, urljoin, urlsplit
+
+from selectolax.lexbor import LexborHTMLParser
+
+from etl.fetch.responses import FetchError, Response
+from etl.records.capture import Resource
+from etl.web.charset import decode
+
+MOST_REDIRECTS = 10
+_LONGEST_REFRESH = 5  # seconds; a later refresh is a timeout or a slide show, and the page before it is the content
+_SEARCHED_BYTES = 1 << 15
+_PRINTABLE = bytes(range(33, 127))
+_MAY_REFRESH = re.compile(rb"""equiv\s*=\s*["']?refresh""")
+_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*[\s;,]+(?:url\s*=\s*)?(?:"([^"]+)|'([^']+)|([^\s"'].*))""", re.I)
+
+
+def redirect_target(response: Response) -> str | None:
+    location = response.header("location")
+    if response.status not in (301, 302, 303, 307, 308) or not location:
+        return None
+    try:
+        return urljoin(response.url, quote_from_bytes(location.encode("latin-1"), _PRINTABLE))
+    except ValueError:
+        raise FetchError("bad URL: the redirect's target is not valid") from None
+
+
+def refresh_target(response: Response, page: Resource) -> str | None:
+    """The http(s) URL of a prompt Refresh header or meta refresh. One in <noscript> leads to an apology: ignore it."""
+    instruction, base = response.header("refresh"), ""
+    start = page.body[:_SEARCHED_BYTES]
+    if not instruction and _MAY_REFRESH.search(start.lower()):
+        tree = LexborHTMLParser(decode(start, page.content_type))
+        tree.strip_tags(["noscript"], recursive=True)
+        meta, base_element = tree.css_first('meta[http-equiv="refresh" i]'), tree.css_first("base[href]")
+        instruction = (meta and meta.attributes.get("content")) or ""
+        base = (base_element and base_element.attributes["href"]) or ""
+    match = _REFRESH.match(instruction)
+    if not match or int(match[1]) > _LONGEST_REFRESH:
+        return None
+    try:
+        target = urljoin(urljoin(page.url, base), (match[2] or match[3] or match[4]).strip())
+    except ValueError:
+        return None
+    return target if target.lower().startswith(("http://", "https://")) else None
+
+
+def cookie_header(earlier: Sequence[Response], url: str) -> dict[str, str]:
+    """Some sites redirect until their cookie comes back. It goes to the origin that set it, in this chain only."""
+    pairs = [
+        value.partition(";")[0]
+        for response in earlier
+        if urlsplit(response.url)[:2] == urlsplit(url)[:2]
+        for name, value in response.headers
+        if name.lower() == "set-cookie"
+    ]
+    cookies = {pair.partition("=")[0]: pair for pair in pairs if pair.isascii() and pair.isprintable()}
+    return {"Cookie": "; ".join(cookies.values())} if cookies else {}

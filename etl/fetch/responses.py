@@ -1,0 +1,67 @@
+"""What one request gives: a response, or the reason that there is none."""
+
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Literal
+
+import msgspec
+
+from etl.records.capture import PageError, Resource
+from etl.web.codings import decode_content
+
+SNIFFED_BYTES = 8192
+
+
+class FetchError(PageError):
+    """The message is the reason in the URL's outcome."""
+
+    def __init__(
+        self, reason: str, status: Literal["failed", "skipped", "deferred"] = "failed", *, transient: bool = False
+    ) -> None:
+        super().__init__(reason)
+        self.status = status
+        self.transient = transient  # another try may well succeed
+
+
+class Response(msgspec.Struct, array_like=True):
+    url: str
+    received_at: datetime
+    status: int
+    phrase: str
+    headers: list[tuple[str, str]]  # as Latin-1, which keeps every byte
+    body: bytes = b""  # still in its content encoding
+    whole: bool = True  # False where the reading was given up on purpose
+
+    def header(self, name: str) -> str:
+        """`name` is in lower case. Empty if there is none."""
+        return next((value for key, value in self.headers if key.lower() == name), "")
+
+    @property
+    def first_bytes(self) -> bytes:
+        """To tell its kind by. Compressed bytes tell nothing, so there only the declared type can rule a page out."""
+        return b"<html>" if self.header("content-encoding") else self.body[:SNIFFED_BYTES]
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def unavailable(self) -> bool:
+        """Whether the status says "not now" rather than "not this"."""
+        return self.status in (408, 429) or (self.status >= 500 and self.status != 501)
+
+    @property
+    def retry_after(self) -> float:
+        """In seconds from now; 0 if none is asked for."""
+        value = self.header("retry-after")
+        if value.isascii() and value.isdigit():
+            return float(value)
+        try:
+            moment = parsedate_to_datetime(value)
+        except (ValueError, OverflowError):
+            return 0
+        return max(0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
+
+    def resource(self, limit: int) -> Resource:
+        body = decode_content(self.body, self.header("content-encoding"), limit)
+        return Resource(self.url, self.header("content-type"), body)

@@ -1,0 +1,121 @@
+"""What fetchers share: when each host may next be asked, and the responses that a run has already had."""
+
+import time
+from collections.abc import Collection
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Connection, Engine, text
+
+_TAKE_SLOT = """
+WITH taken AS (
+    INSERT INTO host_slots VALUES (%(host)s, clock_timestamp() + make_interval(secs => %(seconds)s))
+    ON CONFLICT (host) DO UPDATE SET free_at = excluded.free_at WHERE host_slots.free_at <= clock_timestamp()
+    RETURNING 0.0 AS wait
+)
+SELECT coalesce(
+    (SELECT wait FROM taken),
+    greatest(0.001, (SELECT extract(epoch FROM free_at - clock_timestamp()) FROM host_slots WHERE host = %(host)s))
+)::float
+"""
+_SET_SLOT = """
+INSERT INTO host_slots VALUES (%(host)s, clock_timestamp() + make_interval(secs => %(seconds)s))
+ON CONFLICT (host) DO UPDATE SET free_at = excluded.free_at WHERE %(ours)s OR host_slots.free_at < excluded.free_at
+"""
+
+
+class LocalState:
+    """For a fetcher that works alone, without a database."""
+
+    def __init__(self) -> None:
+        self._free_at: dict[str, float] = {}
+        self._responses: dict[UUID, bytes] = {}
+
+    def take_slot(self, host: str, seconds: float) -> float:
+        """Hold the host for `seconds` and return 0; or, if it is not free, return how long it is held."""
+        wait = max(0, self._free_at.get(host, 0) - time.monotonic())
+        if not wait:
+            self._free_at[host] = time.monotonic() + seconds
+        return wait
+
+    def set_slot(self, host: str, seconds: float, *, ours: bool) -> None:
+        """Hold the host for `seconds` from now. Only the holder of a slot may shorten it."""
+        self._free_at[host] = max(time.monotonic() + seconds, 0 if ours else self._free_at.get(host, 0))
+
+    def cached(self, keys: Collection[UUID]) -> set[UUID]:
+        return self._responses.keys() & keys
+
+    def load(self, key: UUID) -> bytes | None:
+        return self._responses.get(key)
+
+    def save(self, key: UUID, response: bytes) -> None:
+        self._responses[key] = response
+
+    def lock(self, key: UUID) -> bool:
+        """Try to become the one worker that fetches this response."""
+        return True
+
+    def unlock(self, key: UUID) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+class SharedState:
+    """The same in PostgreSQL, by whose clock all workers go. No statement here waits for another's transaction."""
+
+    def __init__(self, engine: Engine, run_id: int) -> None:
+        self._run_id = run_id
+        # A connection of its own, so that a worker's locks end with it.
+        self._connection = engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        self._cursor = self._connection.connection.cursor()
+
+    def _value(self, statement: str, **parameters: object) -> Any:
+        self._cursor.execute(statement, {"run": self._run_id, **parameters})
+        row = self._cursor.fetchone() if self._cursor.description else None
+        return row[0] if row else None
+
+    def take_slot(self, host: str, seconds: float) -> float:
+        return float(self._value(_TAKE_SLOT, host=host, seconds=seconds))
+
+    def set_slot(self, host: str, seconds: float, *, ours: bool) -> None:
+        self._value(_SET_SLOT, host=host, seconds=seconds, ours=ours)
+
+    def cached(self, keys: Collection[UUID]) -> set[UUID]:
+        statement = "SELECT array_agg(key::text) FROM cached_responses WHERE run_id = %(run)s AND key = ANY (%(keys)s)"
+        return set(map(UUID, self._value(statement, keys=list(keys)) or ()))
+
+    def load(self, key: UUID) -> bytes | None:
+        found = self._value("SELECT response FROM cached_responses WHERE run_id = %(run)s AND key = %(key)s", key=key)
+        return bytes(found) if found else None
+
+    def save(self, key: UUID, response: bytes) -> None:
+        statement = "INSERT INTO cached_responses VALUES (%(run)s, %(key)s, %(response)s) ON CONFLICT DO NOTHING"
+        self._value(statement, key=key, response=response)
+
+    def lock(self, key: UUID) -> bool:
+        return bool(self._value("SELECT pg_try_advisory_lock(hashtextextended(%(key)s::text, %(run)s))", key=key))
+
+    def unlock(self, key: UUID) -> None:
+        self._value("SELECT pg_advisory_unlock(hashtextextended(%(key)s::text, %(run)s))", key=key)
+
+    def close(self) -> None:
+        self._connection.invalidate()
+        self._connection.close()
+
+
+State = LocalState | SharedState
+
+
+def end_run(connection: Connection, run_id: int) -> None:
+    """Drop what this run cached, and what runs that ended badly left behind."""
+    statement = """
+        DELETE FROM cached_responses
+        WHERE run_id = :run OR run_id NOT IN (
+            SELECT run_id FROM runs WHERE state = 'running' AND started_at > now() - interval '7 days')
+    """
+    connection.execute(text(statement), {"run": run_id})
+    # On a connection of its own: locks held to the end of the caller's transaction would stall other runs.
+    with connection.engine.begin() as brief:
+        brief.execute(text("DELETE FROM host_slots WHERE free_at < now() - interval '1 hour'"))

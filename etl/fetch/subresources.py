@@ -1,0 +1,52 @@
+"""Stylesheets and other resources of pages, each written to a WARC once."""
+
+import asyncio
+from collections.abc import Iterable
+from typing import BinaryIO
+
+from etl.fetch.client import Client, follow
+from etl.fetch.reading import RESOURCE
+from etl.fetch.responses import Response
+from etl.fetch.together import together
+from etl.fetch.warc import write_response
+from etl.records.capture import PageError, Resource
+from etl.web.charset import decode
+from etl.web.stylesheets import imported_stylesheets
+
+_STYLESHEETS_OF_A_PAGE = 100  # imports included; a server can make up new ones without end
+_AT_ONCE = 256  # each may hold one of PostgreSQL's locks
+
+
+class Subresources:
+    def __init__(self, client: Client, warc: BinaryIO) -> None:
+        self._client = client
+        self._warc = warc
+        self._written: set[str] = set()
+        self._asked: set[str] = set()
+        self._room = asyncio.Semaphore(_AT_ONCE)
+
+    async def get(self, url: str) -> Resource | None:
+        chain: list[Response] = []
+        try:
+            async with self._room:
+                response = await follow(url, self._client.get_resource, chain)
+            resource = response.resource(RESOURCE.limit) if response.ok else None
+        except PageError:
+            return None
+        for hop in chain:
+            if hop.url not in self._written:
+                self._written.add(hop.url)
+                write_response(self._warc, hop)
+        return resource
+
+    async def add_stylesheets(self, urls: Iterable[str]) -> None:
+        """Those of one page, and all that they import."""
+        room = _STYLESHEETS_OF_A_PAGE
+        while new := [url for url in dict.fromkeys(urls) if url not in self._asked][:room]:
+            room -= len(new)
+            self._asked.update(new)
+            urls = [url for imports in await together(map(self._imports, new)) for url in imports]
+
+    async def _imports(self, url: str) -> list[str]:
+        sheet = await self.get(url)
+        return imported_stylesheets(decode(sheet.body, sheet.content_type), sheet.url) if sheet else []
