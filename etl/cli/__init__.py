@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from etl.errors import PagecutError
+from etl.errors import PagecutError, printable
 
 
 class _Subcommands(click.Group):
@@ -34,4 +34,4 @@ def main() -> None:
     try:
         pagecut(prog_name="pagecut")
     except PagecutError as error:
-        sys.exit(f"pagecut: {error}")
+        sys.exit(f"pagecut: {printable(str(error))}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol
 
 
@@ -34,6 +35,7 @@ class Capture:
     url: str  # after redirects: the base of relative references
     html: str
     resources: Resources
+    captured_at: datetime | None = None
 
 
 class PageError(Exception):

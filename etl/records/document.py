@@ -17,6 +17,7 @@ class Segmentation:
     threshold: float | None = None  # pixels, under gaps
     ocr_texts: list[str | None] = field(default_factory=list)  # per block, under pixels
     mapped_share: float | None = None  # under pixels
+    fallback_reason: str | None = None  # why the segmenter that was asked for was not used
 
 
 @dataclass(slots=True)

@@ -17,9 +17,10 @@ class ListedUrl:
 @dataclass(frozen=True, slots=True)
 class FetchRequest:
     url: str
-    etag: str | None = None  # these three are of the last good capture, if that may be reused
+    etag: str | None = None  # this and the rest are of the last good capture, if that may be reused
     last_modified: str | None = None
     payload_digest: str | None = None
+    final_url: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

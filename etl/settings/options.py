@@ -9,4 +9,6 @@ class Options(BaseModel):
     So a field is a scalar, a Literal or a tuple of strings, with a default and a description that gives its unit.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, hide_input_in_errors=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", defer_build=True, coerce_numbers_to_str=True, hide_input_in_errors=True
+    )

@@ -12,20 +12,20 @@ from etl.settings.options import Options
 Group = TypeVar("Group", bound=Options)
 
 
-def from_environment(group: type[Options]) -> dict[str, object]:
-    """An option that takes several values has one on each line of its variable."""
-    values: dict[str, object] = {}
-    for name, field in group.model_fields.items():
-        if text := os.environ.get(f"PAGECUT_{name.upper()}", "").strip():
-            several = get_origin(field.annotation) is tuple
-            values[name] = [line.strip() for line in text.splitlines() if line.strip()] if several else text
-    return values
+def lines_of(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 def parse(group: type[Group], given: Mapping[str, object]) -> Group:
-    """A given None means that the user said nothing."""
+    """A given None means that the user said nothing. Text for an option with several values has one on each line."""
+    variables = {name: os.environ.get(f"PAGECUT_{name.upper()}", "").strip() for name in group.model_fields}
+    values: dict[str, object] = {name: text for name, text in variables.items() if text}
+    values |= {name: value for name, value in given.items() if value is not None}
+    for name, field in group.model_fields.items():
+        if get_origin(field.annotation) is tuple and isinstance(text := values.get(name), str):
+            values[name] = lines_of(text)
     try:
-        return group.model_validate(from_environment(group) | {k: v for k, v in given.items() if v is not None})
+        return group.model_validate(values)
     except ValidationError as error:
         faults = (
             f"option {str(fault['loc'][0]).replace('_', '-') if fault['loc'] else 'values'}: "

@@ -6,10 +6,10 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from etl.locations import UnreadableError, reading
 from etl.records.archive import Archive, Entry
 from etl.records.capture import Capture, PageError, Resource
 from etl.sources.index import Index
-from etl.sources.locations import UnreadableError, reading
 from etl.sources.saved_pages import saved_page
 from etl.sources.warc_files import WarcFile
 from etl.web.charset import decode
@@ -53,10 +53,10 @@ class CollectionReader:
         try:
             if entry.archive.kind == "archive":
                 page = self._content(entry)
-                return Capture(entry.url, _text(page), _ResourcesNear(self, entry.captured_at))
+                return Capture(entry.url, _text(page), _ResourcesNear(self, entry.captured_at), entry.captured_at)
             with reading(entry.archive.name):
                 _, page, resources = saved_page(entry.archive)
-            return Capture(page.url, _text(page), resources)
+            return Capture(page.url, _text(page), resources, entry.captured_at)
         except UnreadableError as error:
             raise PageError(f"unreadable file: {error}") from None
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from etl.errors import PagecutError
+from etl.locations import UnreadableError, filesystem, location_of, modified_at, open_file, reading
 from etl.records.archive import Archive, ArchiveKind
 from etl.sources.framing import starts_record
-from etl.sources.locations import UnreadableError, filesystem, location_of, modified_at, open_file, reading
 from etl.sources.streams import FileStream, GzipMember
 from etl.sources.warc_files import GZIP_MAGIC, wacz_members
 from etl.web.media import is_html
@@ -151,3 +151,7 @@ def _first_bytes(location: str) -> bytes:
         stream = FileStream(file, 0, 2**20)
         first_bytes = stream.read_at(0, _SNIFF_BYTES)
         return GzipMember(stream, 0).read_at(0, _SNIFF_BYTES) if first_bytes.startswith(GZIP_MAGIC) else first_bytes
+
+
+def is_archive_name(name: str) -> bool:
+    return _kind_by_name(name) == "archive" or name.lower().endswith(".wacz")

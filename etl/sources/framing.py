@@ -10,6 +10,7 @@ _HEAD_BYTES = (4 * 2**10, 256 * 2**10)  # nearly every head fits the first; the 
 _WINDOW_BYTES = 2**20
 _BLANK_LINE = re.compile(rb"\r?\n\r?\n")
 _FOLD = re.compile(r"\r?\n[ \t]+")
+_LENGTH = re.compile(r"[0-9]{1,15}")
 _WARC_LINE = rb"WARC/[01]\.\d+\r?\n"
 _ARC_LINE = rb"([a-zA-Z]{2,12}:[^\r\n]{1,65000}?) \S+ (\d{12,17}) (\S+)(?: [^\r\n]{0,999})? (\d{1,15})\r?\n"
 _RECORD_START = re.compile(rb"%s|%s" % (_WARC_LINE, _ARC_LINE))
@@ -55,7 +56,7 @@ def frame_at(stream: Stream, offset: int) -> Frame:
             _, fields, head_size = head
             if _NEXT_WARC.search(data, 1, head_size):
                 return Frame(offset, {}, damage="a record's header is cut short")
-            if not re.fullmatch(r"[0-9]{1,15}", fields.get("content-length", "")):
+            if not _LENGTH.fullmatch(fields.get("content-length", "")):
                 return Frame(offset, fields, damage="a record has no valid Content-Length")
             return Frame(offset, fields, offset + head_size, int(fields["content-length"]))
     return Frame(offset, {}, damage="a record's header is cut short" if start else "no record starts here")
@@ -82,13 +83,22 @@ def _wrong_length(stream: Stream, frame: Frame) -> str | None:
     """A true length ends at a record's closing newlines, at the next record, or with the stream."""
     last_and_next = stream.read_at(frame.block_offset + frame.block_size - 1, 12)
     if not last_and_next:
-        return "the file ends inside a record"
+        return None if _holds_whole_response(stream, frame) else "the file ends inside a record"
     following = last_and_next[1:]
     if "arc-date" in frame.fields:
         is_true = following[:1] in b"\r\n" or frame.fields["warc-target-uri"].startswith("filedesc:")
     else:
         is_true = following.startswith(b"\r\n\r\n") or b"WARC/".startswith(following.lstrip(b"\r\n")[:5])
     return None if is_true else "a record's length is wrong"
+
+
+def _holds_whole_response(stream: Stream, frame: Frame) -> bool:
+    """A record may overstate its length, as after a change of line ends, and still hold all that HTTP announced."""
+    head = split_head(stream.read_at(frame.block_offset, _HEAD_BYTES[-1]))
+    if not head or not _LENGTH.fullmatch(length := head[1].get("content-length", "")):
+        return False
+    end = head[2] + int(length)
+    return 0 <= frame.block_size - end <= head[2] and bool(stream.read_at(frame.block_offset + end - 1, 1))
 
 
 def past_padding(stream: Stream, offset: int) -> int | None:

@@ -7,7 +7,6 @@ from typing import BinaryIO
 from etl.fetch.fetcher import Fetcher
 from etl.records.archive import Archive
 from etl.records.capture import Capture, PageError, Resource, Resources
-from etl.records.fetching import FetchResult
 from etl.sources.collection import CollectionReader, scan
 from etl.sources.index import MemoryIndex
 
@@ -21,9 +20,9 @@ class LiveChunk:
     def close(self) -> None:
         self._reader.close()
 
-    def capture(self, result: FetchResult) -> Capture:
-        assert result.record_offset is not None
-        entry = self._entries[result.record_offset]
+    def capture(self, record_offset: int | None) -> Capture:
+        assert record_offset is not None
+        entry = self._entries[record_offset]
         if entry.damage:
             raise PageError(entry.damage)
         capture = self._reader.capture(entry)

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from etl.errors import PagecutError
+from etl.locations import is_web_url
 from etl.records.archive import Archive
 from etl.records.capture import Capture, PageError
 from etl.records.fetching import FetchRequest
@@ -13,7 +14,6 @@ from etl.settings import Settings
 from etl.sources.collection import CollectionReader, scan
 from etl.sources.files import files_of
 from etl.sources.index import MemoryIndex
-from etl.sources.locations import is_web_url
 from etl.web.urls import without_credentials
 
 
@@ -44,4 +44,4 @@ def _live_capture(url: str, settings: Settings) -> Iterator[tuple[str, Capture]]
         if result.status != "fetched":
             raise PagecutError(f"{without_credentials(url)}: {result.reason}")
         with tempfile.TemporaryFile() as late, closing(LiveChunk(str(warc), fetcher, late)) as chunk:
-            yield url, chunk.capture(result)
+            yield url, chunk.capture(result.record_offset)

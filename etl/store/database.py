@@ -4,13 +4,17 @@ import os
 from functools import cache
 from typing import Any
 
+import psycopg2
 from sqlalchemy import URL, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 
 from etl.errors import PagecutError
 from etl.paths import home
 from etl.store import embedded
 from etl.store.migrations import migrate
+
+# COPY goes through the driver directly, and so raises the driver's own errors.
+OUTAGES = (OperationalError, InterfaceError, psycopg2.OperationalError, psycopg2.InterfaceError)
 
 
 def database_url() -> str:
@@ -36,6 +40,11 @@ def parse_url(url: str) -> URL:
     if parsed is None or parsed.get_backend_name() not in ("postgresql", "postgres"):
         raise PagecutError("PAGECUT_DATABASE_URL is not of the form postgresql://user:password@host:port/database")
     return parsed.set(drivername="postgresql+psycopg2")
+
+
+def libpq_url(url: str) -> str:
+    """Without SQLAlchemy's `+driver`, which other tools do not read."""
+    return "postgresql:" + url.partition(":")[2]
 
 
 @cache  # keyed by process too: a forked child must not share its parent's sockets

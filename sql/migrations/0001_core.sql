@@ -2,7 +2,7 @@
 
 CREATE TABLE runs (
     run_id      bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    dag_run     text UNIQUE,
+    dag_run     text,
     kind        text NOT NULL CHECK (kind IN ('run', 'nightly', 'backfill', 'reextract')),
     started_at  timestamptz NOT NULL DEFAULT now(),
     finished_at timestamptz,
@@ -37,8 +37,11 @@ CREATE TABLE archives (
 CREATE TABLE run_archives (
     run_id     bigint NOT NULL REFERENCES runs ON DELETE CASCADE,
     archive_id bigint NOT NULL REFERENCES archives ON DELETE CASCADE,
+    part       integer, -- the index task that takes it; NULL if it was indexed before
+    fault      text,
     PRIMARY KEY (run_id, archive_id)
 );
+CREATE INDEX ON run_archives (archive_id);
 
 -- `inner_offset` counts decompressed bytes, in a gzip member that holds several records.
 CREATE TABLE records (
@@ -235,6 +238,35 @@ CREATE TABLE run_metrics (
     value  double precision NOT NULL
 );
 CREATE INDEX ON run_metrics (run_id, host);
+
+-- A URL's latest capture among those made by `until` and first loaded by `last_run` or an earlier run.
+-- It is gone after a 410, or after two 404s with no page since.
+CREATE FUNCTION url_state(key uuid, until timestamptz DEFAULT 'infinity', last_run bigint DEFAULT NULL)
+RETURNS TABLE (page_id bigint, capture_id bigint, captured_at timestamptz, gone boolean)
+LANGUAGE sql STABLE AS $$
+    WITH seen AS NOT MATERIALIZED (
+        SELECT * FROM pagecut.captures
+        WHERE url_key = key AND captured_at <= until AND (last_run IS NULL OR run_id <= last_run)
+    )
+    SELECT page_id, capture_id, captured_at, (
+        SELECT statuses[1] = 410 OR statuses[1] = 404 AND coalesce(statuses[2] IN (404, 410), false)
+        FROM (SELECT ARRAY(
+            SELECT http_status FROM seen WHERE page_id IS NOT NULL OR http_status IN (404, 410)
+            ORDER BY captured_at DESC, record_id DESC LIMIT 2
+        ) AS statuses) newest
+    )
+    FROM (
+        (SELECT * FROM seen WHERE has_text ORDER BY captured_at DESC, record_id DESC LIMIT 1)
+        UNION ALL
+        (SELECT * FROM seen WHERE page_id IS NOT NULL ORDER BY captured_at DESC, record_id DESC LIMIT 1)
+    ) candidates
+    ORDER BY has_text DESC
+    LIMIT 1
+$$;
+
+CREATE FUNCTION within_host(host text, domain text) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT host = domain OR right(host, length(domain) + 1) = '.' || domain
+$$;
 
 CREATE VIEW outcomes AS
 SELECT run_id, source, url, status, reason, capture_id, host

@@ -1,0 +1,36 @@
+BIN := .venv/bin
+
+.PHONY: setup demo lint test test-slow bench-setup lock
+
+setup:
+	@scripts/install-system.sh
+	@$(MAKE) --no-print-directory --silent .venv/installed
+
+.venv/installed: pyproject.toml requirements.lock
+	@echo "Installing the Python packages into .venv"
+	@scripts/install-python.sh --group dev
+	@touch $@
+
+demo: setup
+	@$(BIN)/python examples/demo.py
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Faults, limits, Celery and the installed package.
+test-slow: setup
+	@scripts/install-system.sh redis-server git
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
+
+# The peers that bench/ measures against.
+bench-setup: setup
+	@scripts/install-python.sh --group dev --group bench
+
+lock:
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--all-extras --group dev --group bench pyproject.toml --output-file requirements.lock

@@ -1,0 +1,201 @@
+"""pagecut's three Airflow DAGs. Wiring only: tasks import the stages when they run, so parsing loads only settings."""
+
+import os
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
+
+from airflow.sdk import (
+    Asset,
+    CronDataIntervalTimetable,
+    Param,
+    TriggerRule,
+    chain,
+    dag,
+    get_current_context,
+    task,
+    task_group,
+)
+from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
+
+from etl.errors import PagecutError
+from etl.settings import BACKFILL_GROUPS, REEXTRACT_GROUPS, Settings
+from etl.settings.options import Options
+from etl.settings.parsing import lines_of, parse
+from etl.settings.schemas import option_schemas
+
+Kind = Literal["nightly", "backfill", "reextract"]
+
+CORPUS = Asset("pagecut_corpus")
+POOL = os.environ.get("PAGECUT_POOL", "default_pool")
+COMMON: dict[str, Any] = {
+    "start_date": datetime(1990, 1, 1, tzinfo=UTC),
+    "catchup": False,
+    "tags": ["pagecut"],
+    "max_active_tasks": 1024,  # the pool and the executor are the limits
+    "default_args": {"retries": 2, "retry_delay": timedelta(seconds=int(os.environ.get("PAGECUT_RETRY_SECONDS", 30)))},
+}
+
+
+def params(*groups: type[Options], sources: str | None = None, default_sources: str = "") -> dict[str, Param]:
+    own = {"sources": Param(lines_of(default_sources), type=["array", "string", "null"], description=sources)}
+    options = {name: Param(default, **schema) for name, default, schema in option_schemas(groups)}
+    return own | options if sources else options
+
+
+def dag_run_name() -> str:
+    dag_run = get_current_context()["dag_run"]
+    return f"{dag_run.dag_id}/{dag_run.run_id}"
+
+
+def sources_of_run(kind: Kind) -> list[str]:
+    context = get_current_context()
+    given = context["params"].get("sources") or []
+    sources = lines_of(given if isinstance(given, str) else "\n".join(map(str, given)))
+    if not sources and kind != "reextract":
+        if context["dag_run"].run_type == "scheduled":
+            raise AirflowSkipException("no sources are set for scheduled runs")
+        raise AirflowFailException("the Param `sources` is empty")
+    return sources
+
+
+def settings_of_run(kind: Kind) -> Settings:
+    context = get_current_context()
+    given = {name: value for name, value in context["params"].items() if name != "sources"}
+    try:
+        settings = parse(Settings, given)
+    except PagecutError as error:
+        raise AirflowFailException(str(error)) from None
+    if kind == "backfill" and context["dag_run"].run_type in ("backfill", "scheduled"):
+        return settings.between(context["data_interval_start"], context["data_interval_end"])
+    return settings
+
+
+def run_id(kind: Kind) -> int:
+    from etl.store.runs import run_of
+
+    sources_of_run(kind)  # a run that skipped or was refused ends the same way in each later task
+    if (found := run_of(dag_run_name())) is None:
+        raise AirflowFailException("the run did not start; the log of `discover` says why")
+    return found
+
+
+def pipeline(kind: Kind) -> None:
+    @task
+    def discover() -> list[int]:
+        from etl.stages.tasks import BadSourceError, begin
+
+        try:
+            return begin(kind, sources_of_run(kind), settings_of_run(kind), dag_run_name())
+        except BadSourceError as error:
+            raise AirflowFailException(str(error)) from None
+
+    @task(pool=POOL)
+    def index(part: int) -> None:
+        from etl.stages.index import index
+
+        index(run_id(kind), part)
+
+    @task(trigger_rule=TriggerRule.NONE_FAILED)  # with nothing to index, `index` is skipped
+    def plan() -> list[int]:
+        from etl.stages.plan import plan
+
+        return plan(run_id(kind))
+
+    def batch_task(stage: str) -> Callable[[int], Any]:
+        # Later stages go first, so that batches finish and their files do not pile up.
+        @task(task_id=stage, pool=POOL, weight_rule="upstream")
+        def work(batch: int) -> None:
+            from etl.stages.tasks import do_batch
+
+            do_batch(stage, run_id(kind), batch)
+
+        return work
+
+    @task_group
+    def batch(number: int) -> None:
+        stages = ("segment", "load") if kind == "reextract" else ("fetch", "render", "segment", "load")
+        chain(*(batch_task(stage)(number) for stage in stages))
+
+    @task(trigger_rule=TriggerRule.ALL_DONE)
+    def clean() -> None:
+        from etl.stages.publish import clean
+
+        clean(run_id(kind))
+
+    @task(trigger_rule=TriggerRule.ALL_DONE, outlets=[CORPUS])
+    def publish() -> None:
+        """The only leaf. It reads in PostgreSQL whether every stage finished, so it fails if any task did."""
+        from etl.stages.publish import publish
+
+        summary = publish(run_id(kind))
+        print("\n".join(summary.lines()))
+        if summary.faults:
+            raise AirflowFailException("; ".join(summary.faults))
+        get_current_context()["outlet_events"][CORPUS].extra = summary.as_json()
+
+    parts, batches = discover(), plan()
+    chain(parts if kind == "reextract" else index.expand(part=parts), batches)
+    chain(batch.expand(number=batches), clean(), publish())
+
+
+@dag(
+    schedule=CronDataIntervalTimetable(os.environ.get("PAGECUT_SCHEDULE", "0 2 * * *"), timezone="UTC"),
+    max_active_runs=1,
+    params=params(
+        Settings,
+        sources="URLs, URL lists, sitemaps, feeds or archives, one on each line.",
+        default_sources=os.environ.get("PAGECUT_SOURCES", ""),
+    ),
+    **COMMON,
+)
+def pagecut_nightly() -> None:
+    """Fetches its sources' pages, stores what changed, and cleans the corpus.
+
+    Scheduled runs take their sources from the variable `PAGECUT_SOURCES`, one on each line, and skip if it is unset.
+
+    - **`discover` is red:** a source is missing or of the wrong kind. Its log names it.
+    - **A task of `batch` is red:** mend what its log names, then clear it with its downstream tasks. Loaded chunks
+      are not done again.
+    - **Only `publish` is red:** the run failed its quality gate. The log gives the reasons, and the menu's pagecut
+      page the hosts. What was loaded stays.
+    """
+    pipeline("nightly")
+
+
+@dag(
+    schedule=CronDataIntervalTimetable("0 0 * * *", timezone="UTC"),
+    params=params(
+        *BACKFILL_GROUPS,
+        sources="Archives, saved pages, folders or globs, one on each line.",
+        default_sources=os.environ.get("PAGECUT_ARCHIVES", ""),
+    ),
+    **COMMON,
+)
+def pagecut_backfill() -> None:
+    """Loads archives and saved pages, and opens no connection to the web.
+
+    Trigger it with `sources` to load them whole. In Airflow's own backfill each run loads its day's captures, and
+    `{date}` or `{date:%Y/%m}` in a source stands for that day. Scheduled runs do the same for yesterday with the
+    sources in the variable `PAGECUT_ARCHIVES`, and skip if it is unset. Airflow counts a skipped day as done, so give
+    its backfills `--reprocess-behavior completed`.
+
+    After a failure, clear the red tasks or trigger it again: what is already loaded is skipped. `publish` logs each
+    damaged file with its offset.
+    """
+    pipeline("backfill")
+
+
+@dag(schedule=None, params=params(*REEXTRACT_GROUPS), **COMMON)
+def pagecut_reextract() -> None:
+    """Applies a new model, selector or granularity to stored layouts, without fetching or rendering.
+
+    Choose a subset with `host`, `url_pattern` and the dates. `publish` logs how many bodies changed. After a failure,
+    trigger it again: captures that already have these settings are skipped.
+    """
+    pipeline("reextract")
+
+
+pagecut_nightly()
+pagecut_backfill()
+pagecut_reextract()

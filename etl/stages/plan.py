@@ -1,0 +1,186 @@
+"""The third stage: settles the inputs that need no work, and cuts the rest into chunks and batches."""
+
+import json
+import math
+
+from sqlalchemy import Connection, text
+
+from etl.stages.discover import MOST_MAPPED_TASKS
+from etl.stages.recipes import reextraction_recipes
+from etl.store.database import get_engine
+from etl.store.runs import Run, get_run, is_done, timed
+
+_CHUNK_BYTES = 64 * 2**20
+_LEAST_CHUNK_PAGES = 8
+# Many chunks a worker, so that all finish together; fewer for URLs, which are fetched a chunk at a time.
+_CHUNKS_PER_WORKER = {"records": 16, "layouts": 16, "urls": 2}
+# A batch costs Airflow four tasks of a second or two each.
+_LEAST_BATCH_PAGES = 100
+_BATCH_PAGES = 2_500
+
+_FORGOTTEN = """(
+    EXISTS (SELECT FROM forgotten f WHERE f.url_key = i.url_key)
+    OR EXISTS (SELECT FROM forgotten f WHERE f.host IS NOT NULL AND within_host(i.host, f.host))
+)"""
+_OUTSIDE_HOSTS_OR_PATTERN = """
+    WHEN cardinality(CAST(:hosts AS text[])) > 0
+        AND NOT EXISTS (SELECT FROM unnest(CAST(:hosts AS text[])) h WHERE within_host(i.host, h)) THEN 'filtered: host'
+    WHEN i.url !~ :pattern THEN 'filtered: URL pattern'
+"""
+_OUTSIDE_DATES = "WHEN i.captured_at < :start OR i.captured_at >= :end THEN 'filtered: capture date'"
+_LAST_POSITION = "(SELECT coalesce(max(position), 0) FROM inputs WHERE run_id = :run_id)"
+
+_SETTLE_URLS = f"""
+    UPDATE inputs SET status = 'skipped', reason = judged.reason FROM (
+        SELECT position, CASE
+            WHEN {_FORGOTTEN} THEN 'forgotten'
+            {_OUTSIDE_HOSTS_OR_PATTERN}
+            WHEN row_number() OVER (PARTITION BY url_key ORDER BY position) > 1 THEN 'repeat'
+        END AS reason
+        FROM inputs i WHERE run_id = :run_id AND status IS NULL
+    ) judged
+    WHERE run_id = :run_id AND inputs.position = judged.position AND judged.reason IS NOT NULL
+"""
+_ADD_RECORDS = f"""
+    INSERT INTO inputs (
+        run_id, position, source, url, url_key, host, archive_id, record_offset, inner_offset, status, reason, capture_id
+    )
+    SELECT :run_id, {_LAST_POSITION} + row_number() OVER (ORDER BY archive_id, record_offset, inner_offset),
+        source, url, url_key, host, archive_id, record_offset, inner_offset,
+        CASE WHEN reason = damage THEN 'failed' WHEN reason IS NOT NULL THEN 'skipped' END, reason, capture_id
+    FROM (
+        SELECT i.*, a.location || coalesce('#' || nullif(a.member, ''), '') AS source, c.capture_id, CASE
+            WHEN {_FORGOTTEN} THEN 'forgotten'
+            WHEN i.kind = 'damage' THEN i.damage
+            {_OUTSIDE_HOSTS_OR_PATTERN}
+            {_OUTSIDE_DATES}
+            WHEN row_number() OVER (
+                PARTITION BY i.url_key, i.captured_at, i.record_id ORDER BY archive_id, i.record_offset, inner_offset
+            ) > 1 THEN 'repeat'
+            WHEN c.recipe_id = :recipe_id AND NOT c.fell_back THEN 'already loaded'
+        END AS reason
+        FROM run_archives ra JOIN archives a USING (archive_id) JOIN records i USING (archive_id)
+        LEFT JOIN captures c ON (c.url_key, c.captured_at, c.record_id) = (i.url_key, i.captured_at, i.record_id)
+        WHERE ra.run_id = :run_id AND ra.fault IS NULL AND (
+            i.kind = 'damage' OR i.is_html OR i.is_html IS NULL AND coalesce(
+                (SELECT is_html FROM records WHERE kind = 'content' AND payload_digest = i.payload_digest LIMIT 1),
+                (SELECT is_html FROM records WHERE kind = 'content' AND url_key = i.url_key LIMIT 1),
+                true
+            )
+        )
+    ) judged;
+
+    INSERT INTO inputs (run_id, position, source, status, reason)
+    SELECT :run_id, {_LAST_POSITION} + row_number() OVER (ORDER BY archive_id), location, 'failed', fault
+    FROM run_archives JOIN archives USING (archive_id) WHERE run_id = :run_id AND fault IS NOT NULL
+"""
+_ADD_CAPTURES = f"""
+    INSERT INTO inputs (run_id, position, source, url, url_key, host, capture_id, status, reason)
+    SELECT :run_id, row_number() OVER (ORDER BY layout_file, layout_key, capture_id), coalesce(file, url), url,
+        url_key, host, capture_id, CASE WHEN reason IS NOT NULL THEN 'skipped' END, reason
+    FROM (
+        SELECT i.*, CASE
+            WHEN CAST(CAST(:recipes AS jsonb) ->> CAST(recipe_id AS text) AS integer) = recipe_id THEN 'already loaded'
+            WHEN layout_file IS NULL THEN 'no layout: it was pruned'
+        END AS reason
+        FROM (SELECT c.*, u.host FROM captures c JOIN urls u USING (url_key)) i
+        WHERE (page_id IS NOT NULL OR layout_file IS NOT NULL)
+            AND CASE {_OUTSIDE_HOSTS_OR_PATTERN} {_OUTSIDE_DATES} END IS NULL
+    ) judged
+"""
+_HIDE_FORGOTTEN = """
+    UPDATE inputs SET source = CASE WHEN source = url THEN '' ELSE source END, url = NULL, url_key = NULL, host = NULL
+    WHERE run_id = :run_id AND reason = 'forgotten'
+"""
+# For each kind of chunk: its inputs, with the order to take them in and their bytes.
+_PENDING = {
+    # Each host's stalest URL first, then each host's next: a chunk then holds many hosts to fetch from at once.
+    "urls": """
+        SELECT position, 0 AS size, row_number() OVER (ORDER BY turn, attempted_at NULLS FIRST, position) AS place
+        FROM (
+            SELECT position, attempted_at,
+                row_number() OVER (PARTITION BY i.host ORDER BY attempted_at NULLS FIRST, position) AS turn
+            FROM inputs i LEFT JOIN urls USING (url_key)
+            WHERE run_id = :run_id AND status IS NULL AND archive_id IS NULL
+        ) in_turn
+    """,
+    "records": """
+        SELECT position, size, position AS place FROM inputs JOIN records USING (archive_id, record_offset, inner_offset)
+        WHERE run_id = :run_id AND status IS NULL
+    """,
+    "layouts": "SELECT position, 0 AS size, position AS place FROM inputs WHERE run_id = :run_id AND status IS NULL",
+}
+
+
+def plan(run_id: int) -> list[int]:
+    """Return the run's batches."""
+    run = get_run(run_id)
+    with get_engine().begin() as connection:
+        if not is_done(connection, run_id, "plan"):
+            with timed(run_id, "plan", connection=connection):
+                _add_and_settle(connection, run)
+                for kind in ("layouts",) if run.kind == "reextract" else ("urls", "records"):
+                    _cut_chunks(connection, run, kind)
+                _deal_batches(connection, run)
+        batches = text("SELECT DISTINCT batch FROM chunks WHERE run_id = :run_id ORDER BY 1")
+        return list(connection.scalars(batches, {"run_id": run_id}))
+
+
+def _add_and_settle(connection: Connection, run: Run) -> None:
+    settings = run.settings
+    values = {
+        "run_id": run.run_id,
+        "recipe_id": run.recipe_id,
+        "hosts": list(settings.host),
+        "pattern": settings.url_pattern,
+        "start": settings.captured_from,
+        "end": settings.captured_before,
+    }
+    connection.execute(text("SELECT pg_advisory_xact_lock_shared(hashtextextended('pagecut forget', 0))"))
+    # The statistics cannot know this run's rows yet, and a plan made for one row would take quadratic time.
+    connection.execute(text("SET LOCAL enable_nestloop = off"))
+    if run.kind == "reextract":
+        connection.execute(text(_ADD_CAPTURES), values | {"recipes": json.dumps(reextraction_recipes(connection, run))})
+    else:
+        connection.execute(text(f"{_SETTLE_URLS}; {_ADD_RECORDS}; {_HIDE_FORGOTTEN}"), values)
+
+
+def _cut_chunks(connection: Connection, run: Run, kind: str) -> None:
+    values: dict[str, object] = {"run_id": run.run_id, "kind": kind, "bytes": _CHUNK_BYTES}
+    pending = connection.scalar(text(f"SELECT count(*) FROM ({_PENDING[kind]}) pending"), values)
+    if not pending:
+        return
+    even_share = math.ceil(pending / (run.settings.worker_count * _CHUNKS_PER_WORKER[kind]))
+    values["pages"] = min(run.settings.chunk_pages, max(_LEAST_CHUNK_PAGES, even_share))
+    connection.execute(
+        text(f"""
+            WITH weighed AS (
+                SELECT position, place, least(:bytes, greatest(size, :bytes / :pages + 1)) AS weight
+                FROM ({_PENDING[kind]}) pending
+            ), cut AS (
+                SELECT position, (SELECT coalesce(max(chunk) + 1, 0) FROM chunks WHERE run_id = :run_id)
+                    + div(sum(weight) OVER (ORDER BY place) - weight, (:bytes / :pages + 1) * :pages) AS chunk
+                FROM weighed
+            ), assigned AS (
+                UPDATE inputs i SET chunk = cut.chunk FROM cut WHERE run_id = :run_id AND i.position = cut.position
+            )
+            INSERT INTO chunks (run_id, chunk, batch, kind, inputs)
+            SELECT :run_id, chunk, 0, :kind, count(*) FROM cut GROUP BY chunk
+        """),
+        values,
+    )
+
+
+def _deal_batches(connection: Connection, run: Run) -> None:
+    values = {"run_id": run.run_id}
+    pages = connection.scalar(text("SELECT coalesce(sum(inputs), 0) FROM chunks WHERE run_id = :run_id"), values)
+    connection.execute(
+        text("UPDATE chunks SET batch = chunk % :batches WHERE run_id = :run_id"),
+        values | {"batches": batch_count(pages, run.settings.worker_count)},
+    )
+
+
+def batch_count(pages: int, workers: int) -> int:
+    """Whole rounds of one batch for each worker, within Airflow's limit on a map."""
+    rounds = math.ceil(pages / (workers * _BATCH_PAGES))
+    return max(1, min(rounds * workers, math.ceil(pages / _LEAST_BATCH_PAGES), MOST_MAPPED_TASKS))

@@ -1,0 +1,61 @@
+"""What one process keeps from chunk to chunk: the store, the fetcher and the browser."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from sqlalchemy.exc import DBAPIError
+
+from etl.errors import PagecutError
+from etl.records.capture import PageError
+from etl.records.work import Item
+from etl.sources.collection import CollectionReader, SkippedError
+from etl.store.database import get_engine
+from etl.store.files import Store
+from etl.store.records import DatabaseIndex
+from etl.store.runs import Run
+
+if TYPE_CHECKING:
+    from etl.fetch.fetcher import Fetcher
+    from etl.render.renderer import Renderer
+
+
+class Worker(ExitStack):
+    """Each part starts on first use, so a task that only loads pays for no browser."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self.run = run
+        self.store = Store()
+
+    @cached_property
+    def fetcher(self) -> "Fetcher":
+        from etl.fetch.fetcher import Fetcher
+
+        return self.enter_context(Fetcher(self.run.settings, get_engine(), self.run.run_id, self.run.started_at))
+
+    @cached_property
+    def renderer(self) -> "Renderer":
+        from etl.page import renderer_for
+
+        return self.enter_context(renderer_for(self.run.settings))
+
+    @cached_property
+    def archives(self) -> CollectionReader:
+        return self.enter_context(closing(CollectionReader(DatabaseIndex(get_engine()))))
+
+
+@contextmanager
+def settling_faults(item: Item) -> Iterator[None]:
+    """A page's fault becomes its outcome. A fault of the set-up, which would fail every page, goes on up."""
+    try:
+        yield
+    except SkippedError as error:
+        item.settle("skipped", str(error))
+    except PageError as error:
+        item.settle("failed", str(error))
+    except (PagecutError, DBAPIError, OSError):
+        raise
+    except Exception as error:
+        item.settle("failed", f"internal error: {type(error).__name__}: {str(error)[:200]}")

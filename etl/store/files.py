@@ -1,0 +1,92 @@
+"""The store: a folder or fsspec URL that holds fetched WARCs, layouts, and the files between stages."""
+
+import os
+import posixpath
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import BytesIO
+from typing import IO
+
+import msgspec
+
+from etl.errors import PagecutError
+from etl.locations import filesystem, is_local, location_of, reading
+from etl.paths import home
+from etl.records.work import Item
+
+# A file of items starts with this line. Raise the number, and go on reading the old form, if Item or Layout changes.
+_FORMAT = b"pagecut items 1\n"
+
+
+class Store:
+    def __init__(self) -> None:
+        self._location = os.environ.get("PAGECUT_STORE") or str(home() / "store")
+        with reading(self._location):
+            self._system, root = filesystem(self._location)
+        self._root = root.rstrip("/")
+
+    def location(self, name: str) -> str:
+        return location_of(self._system, self._path(name))
+
+    def exists(self, name: str) -> bool:
+        with reading(self.location(name)):
+            return bool(self._system.exists(self._path(name)))
+
+    def names(self, folder: str) -> list[str]:
+        """What lies directly in a folder."""
+        with reading(self.location(folder)), suppress(FileNotFoundError):
+            paths = self._system.ls(self._path(folder), detail=False)
+            return sorted(f"{folder}/{posixpath.basename(path.rstrip('/'))}" for path in paths)
+        return []
+
+    def remove(self, name: str) -> None:
+        with reading(self.location(name)), suppress(FileNotFoundError):
+            self._system.rm(self._path(name), recursive=True)
+
+    def put(self, name: str, content: IO[bytes]) -> None:
+        """The file appears whole or not at all."""
+        content.seek(0)
+        try:
+            with self._writing(self._path(name)) as file:
+                shutil.copyfileobj(content, file, 2**20)
+        except OSError as error:
+            raise PagecutError(f"cannot write to the store {self._location}: {error.strerror or error}") from None
+
+    def write_items(self, name: str, items: list[Item]) -> None:
+        self.put(name, BytesIO(_FORMAT + msgspec.msgpack.encode(items)))
+
+    def read_items(self, name: str) -> list[Item]:
+        with reading(self.location(name)):
+            content = self._system.cat_file(self._path(name))
+        if not content.startswith(_FORMAT):
+            raise PagecutError(
+                f"{self.location(name)}: not in a format that this pagecut reads; is it from a newer one?"
+            )
+        try:
+            return msgspec.msgpack.decode(memoryview(content)[len(_FORMAT) :], type=list[Item])
+        except msgspec.DecodeError as error:
+            raise PagecutError(f"{self.location(name)}: damaged ({error})") from None
+
+    def _path(self, name: str) -> str:
+        return f"{self._root}/{name}"
+
+    @contextmanager
+    def _writing(self, path: str) -> Iterator[IO[bytes]]:
+        if not is_local(self._system):
+            with reading(self._location):
+                self._system.makedirs(posixpath.dirname(path), exist_ok=True)
+                with self._system.open(path, "wb") as file:  # an object store shows it only once it is whole
+                    yield file
+            return
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        partial = f"{path}.{os.getpid()}.partial"
+        try:
+            with open(partial, "wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(partial, path)
+        finally:
+            with suppress(FileNotFoundError):
+                os.remove(partial)

@@ -1,0 +1,127 @@
+"""A run's row: its settings, its recipe, and the time spent in its stages."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from sqlalchemy import Connection, text
+
+from etl import __version__
+from etl.errors import PagecutError
+from etl.settings import Settings
+from etl.settings.extract import ExtractOptions
+from etl.settings.render import RenderOptions
+from etl.settings.segment import SegmentOptions
+from etl.store.copying import storable
+from etl.store.database import get_engine
+from etl.web.urls import without_credentials
+
+RunKind = Literal["run", "nightly", "backfill", "reextract"]
+_RESULT_OPTIONS = {*RenderOptions.model_fields, *SegmentOptions.model_fields, *ExtractOptions.model_fields}
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    run_id: int
+    kind: RunKind
+    started_at: datetime
+    settings: Settings
+    recipe_id: int
+
+    @property
+    def folder(self) -> str:
+        return run_folder(self.run_id, self.started_at)
+
+
+def run_folder(run_id: int, started_at: datetime) -> str:
+    """A run's name in the store, which may outlive a database: with the time in it, ids that recur do not collide."""
+    return f"{started_at:%Y%m%dT%H%M%S}-{run_id}"
+
+
+def recipe_id(connection: Connection, settings: Mapping[str, object], model: str) -> int:
+    """The id of all that decides a page's result besides its capture: version, model and options."""
+    deciding = json.dumps({name: settings[name] for name in _RESULT_OPTIONS}, sort_keys=True)
+    digest = UUID(bytes=hashlib.sha256(f"{__version__} {model} {deciding}".encode()).digest()[:16])
+    values = {"digest": digest, "version": __version__, "model": model, "settings": deciding}
+    find = text("SELECT recipe_id FROM recipes WHERE digest = :digest")
+    if connection.scalar(find, values) is None:
+        connection.execute(
+            text(
+                "INSERT INTO recipes (digest, version, model, settings) VALUES (:digest, :version, :model, :settings)"
+                " ON CONFLICT DO NOTHING"
+            ),
+            values,
+        )
+    return int(connection.scalar(find, values))
+
+
+def create_run(
+    connection: Connection, kind: RunKind, sources: Sequence[str], settings: Settings, model: str, dag_run: str | None
+) -> int:
+    """A DAG run that is still running keeps its row when its first task is retried."""
+    running = text("SELECT run_id FROM runs WHERE dag_run = :dag_run AND state = 'running'")
+    return int(
+        connection.scalar(running, {"dag_run": dag_run})
+        or connection.scalar(
+            text(
+                "INSERT INTO runs (dag_run, kind, sources, settings, recipe_id)"
+                " VALUES (:dag_run, :kind, :sources, :settings, :recipe_id) RETURNING run_id"
+            ),
+            {
+                "dag_run": dag_run,
+                "kind": kind,
+                "sources": [storable(without_credentials(source)) for source in sources],
+                "settings": settings.model_dump_json(),
+                "recipe_id": recipe_id(connection, settings.model_dump(mode="json"), model),
+            },
+        )
+    )
+
+
+def get_run(run_id: int) -> Run:
+    with get_engine().connect() as connection:
+        row = connection.execute(text("SELECT * FROM runs WHERE run_id = :run_id"), {"run_id": run_id}).first()
+    if row is None:
+        raise PagecutError(f"there is no run {run_id}")
+    known = {name: value for name, value in row.settings.items() if name in Settings.model_fields}
+    return Run(run_id, row.kind, row.started_at, Settings.model_validate(known), row.recipe_id)
+
+
+def is_done(connection: Connection, run_id: int, stage: str) -> bool:
+    """Also makes a second attempt at the stage wait for the first."""
+    values = {"run_id": run_id, "stage": stage}
+    connection.execute(text("SELECT FROM runs WHERE run_id = :run_id FOR NO KEY UPDATE"), values)
+    return bool(
+        connection.scalar(text("SELECT true FROM stage_times WHERE (run_id, stage) = (:run_id, :stage)"), values)
+    )
+
+
+@contextmanager
+def timed(run_id: int, stage: str, part: int = 0, connection: Connection | None = None) -> Iterator[None]:
+    """Record a stage's time if it succeeds: in the given transaction, or else in one of its own."""
+    started = time.monotonic()
+    yield
+    statement = text(
+        "INSERT INTO stage_times VALUES (:run_id, :stage, :part, :seconds, clock_timestamp())"
+        " ON CONFLICT (run_id, stage, part) DO UPDATE SET seconds = excluded.seconds, ended_at = excluded.ended_at"
+    )
+    values = {"run_id": run_id, "stage": stage, "part": part, "seconds": time.monotonic() - started}
+    if connection is not None:
+        connection.execute(statement, values)
+    else:
+        with get_engine().begin() as own:
+            own.execute(statement, values)
+
+
+def run_of(dag_run: str) -> int | None:
+    """The newest: a DAG run that is cleared as a whole starts another."""
+    with get_engine().connect() as connection:
+        query = text("SELECT max(run_id) FROM runs WHERE dag_run = :dag_run")
+        run_id: int | None = connection.scalar(query, {"dag_run": dag_run})
+        return run_id
