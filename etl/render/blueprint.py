@@ -11,7 +11,7 @@ import numpy as np
 from selectolax.lexbor import LexborNode
 
 from etl.render import shadow
-from etl.render.images import frame_size, image_size, image_url
+from etl.render.images import image_url, is_image, stand_in_style
 from etl.render.inlining import Inliner
 from etl.render.tree import Tree, within
 from etl.web.stylesheets import applies_to_screen, resolve
@@ -21,7 +21,7 @@ CANVAS_PIXELS = "data-pagecut-pixels"  # snapshot.js leaves a canvas's drawing i
 # Attributes that the browser's own styles read.
 _STYLING = frozenset(
     "align alt bgcolor border cellpadding cellspacing checked class clear color cols colspan controls dir display dx "
-    "dy face font-size frame height hidden hspace id lang leftmargin link marginheight marginwidth multiple noshade "
+    "dy face font-size frame frameborder height hidden hspace id lang leftmargin link marginheight marginwidth multiple noshade "
     "nowrap open part popover rows rowspan rules size slot span start style text text-anchor topmargin transform type "
     f"valign value viewBox vspace width x y {shadow.HOST} {shadow.FILLED_SLOT}".split()
 )
@@ -29,6 +29,7 @@ _STYLING = frozenset(
 _ACTIVE = re.compile(r"on|auto|(?:src|srcset|srcdoc|data|poster|background|xlink:href|loading|ping|is)$")
 _SELECTED_ATTRIBUTE = re.compile(r"\[(?<!\\\[)\s*([\w-]+)\s*[\]~|^$*=]")
 _FRAMES = frozenset({"iframe", "frame", "video", "embed"})
+_MAY_STAND_IN = _FRAMES | {"img", "input", "canvas"}
 _DOCTYPE = re.compile(r"(?:[\s\ufeff]++|<!--.*?-->|<\?[^>]*+>)*+(<!doctype[^>]*+>)", re.DOTALL | re.IGNORECASE)
 
 
@@ -37,13 +38,15 @@ def blueprint(tree: Tree, inliner: Inliner) -> str:
     selected = {name.lower() for extra in extras for css in extra[3] for name in _SELECTED_ATTRIBUTE.findall(css)}
     wanted = _STYLING | {name for name in selected if not _ACTIVE.match(name)}
     unbuilt = _inside_wordless_svg(tree)
-    images = {i: image_url(tree.attributes[i], tree.url) for i, tag in enumerate(tree.tags) if tag == "img"}
-    inliner.load(images.values())
+    stand_ins = _stand_ins(tree, inliner)
+    numbers = {style: number for number, style in enumerate(dict.fromkeys(stand_ins.values()))}
 
     attributes: list[Any] = []  # element, name, value, and so on
     for element, (tag, given, skip) in enumerate(zip(tree.tags, tree.attributes, unbuilt.tolist(), strict=True)):
         if skip:
             continue
+        if element in stand_ins:
+            attributes += element, "stand-in", numbers[stand_ins[element]]
         for name in given:
             if name in wanted:
                 value = given[name]
@@ -51,12 +54,6 @@ def blueprint(tree: Tree, inliner: Inliner) -> str:
         if tag == "a":
             if "href" in given and "href" not in wanted:
                 attributes += element, "href", ""
-        elif tag == "img" or tag in _FRAMES or CANVAS_PIXELS in given:
-            image = inliner.find(images.get(element) or given.get(CANVAS_PIXELS, ""))
-            if inliner.for_picture and (source := inliner.data_uri(image)):
-                attributes += element, "src", source
-            elif size := image_size(given, image) if tag == "img" else frame_size(given):
-                attributes += element, "natural-size", f"{size[0]} {size[1]}"
         elif tag == "slot" and "name" in given:
             attributes += element, "name", given["name"]
 
@@ -71,8 +68,30 @@ def blueprint(tree: Tree, inliner: Inliner) -> str:
             "texts": tree.texts,
             "textParents": tree.text_parents.tolist(),
             "extras": extras,
+            "standIns": list(numbers),
         }
     ).decode()
+
+
+def _stand_ins(tree: Tree, inliner: Inliner) -> dict[int, str]:
+    """The style of each element that gets one."""
+    urls = {}
+    for element in [element for element, tag in enumerate(tree.tags) if tag in _MAY_STAND_IN]:
+        tag, given = tree.tags[element], tree.attributes[element]
+        if is_image(tag, given):
+            urls[element] = image_url(given, tree.url)
+        elif tag in _FRAMES:
+            urls[element] = ""
+        elif given.get(CANVAS_PIXELS, "").startswith("data:"):
+            urls[element] = given[CANVAS_PIXELS]
+    inliner.load(urls.values())
+    styles = {}
+    for element, url in urls.items():
+        image = inliner.find(url)
+        data_uri = inliner.data_uri(image) if inliner.for_picture else ""
+        if style := stand_in_style(tree.tags[element], tree.attributes[element], image, data_uri):
+            styles[element] = style
+    return styles
 
 
 def _inside_wordless_svg(tree: Tree) -> np.ndarray:

@@ -4,13 +4,20 @@
   const HTML = "http://www.w3.org/1999/xhtml";
   const SVG = "http://www.w3.org/2000/svg";
   const MATHML = "http://www.w3.org/1998/Math/MathML";
-  // A real frame or player costs as much as a small page. In another namespace it is inert, yet selectors match it.
-  const STAND_INS = new Set(["iframe", "frame", "video", "embed"]);
+
+  // A stand-in has the tag and the box of an image, frame or player, and loads nothing. In another namespace it is
+  // inert, yet the page's selectors match it. These rules do for it what the browser does for the real element.
   const BASE_STYLE = `@namespace m url(${MATHML});
     @layer pagecut {
-      m|iframe, m|frame, m|video, m|embed, m|canvas { display: inline; width: var(--width); height: var(--height) }
-      [natural-size] { content: linear-gradient(#0000, #0000); contain: size }
-      m|*[hidden] { display: none }
+      m|*[stand-in] { display: inline; content: linear-gradient(#0000, #0000); contain: size }
+      m|iframe[stand-in]:not([frameborder="0"], [frameborder="no"]) { border: 2px inset }
+      m|*[stand-in][hidden] { display: none }
+      m|*[stand-in][align="left" i] { float: left; vertical-align: top }
+      m|*[stand-in][align="right" i] { float: right; vertical-align: top }
+      m|*[stand-in][align="top" i] { vertical-align: top }
+      m|*[stand-in][align="middle" i] { vertical-align: -webkit-baseline-middle }
+      m|*[stand-in][align="absmiddle" i], m|*[stand-in][align="center" i] { vertical-align: middle }
+      m|*[stand-in][align="absbottom" i] { vertical-align: bottom }
       html, body { visibility: visible !important; opacity: 1 !important }
     }`;
   let currentDoctype = null;
@@ -35,23 +42,6 @@
     }
   }
 
-  function standIn(tag, original) {
-    const element = document.createElementNS(MATHML, tag);
-    for (const { name, value } of original.attributes) if (name !== "src") element.setAttribute(name, value);
-    if (original.hasAttribute("src")) element.style.content = `url(${original.getAttribute("src")})`;
-    for (const side of ["width", "height"]) {
-      const length = /^\s*([\d.]+)(%?)/.exec(original.getAttribute(side));
-      element.style.setProperty(`--${side}`, length ? length[1] + (length[2] || "px") : "auto");
-    }
-    return element;
-  }
-
-  // Gives a box the size of an image without loading one, which could not be done within this task.
-  function sizeRule(size) {
-    const [width, height] = size.split(" ");
-    return `[natural-size="${size}"] { contain-intrinsic-size: ${width}px ${height}px; aspect-ratio: ${width} / ${height} }`;
-  }
-
   function sheet(css, media) {
     const style = document.createElement("style");
     if (media) style.media = media;
@@ -67,7 +57,7 @@
     }
   }
 
-  return ({ doctype, tags, parents, firstTexts, attributes, texts, textParents, extras }) => {
+  return ({ doctype, tags, parents, firstTexts, attributes, texts, textParents, extras, standIns }) => {
     clear(doctype);
     const count = tags.length;
     const elements = new Array(count).fill(null);
@@ -75,8 +65,10 @@
     const containers = new Array(count).fill(null); // where an element's children in the flat tree really go
     const namespaces = new Array(count); // of an element's children
     const hosts = new Int32Array(count); // the host of the shadow tree that an element's children are in, or -1
+    const rules = standIns.map((declarations, number) => `m|*[stand-in="${number}"] { ${declarations} }`);
+    const baseStyle = `${BASE_STYLE} @layer pagecut { ${rules.join("")} }`;
     const head = document.createElement("head");
-    const sizes = new Set();
+    head.append(sheet(baseStyle));
     let attribute = 0, text = 0, extra = 0;
 
     for (let i = 0; i <= count; i++) {
@@ -93,21 +85,19 @@
       const tag = tags[i], parent = parents[i];
       if (!tag) continue;
 
-      const namespace = tag === "svg" ? SVG : tag === "math" ? MATHML : i ? namespaces[parent] : HTML;
-      let element = create(namespace, STAND_INS.has(tag) ? "span" : tag);
-      let isHost = false, isFilled = false, hasSource = false;
+      const standsIn = attributes[attribute] === i && attributes[attribute + 1] === "stand-in";
+      const namespace = standsIn || tag === "math" ? MATHML : tag === "svg" ? SVG : i ? namespaces[parent] : HTML;
+      const element = create(namespace, tag);
+      let isHost = false, isFilled = false;
       for (; attributes[attribute] === i; attribute += 3) {
         const name = attributes[attribute + 1];
         if (name === "shadowrootmode") isHost = true;
         else if (name === "assigned") isFilled = tag === "slot";
-        else if (name === "src") hasSource = true;
-        else if (name === "natural-size") hasSource = sizes.add(attributes[attribute + 2]);
         else if (name === "href" && tag !== "a") continue;
         try {
           element.setAttribute(name, attributes[attribute + 2]);
         } catch {} // as for tags
       }
-      if (hasSource && tag !== "img") element = standIn(tag, element);
 
       elements[i] = containers[i] = element;
       namespaces[i] = tag === "foreignobject" || tag === "mtext" ? HTML : namespace;
@@ -115,13 +105,13 @@
       if (isHost && i) {
         containers[i] = shadowRootOf(element);
         if (containers[i] !== element) hosts[i] = i;
+        if (rules.length) containers[i].append(sheet(baseStyle));
       } else if (isFilled && hosts[i] > 0) {
         containers[i] = elements[hosts[i]];
         hosts[i] = hosts[parents[hosts[i]]];
       }
       (i ? containers[parent] : element).appendChild(i ? element : head);
     }
-    head.prepend(sheet(BASE_STYLE), sheet(`@layer pagecut { ${[...sizes].map(sizeRule).join("")} }`));
     document.appendChild(elements[0]);
     return { elements, textNodes };
   };

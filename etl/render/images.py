@@ -1,4 +1,4 @@
-"""Images for layout. A box needs only an image's size, so only that is sent to the browser."""
+"""Images, frames and players. A box needs only their size, so stand-ins of that size take their place."""
 
 import io
 import re
@@ -9,6 +9,14 @@ from etl.web.stylesheets import resolve
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original")
 _PIXELS = re.compile(r"\s*(\d{1,5})(?:\.\d*)?(?:px)?\s*$")
+_LENGTH = re.compile(r"\s*(\d+(?:\.\d+)?)(%?)")
+_SIZING_ATTRIBUTES = {
+    "width": "width:{};",
+    "height": "height:{};",
+    "border": "border:{} solid;",
+    "hspace": "margin-inline:{};",
+    "vspace": "margin-block:{};",
+}
 _SVG_START = re.compile(rb"<svg\b[^>]{0,2000}")
 _SVG_SIZE = re.compile(r"""\s(width|height|viewBox)\s*=\s*["']([^"']*)""")
 _DEFAULT_SIZE = (300, 150)  # of a replaced element that states none
@@ -24,13 +32,23 @@ def image_url(attributes: dict[str, str], base_url: str) -> str:
     return resolve(reference, base_url)
 
 
-def image_size(attributes: dict[str, str], image: Resource | None) -> tuple[int, int] | None:
-    """None if nothing tells, and the browser shows the alternative text."""
-    return (image and _natural_size(image)) or _stated_size(attributes)
+def is_image(tag: str, attributes: dict[str, str]) -> bool:
+    return tag == "img" or (tag == "input" and attributes.get("type", "").lower() == "image")
 
 
-def frame_size(attributes: dict[str, str]) -> tuple[int, int]:
-    return _stated_size(attributes) or _DEFAULT_SIZE
+def stand_in_style(tag: str, attributes: dict[str, str], image: Resource | None, data_uri: str) -> str:
+    """CSS that gives a stand-in the element's box. Empty for an image of unknown size, which shows its text instead."""
+    size = (image and _natural_size(image)) or _stated_size(attributes)
+    if not size and is_image(tag, attributes):
+        return ""
+    width, height = size or _DEFAULT_SIZE
+    style = f"contain-intrinsic-size:{width}px {height}px;"
+    if tag != "iframe":
+        style += f"aspect-ratio:auto {width}/{height};"
+    for name, template in _SIZING_ATTRIBUTES.items():
+        if name in attributes and (length := _LENGTH.match(attributes[name])):
+            style += template.format(length[1] + (length[2] or "px"))
+    return f"{style}content:url({data_uri})" if data_uri else style
 
 
 def _stated_size(attributes: dict[str, str]) -> tuple[int, int] | None:

@@ -6,7 +6,7 @@
   const BORDER_TOP = 128, BORDER_RIGHT = 256, BORDER_BOTTOM = 512, BORDER_LEFT = 1024, BACKGROUND_IMAGE = 2048;
   const INLINE_BOX = 4096, UNSTYLED = 8192;
   const FAR = 1e9;
-  const PAGE = [0, 0, FAR, FAR], NOWHERE = [0, 0, 0, 0];
+  const NOWHERE = [0, 0, 0, 0];
   const VISIBLE = { opacityProperty: true, visibilityProperty: true };
   const SIDES = [["Top", BORDER_TOP], ["Right", BORDER_RIGHT], ["Bottom", BORDER_BOTTOM], ["Left", BORDER_LEFT]];
   const round = Math.round;
@@ -53,6 +53,13 @@
     return inner;
   }
 
+  // Drawers wait beyond the right edge of a page that does not scroll sideways.
+  function pageClip() {
+    const roots = [document.documentElement, document.body ?? document.documentElement];
+    const cut = roots.some((root) => /hidden|clip/.test(getComputedStyle(root).overflowX));
+    return [0, 0, cut ? innerWidth : FAR, FAR];
+  }
+
   function isCutAway(style) {
     const edges = style.clip.match(/-?[\d.]+/g)?.map(Number);
     if (edges?.length === 4 && (edges[2] - edges[0] <= 1 || edges[1] - edges[3] <= 1)) return true;
@@ -82,7 +89,6 @@
   }
 
   async function settle(body) {
-    await Promise.allSettled([...document.querySelectorAll("img[src]")].map((image) => image.decode()));
     // A page that hides all of itself is waiting for a script to show it.
     for (const element of [document.documentElement, body]) {
       if (element && getComputedStyle(element).display === "none") {
@@ -125,7 +131,7 @@
       const position = style.position, box = element.getBoundingClientRect();
       let flags = flagsOf(style, display, position);
       const outOfFlow = position === "absolute" || position === "fixed";
-      let clip = !i ? PAGE : position === "absolute" ? positionedClips[parent] : clips[parent];
+      let clip = !i ? pageClip() : position === "absolute" ? positionedClips[parent] : clips[parent];
       if (position === "fixed") clip = [0, 0, innerWidth, FAR];
       if (outOfFlow && isCutAway(style)) clip = NOWHERE;
       const painted = display === "contents" ? showsText[parent] : element.checkVisibility(VISIBLE);

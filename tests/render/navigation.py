@@ -8,6 +8,9 @@ from etl.render.chromium import VIEWPORT, Chromium
 
 _TEXTS = """() => {
   const found = [], range = new Range(), walker = document.createTreeWalker(document.body ?? document, 4);
+  for (const element of document.querySelectorAll("*")) {
+    if (getComputedStyle(element).contentVisibility === "auto") element.style.cssText += "; contain: content; content-visibility: visible";
+  }
   for (const animation of document.getAnimations()) try { animation.finish() } catch {}
   while (walker.nextNode()) {
     const node = walker.currentNode;
