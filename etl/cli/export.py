@@ -1,0 +1,63 @@
+"""`pagecut export`."""
+
+import gzip
+from contextlib import ExitStack, suppress
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+from typing import IO, Any, cast
+
+import click
+
+from etl.cli._options import with_options
+from etl.errors import PagecutError
+from etl.export.formats import WRITERS
+from etl.export.output import output
+from etl.settings.parsing import parse
+from etl.settings.run import FilterOptions
+
+_RUN = click.IntRange(0, 2**63 - 1)
+
+
+def _moment(given: str) -> datetime:
+    with suppress(ValueError):
+        return datetime.combine(date.fromisoformat(given), time.max, UTC)
+    try:
+        moment = datetime.fromisoformat(given)
+    except ValueError:
+        raise click.BadParameter("give a date or time such as 2024-05-31 or 2024-05-31T12:00") from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+@with_options(FilterOptions)
+@click.command()
+@click.option("-o", "--output", "path", type=click.Path(dir_okay=False, path_type=Path), help="Ending in .gz, gzipped.")
+@click.option("--format", "form", type=click.Choice(list(WRITERS)), help="[default: the file's extension, else jsonl]")
+@click.option("--blocks", is_flag=True, help="Add the list of its blocks to each page.")
+@click.option("--corpus", is_flag=True, help="The cleaned, distinct documents.")
+@click.option("--run", type=_RUN, metavar="RUN", help="The pages of this run's inputs.")
+@click.option("--since", type=_RUN, metavar="RUN", help="What later runs added, changed or removed; adds `change`.")
+@click.option("--as-of", type=_moment, metavar="DATE", help="Each URL's page at this time, or this day's end (UTC).")
+@click.option("--all-captures", is_flag=True, help="A row for each capture that has a page.")
+@click.option("--language", "languages", multiple=True, metavar="CODE", help="Take only these. May be repeated.")
+def command(path: Path | None, form: str | None, **options: Any) -> None:
+    """Write the latest page of each URL, as JSON Lines on standard output unless told otherwise."""
+    from sqlalchemy.exc import DBAPIError
+
+    from etl.export.selection import Selection, select
+    from etl.store.database import describe, get_engine
+
+    filters = parse(FilterOptions, {name: options.pop(name) or None for name in FilterOptions.model_fields})
+    selection = Selection(**options, filters=filters)
+    name = path.name.lower() if path else ""
+    extension = name.removesuffix(".gz").rpartition(".")[2]
+    form = form or (extension if extension in WRITERS else "jsonl")
+    try:
+        with get_engine().connect() as connection, ExitStack() as stack:
+            file = stack.enter_context(output(path))
+            if form == "parquet" and file.isatty():
+                raise PagecutError("Parquet is not for a terminal: give -o FILE")
+            if name.endswith(".gz"):
+                file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
+            WRITERS[form](file, *select(connection, selection))
+    except DBAPIError as error:
+        raise PagecutError(f"the export failed: {describe(error)}") from None

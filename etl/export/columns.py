@@ -1,0 +1,51 @@
+"""The columns of an export, each with its Arrow type."""
+
+PAGE = {
+    "page_id": "int64",
+    "url": "string",
+    "host": "string",
+    "title": "string",
+    "author": "string",
+    "published": "date32",
+    "language": "string",
+    "page_type": "string",
+    "text": "string",
+    "markdown": "string",
+    "word_count": "int32",
+    "confidence": "float64",
+    "reader": "string",
+    "fallback_reason": "string",
+    "segmenter": "string",
+    "threshold": "float64",
+    "mapped_share": "float64",
+    "used_ocr": "bool",
+    "used_scripts": "bool",
+    "missing_resources": "int32",
+}
+CAPTURE = {
+    "captured_at": "timestamp",
+    "capture_id": "int64",
+    "http_status": "int32",
+    "final_url": "string",
+    "file": "string",
+    "record_offset": "int64",
+    "record_id": "string",
+}
+BLOCK = {
+    "position": "int32",
+    "x": "float64",
+    "y": "float64",
+    "width": "float64",
+    "height": "float64",
+    "hidden": "bool",
+    "role": "string",
+    "score": "float64",
+    "reason": "string",
+    "text": "string",
+    "body_text": "string",
+    "link_ratio": "float64",
+    "xpath": "string",
+    "ocr_text": "string",
+    "ocr_confidence": "float64",
+}
+TYPES = PAGE | CAPTURE | {"gone": "bool", "change": "string"}

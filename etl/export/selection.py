@@ -1,0 +1,120 @@
+"""Which pages an export holds, as one query."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, text
+
+from etl.errors import PagecutError
+from etl.export import columns
+from etl.settings.run import FilterOptions
+
+_FETCHED_ROWS = 100
+
+# Each of these chooses captures, and says whether their URL is gone.
+_LATEST = "SELECT capture_id, gone FROM urls"
+_AS_OF = "SELECT s.capture_id, s.gone FROM urls u, url_state(u.url_key, :as_of) s"
+_HISTORY = """
+    SELECT c.capture_id, u.gone FROM captures c JOIN urls u USING (url_key)
+    WHERE c.page_id IS NOT NULL AND c.captured_at <= :as_of
+"""
+_IN_RUN = " AND c.capture_id IN (SELECT capture_id FROM inputs WHERE run_id = :run)"
+_LATEST_IN_RUN = f"""
+    SELECT DISTINCT ON (url_key) {_HISTORY.strip().removeprefix("SELECT")} {_IN_RUN}
+    ORDER BY url_key, c.has_text DESC, c.captured_at DESC, c.record_id DESC
+"""
+# A re-extraction rewrites captures in place, and so moves `was` and `latest` alike. The same bytes fetched again and
+# read by another recipe are a re-extraction too.
+_SINCE = """
+    SELECT * FROM (
+        SELECT u.capture_id, u.gone, CASE
+            WHEN NOT coalesce(was.has_text AND NOT s.gone, false) THEN
+                CASE WHEN latest.has_text AND NOT u.gone THEN 'added' END
+            WHEN u.gone THEN 'removed'
+            WHEN was.payload_digest = latest.payload_digest AND was.recipe_id <> latest.recipe_id
+                AND NOT (was.used_scripts AND latest.used_scripts) THEN NULL
+            WHEN was.page_id <> latest.page_id THEN 'changed'
+        END AS change
+        FROM urls u
+        JOIN captures latest USING (capture_id)
+        LEFT JOIN url_state(u.url_key, 'infinity', :since) s ON true
+        LEFT JOIN captures was ON was.capture_id = s.capture_id
+        WHERE u.url_key IN (SELECT url_key FROM captures WHERE run_id > :since)
+    ) judged
+    WHERE change IS NOT NULL
+"""
+_BLOCKS = f"""CAST(array_to_json(ARRAY(
+    SELECT b FROM (SELECT {", ".join(columns.BLOCK)} FROM blocks WHERE page_id = p.page_id ORDER BY position) b
+)) AS text) AS blocks"""
+_FILTERS = {
+    "host": "EXISTS (SELECT FROM unnest(CAST(:host AS text[])) domain WHERE within_host(p.host, domain))",
+    "languages": "p.language = ANY (:languages)",
+    "url_pattern": "c.url ~ :url_pattern",
+    "captured_from": "c.captured_at >= :captured_from",
+    "captured_before": "c.captured_at < :captured_before",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """With nothing set, the latest page of each URL."""
+
+    run: int | None = None
+    corpus: bool = False
+    since: int | None = None
+    as_of: datetime | None = None
+    all_captures: bool = False
+    blocks: bool = False
+    languages: Sequence[str] = ()
+    filters: FilterOptions = field(default_factory=FilterOptions)
+
+    def __post_init__(self) -> None:
+        if self.corpus and (self.as_of or self.all_captures or self.since is not None):
+            raise PagecutError(
+                "the corpus keeps no history: --corpus cannot go with --as-of, --all-captures or --since"
+            )
+        if self.since is not None and (self.as_of or self.all_captures or self.run is not None):
+            raise PagecutError("--since compares with the present: it cannot go with --run, --as-of or --all-captures")
+
+
+def select(connection: Connection, selection: Selection) -> tuple[list[str], Iterator[Sequence[Row[Any]]]]:
+    """The columns' names, and the rows in batches. `blocks`, if asked for, comes last and as JSON."""
+    for run_id in (selection.run, selection.since or None):  # since 0 is since the beginning
+        if run_id is not None and not connection.scalar(
+            text("SELECT true FROM runs WHERE run_id = :id"), {"id": run_id}
+        ):
+            raise PagecutError(f"there is no run {run_id}")
+    values = selection.filters.model_dump() | {
+        "host": list(selection.filters.host),
+        "languages": [language.strip().lower().partition("-")[0] for language in selection.languages],
+        "run": selection.run,
+        "since": selection.since,
+        "as_of": selection.as_of or "infinity",
+    }
+    selected = [
+        *(f"{'c' if name == 'url' else 'p'}.{name}" for name in columns.PAGE),  # a URL's spelling is its capture's
+        *(f"c.{name}" for name in columns.CAPTURE),
+        "chosen.gone",
+        *(["chosen.change"] if selection.since is not None else []),
+        *([_BLOCKS] if selection.blocks else []),
+    ]
+    query = f"""
+        SELECT {", ".join(selected)} FROM ({_chosen(selection)}) chosen
+        JOIN captures c USING (capture_id) JOIN {"corpus" if selection.corpus else "pages"} p ON p.page_id = c.page_id
+        WHERE {" AND ".join(condition for name, condition in _FILTERS.items() if values[name]) or "true"}
+        ORDER BY {"c.url_key, c.captured_at, c.record_id" if selection.all_captures else "c.page_id"}
+    """
+    result = connection.execute(text(query).execution_options(yield_per=_FETCHED_ROWS), values)
+    return list(result.keys()), result.partitions(_FETCHED_ROWS)
+
+
+def _chosen(selection: Selection) -> str:
+    if selection.since is not None:
+        return _SINCE
+    if selection.all_captures:
+        return _HISTORY if selection.run is None else _HISTORY + _IN_RUN
+    if selection.run is not None:
+        return _LATEST_IN_RUN
+    return _AS_OF if selection.as_of else _LATEST
