@@ -9,11 +9,6 @@ from etl.render.head import read_head
 from etl.render.tree import Mask, Numbers, Tree
 
 
-def worded_texts(tree: Tree) -> Numbers:
-    """The numbers of the text nodes that are not blank."""
-    return np.flatnonzero(~np.fromiter(map(str.isspace, tree.texts), bool, len(tree.texts)))
-
-
 def edges_of(tree: Tree, marked: Mask | Ints) -> Numbers:
     """For each gap before a text node, and the gap after the last, how many marked elements start or end in it."""
     chosen = np.flatnonzero(marked)
@@ -22,7 +17,8 @@ def edges_of(tree: Tree, marked: Mask | Ints) -> Numbers:
     )
 
 
-def assemble(tree: Tree, flags: Ints, kept: Numbers, reader: Literal["browser", "markup"]) -> Layout:
+def assemble(tree: Tree, flags: Ints, reader: Literal["browser", "markup"]) -> Layout:
+    kept = tree.worded
     line_breaks = tree.first_texts[[element for element, tag in enumerate(tree.tags) if tag == "br"]]
     gaps = PARAGRAPH_BREAK * edges_of(tree, flags & BLOCK) + np.bincount(line_breaks, minlength=len(tree.texts) + 1)
     breaks = np.minimum(np.diff(np.cumsum(gaps)[kept], prepend=-PARAGRAPH_BREAK), PARAGRAPH_BREAK)

@@ -3,14 +3,16 @@
 No script, no event handler and no reference to anything outside is ever sent.
 """
 
+import base64
 import re
+import zlib
 from typing import Any
 
 import msgspec
 import numpy as np
 from selectolax.lexbor import LexborNode
 
-from etl.render import shadow
+from etl.render.attributes import AttributeFilter
 from etl.render.images import image_url, is_image, stand_in_style
 from etl.render.inlining import Inliner
 from etl.render.tree import Tree, within
@@ -18,16 +20,6 @@ from etl.web.stylesheets import applies_to_screen, resolve
 
 CANVAS_PIXELS = "data-pagecut-pixels"  # snapshot.js leaves a canvas's drawing in this attribute
 
-# Attributes that the browser's own styles read.
-_STYLING = frozenset(
-    "align alt bgcolor border cellpadding cellspacing checked class clear color cols colspan controls dir display dx "
-    "dy face font-size frame frameborder height hidden hspace id lang leftmargin link marginheight marginwidth multiple noshade "
-    "nowrap open part popover rows rowspan rules size slot span start style text text-anchor topmargin transform type "
-    f"valign value viewBox vspace width x y {shadow.HOST} {shadow.FILLED_SLOT}".split()
-)
-# Attributes that make the browser load or do something, even when a selector asks for them.
-_ACTIVE = re.compile(r"on|auto|(?:src|srcset|srcdoc|data|poster|background|xlink:href|loading|ping|is)$")
-_SELECTED_ATTRIBUTE = re.compile(r"\[(?<!\\\[)\s*([\w-]+)\s*[\]~|^$*=]")
 _FRAMES = frozenset({"iframe", "frame", "video", "embed"})
 _MAY_STAND_IN = _FRAMES | {"img", "input", "canvas"}
 _DOCTYPE = re.compile(r"(?:[\s\ufeff]++|<!--.*?-->|<\?[^>]*+>)*+(<!doctype[^>]*+>)", re.DOTALL | re.IGNORECASE)
@@ -35,8 +27,8 @@ _DOCTYPE = re.compile(r"(?:[\s\ufeff]++|<!--.*?-->|<\?[^>]*+>)*+(<!doctype[^>]*+
 
 def blueprint(tree: Tree, inliner: Inliner) -> str:
     extras = _extras(tree, inliner)
-    selected = {name.lower() for extra in extras for css in extra[3] for name in _SELECTED_ATTRIBUTE.findall(css)}
-    wanted = _STYLING | {name for name in selected if not _ACTIVE.match(name)}
+    selection = AttributeFilter(css for extra in extras for css in extra[3])
+    wanted = selection.names
     unbuilt = _inside_wordless_svg(tree)
     stand_ins = _stand_ins(tree, inliner)
     numbers = {style: number for number, style in enumerate(dict.fromkeys(stand_ins.values()))}
@@ -48,9 +40,15 @@ def blueprint(tree: Tree, inliner: Inliner) -> str:
         if element in stand_ins:
             attributes += element, "stand-in", numbers[stand_ins[element]]
         for name in given:
-            if name in wanted:
-                value = given[name]
-                attributes += element, name, inliner.declarations(value, tree.url) if name == "style" else value
+            if name not in wanted:
+                continue
+            if name == "class":
+                if value := selection.classes(given[name]):
+                    attributes += element, name, value
+            elif name == "style":
+                attributes += element, name, inliner.declarations(given[name], tree.url)
+            else:
+                attributes += element, name, given[name]
         if tag == "a":
             if "href" in given and "href" not in wanted:
                 attributes += element, "href", ""
@@ -58,7 +56,7 @@ def blueprint(tree: Tree, inliner: Inliner) -> str:
             attributes += element, "name", given["name"]
 
     doctype = _DOCTYPE.match(tree.html)
-    return msgspec.json.encode(
+    packed = msgspec.json.encode(
         {
             "doctype": " ".join(doctype[1].lower().split()).encode("ascii", "ignore").decode() if doctype else "",
             "tags": ["" if skip else tag for tag, skip in zip(tree.tags, unbuilt.tolist(), strict=True)],
@@ -66,11 +64,14 @@ def blueprint(tree: Tree, inliner: Inliner) -> str:
             "firstTexts": tree.first_texts.tolist(),
             "attributes": attributes,
             "texts": tree.texts,
+            "worded": np.bincount(tree.worded, minlength=len(tree.texts)).tolist(),
             "textParents": tree.text_parents.tolist(),
             "extras": extras,
             "standIns": list(numbers),
         }
-    ).decode()
+    )
+    # It passes through four processes, and each of them pays by the byte.
+    return base64.b64encode(zlib.compress(packed + b"\n", 1)).decode()
 
 
 def _stand_ins(tree: Tree, inliner: Inliner) -> dict[int, str]:

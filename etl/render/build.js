@@ -57,11 +57,11 @@
     }
   }
 
-  return ({ doctype, tags, parents, firstTexts, attributes, texts, textParents, extras, standIns }) => {
+  return ({ doctype, tags, parents, firstTexts, attributes, texts, textParents, worded, extras, standIns }) => {
     clear(doctype);
     const count = tags.length;
     const elements = new Array(count).fill(null);
-    const textNodes = new Array(texts.length).fill(null);
+    const textNodes = []; // those that are not blank
     const containers = new Array(count).fill(null); // where an element's children in the flat tree really go
     const namespaces = new Array(count); // of an element's children
     const hosts = new Int32Array(count); // the host of the shadow tree that an element's children are in, or -1
@@ -74,7 +74,8 @@
     for (let i = 0; i <= count; i++) {
       for (const end = i < count ? firstTexts[i] : texts.length; text < end; text++) {
         const container = containers[textParents[text]];
-        if (container) textNodes[text] = container.appendChild(new Text(texts[text]));
+        container?.append(texts[text]);
+        if (worded[text]) textNodes.push(container?.lastChild);
       }
       for (; extra < extras.length && extras[extra][1] <= i; extra++) {
         const [parent, , media, sheets] = extras[extra];

@@ -1,7 +1,7 @@
 """The markup reader: a layout without boxes, from the HTML alone."""
 
 from etl.records.layout import Layout
-from etl.render.assembly import assemble, worded_texts
+from etl.render.assembly import assemble
 from etl.render.tree import Tree, pass_down, read_tree
 
 
@@ -10,4 +10,4 @@ def read_markup(html: str, url: str) -> Layout:
 
 
 def layout_without_boxes(tree: Tree) -> Layout:
-    return assemble(tree, pass_down(tree.flags, tree.ends), worded_texts(tree), "markup")
+    return assemble(tree, pass_down(tree.flags, tree.ends), "markup")

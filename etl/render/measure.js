@@ -1,5 +1,5 @@
 // Reads the box and style of each built node. Returns integers joined by commas, which measurements.py takes apart:
-// the page's width and height, eight for each element, then four for each text node.
+// the page's width and height, eight for each element, then four for each text node that is not blank.
 (() => {
   // The bits of Layout.flags, then two more for measurements.py.
   const BLOCK = 1, HIDDEN = 2, PREFORMATTED = 4, BOLD = 8, ITALIC = 16, PINNED = 32, FLOATED = 64;
@@ -71,7 +71,7 @@
     if (display !== "inline" && display !== "contents") {
       if (display.startsWith("inline") || display === "-webkit-inline-box" || display === "math") flags = INLINE_BOX;
       else if (!display.startsWith("ruby")) flags = BLOCK;
-      if (position === "absolute" || style.cssFloat !== "none") flags |= FLOATED;
+      if (flags === BLOCK && (position === "absolute" || style.cssFloat !== "none")) flags |= FLOATED;
     }
     if (position === "fixed" || position === "sticky") flags |= PINNED;
     const whiteSpace = style.whiteSpaceCollapse;
@@ -79,7 +79,7 @@
     if (style.fontWeight >= 600) flags |= BOLD;
     if (style.fontStyle !== "normal") flags |= ITALIC;
     if (style.backgroundImage !== "none") flags |= BACKGROUND_IMAGE;
-    if (style.borderTopStyle + style.borderBottomStyle + style.borderLeftStyle + style.borderRightStyle !== "nonenonenonenone") {
+    if (style.borderStyle !== "none" && style.borderWidth !== "0px") {
       for (const [side, bit] of SIDES) {
         const drawn = !/none|hidden/.test(style[`border${side}Style`]) && style[`border${side}Width`] !== "0px";
         if (drawn && packed(style[`border${side}Color`]) >= 0) flags |= bit;
@@ -107,11 +107,11 @@
     if (document.fonts.status === "loading") await Promise.allSettled([...document.fonts].map((f) => f.status === "loading" && f.loaded));
   }
 
-  return async ({ tags, parents, texts, textParents }, { elements, textNodes }) => {
+  return async ({ tags, parents, textParents, worded }, { elements, textNodes }) => {
     await settle(document.body);
     colors.clear();
     const count = elements.length;
-    const rows = new Int32Array(2 + 8 * count + 4 * texts.length);
+    const rows = new Int32Array(2 + 8 * count + 4 * textNodes.length);
     const clips = new Array(count).fill(null); // of an element's content; null where it has no style
     const positionedClips = new Array(count); // of its absolutely positioned descendants
     const showsText = new Uint8Array(count);
@@ -157,9 +157,10 @@
     }
 
     const range = new Range();
-    for (let i = 0, at = 2 + 8 * count; i < texts.length; i++, at += 4) {
-      const parent = textParents[i];
-      if (!textNodes[i] || !showsText[parent] || !texts[i].trim()) continue;
+    const holders = textParents.filter((_, text) => worded[text]);
+    for (let i = 0, at = 2 + 8 * count; i < textNodes.length; i++, at += 4) {
+      const parent = holders[i];
+      if (!textNodes[i] || !showsText[parent]) continue;
       range.selectNodeContents(textNodes[i]);
       const box = range.getBoundingClientRect(), clip = clips[parent];
       if (!shows(box, clip)) continue;

@@ -15,7 +15,7 @@ from etl.records.layout import (
     Ints,
     Layout,
 )
-from etl.render.assembly import assemble, edges_of, worded_texts
+from etl.render.assembly import assemble, edges_of
 from etl.render.tree import Mask, Numbers, Tree, pass_down, within
 
 # Bits that measure.js adds to the flags.
@@ -30,15 +30,15 @@ _WORD_GAP = 0.15  # em
 def measured_layout(tree: Tree, measurements: str) -> Layout:
     numbers = np.fromstring(measurements, np.int32, sep=",")
     rows = numbers[2 : 2 + 8 * len(tree.tags)].reshape(-1, 8)
-    kept = worded_texts(tree)
-    text_boxes = numbers[2 + rows.size :].reshape(-1, 4)[kept].astype(np.float32)
+    kept = tree.worded
+    text_boxes = numbers[2 + rows.size :].reshape(-1, 4).astype(np.float32)
     shown = text_boxes[:, 2] > text_boxes[:, 0]
     text_boxes[~shown] = np.nan
 
     styled = rows[:, 0]
     unstyled = styled & _UNSTYLED != 0
-    hidden = _hidden(tree, rows, kept, kept[shown])
-    blocks = _blocks(tree, styled, hidden, kept)
+    hidden = _hidden(tree, rows, kept[shown])
+    blocks = _blocks(tree, styled, hidden)
     flags = styled & ~(BLOCK | HIDDEN | _INLINE_BOX | _UNSTYLED) | blocks * BLOCK | hidden * HIDDEN
     flags[unstyled] |= pass_down(tree.flags, tree.ends, BOLD | ITALIC)[unstyled] & (BOLD | ITALIC)
     flags[within(tree.flags & PREFORMATTED, tree.ends)] |= PREFORMATTED
@@ -46,7 +46,7 @@ def measured_layout(tree: Tree, measurements: str) -> Layout:
 
     boxes = rows[:, 1:5].astype(np.float32)
     boxes[hidden | unstyled | ~boxes.any(axis=1)] = np.nan
-    layout = assemble(tree, flags, kept, "browser")
+    layout = assemble(tree, flags, "browser")
     layout.geometry = Geometry(
         width=float(max(numbers[0], 1)),
         height=float(max(numbers[1], text_boxes[shown, 3].max(initial=0))),
@@ -65,23 +65,23 @@ def _count_under(tree: Tree, texts: Numbers) -> Numbers:
     return np.searchsorted(texts, tree.text_ends) - np.searchsorted(texts, tree.first_texts)
 
 
-def _hidden(tree: Tree, rows: Ints, kept: Numbers, shown: Numbers) -> Mask:
+def _hidden(tree: Tree, rows: Ints, shown: Numbers) -> Mask:
     """An element is hidden when nothing in it shows: a child can show in a parent that does not."""
     painted = rows[:, 0] & HIDDEN == 0
     evident = (_count_under(tree, shown) > 0) | painted & (rows[:, 3:5] - rows[:, 1:3] > 1).all(axis=1)
     evident[0] = True
     before = np.concatenate([[0], np.cumsum(evident)])
     # What has neither area nor words, such as a <br>, goes with its parent.
-    return within((before[tree.ends] == before[:-1]) & (~painted | (_count_under(tree, kept) > 0)), tree.ends)
+    return within((before[tree.ends] == before[:-1]) & (~painted | (_count_under(tree, tree.worded) > 0)), tree.ends)
 
 
-def _blocks(tree: Tree, styled: Ints, hidden: Mask, kept: Numbers) -> Mask:
+def _blocks(tree: Tree, styled: Ints, hidden: Mask) -> Mask:
     """Tags that are blocks stay blocks, so that no words are glued. Styles add those that truly break the line."""
     by_tag = tree.flags & BLOCK != 0
     by_style = ~by_tag & (styled & BLOCK != 0)
     in_inline_box = within(~by_tag & (styled & _INLINE_BOX != 0), tree.ends)
     aside = by_style & (styled & (FLOATED | PINNED) != 0)
-    blocks: Mask = by_tag | by_style & ~in_inline_box & ~(aside & (hidden | (_count_under(tree, kept) == 0)))
+    blocks: Mask = by_tag | by_style & ~in_inline_box & ~(aside & (hidden | (_count_under(tree, tree.worded) == 0)))
     for element in np.flatnonzero(blocks & aside).tolist():
         blocks[element] = not _is_drop_cap(tree, element)
     return blocks

@@ -12,7 +12,15 @@ from etl.render.limits import MAX_PICTURE_HEIGHT
 _STRIP_HEIGHT = 4096
 _OPEN_SECONDS = 30
 # Unless it is to be pictured, the page is gone again before the browser has a chance to draw it.
-_MEASURE = """async function (json, keep) {
+_MEASURE = """async function (packed, keep) {
+  const text = atob(packed), bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const inflater = new DecompressionStream("deflate"), decoder = new TextDecoder();
+  inflater.writable.getWriter().write(bytes);
+  let json = "";
+  for (const reader = inflater.readable.getReader(); !json.endsWith("\\n"); ) {
+    json += decoder.decode((await reader.read()).value, { stream: true });
+  }
   const page = JSON.parse(json), measurements = await this.measure(page, this.build(page));
   if (!keep) document.documentElement.remove();
   return measurements;

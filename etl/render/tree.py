@@ -58,6 +58,7 @@ class Tree:
     text_ends: Ints
     texts: list[str]
     text_parents: Ints
+    worded: Numbers  # the texts that are not blank
     omitted: list[Omitted]
     depth: int
 
@@ -126,6 +127,7 @@ def read_tree(html: str, url: str) -> Tree:
         text_ends=endings[:, 2].copy(),
         texts=texts,
         text_parents=np.array(text_parents, np.int32),
+        worded=np.flatnonzero(~np.fromiter(map(str.isspace, texts), bool, len(texts))),
         omitted=omitted,
         depth=depth,
     )
