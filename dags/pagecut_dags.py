@@ -130,8 +130,8 @@ def pipeline(kind: Kind) -> None:
 
         summary = publish(run_id(kind))
         print("\n".join(summary.lines()))
-        if summary.faults:
-            raise AirflowFailException("; ".join(summary.faults))
+        if summary.problems:
+            raise AirflowFailException("; ".join(summary.problems))
         get_current_context()["outlet_events"][CORPUS].extra = summary.as_json()
 
     parts, batches = discover(), plan()

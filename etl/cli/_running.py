@@ -34,7 +34,7 @@ def run_and_report(kind: RunKind, sources: Sequence[str], settings: Settings, dr
     finally:
         progress.clear()
     click.echo("\n".join(summary.lines()))
-    sys.exit(1 if summary.faults else 0)
+    sys.exit(1 if summary.problems else 0)
 
 
 class _Progress:

@@ -35,6 +35,7 @@ class Item:
     status: Status | None = None
     reason: str | None = None
     payload: bytes | None = None
+    attempted: bool = False  # its URL was asked for, and so is no longer stale
     same_as: int | None = None  # the earlier capture that a 304 confirms
     late_fetches: tuple[int, int] = (0, 0)  # the stretch of the companion WARC that its render added
 

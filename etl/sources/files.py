@@ -14,7 +14,7 @@ from etl.locations import UnreadableError, filesystem, location_of, modified_at,
 from etl.records.archive import Archive, ArchiveKind
 from etl.sources.framing import starts_record
 from etl.sources.streams import FileStream, GzipMember
-from etl.sources.warc_files import GZIP_MAGIC, wacz_members
+from etl.sources.warc_files import GZIP_MAGIC, is_gzip_archive, wacz_members
 from etl.web.media import is_html
 
 _NAMES: dict[ArchiveKind, re.Pattern[str]] = {
@@ -88,9 +88,7 @@ def _named_file(location: str, info: dict[str, Any]) -> Iterator[Found]:
         raise PagecutError(f"{location}: a zip file, but not a whole WACZ with WARC files under archive/")
     kind, named = _kind_by_content(first_bytes), _kind_by_name(location)
     if kind != "archive" and named == "archive":
-        if not any(entry_start in first_bytes for entry_start in (b"\nWARC-", b"\nWARC/")) and not _has_later_member(
-            location
-        ):
+        if not _has_records_further_on(location):
             raise PagecutError(f"{location}: not a WARC or ARC file" + ("" if first_bytes else ": it is empty"))
         kind = "archive"
     if kind is None and named == "html":
@@ -138,12 +136,11 @@ def _kind_by_content(first_bytes: bytes) -> ArchiveKind | None:
     return "mhtml" if _MHTML_START.search(first_bytes) else None
 
 
-def _has_later_member(location: str) -> bool:
-    """Whether a later gzip member holds a record, so that only the file's start is damaged."""
+def _has_records_further_on(location: str) -> bool:
+    """Then only the file's start is damaged."""
     with open_file(location) as file:
-        stream = FileStream(file, 0, 2**20)
-        starts = re.finditer(re.escape(GZIP_MAGIC), stream.read_at(0, 2**20))
-        return any(starts_record(GzipMember(stream, start.start()).read_at(0, 64)) for start in starts)
+        stream = FileStream(file, 0, 2**21)
+        return b"\nWARC-" in stream.read_at(0, 2**20) or is_gzip_archive(stream)
 
 
 def _first_bytes(location: str) -> bytes:

@@ -28,14 +28,21 @@ def wacz_members(package: Archive) -> list[Archive]:
         ]
 
 
+def is_gzip_archive(stream: Stream) -> bool:
+    """Whether a gzip member near the start holds a record; it need not be the first, which may be damaged."""
+    if starts_record(stream.read_at(0, 64)):
+        return False
+    starts = re.finditer(re.escape(GZIP_MAGIC), stream.read_at(0, 2**20))
+    return any(starts_record(GzipMember(stream, start.start()).read_at(0, 64)) for start in starts)
+
+
 class WarcFile:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         with ExitStack() as opened:
             file = opened.enter_context(open_file(archive.location))
             self._stream = _member_stream(file, archive.member) if archive.member else _whole(file)
-            self._is_gzip = self._stream.read_at(0, 3) == GZIP_MAGIC or archive.name.endswith(".gz")
-            self._is_gzip &= not starts_record(self._stream.read_at(0, 64))
+            self._is_gzip = is_gzip_archive(self._stream)
             self._opened = opened.pop_all()
         self._member: GzipMember | None = None
 

@@ -8,8 +8,6 @@ from etl.stages.chunk import Chunk
 from etl.stages.worker import Worker
 from etl.store.runs import timed
 
-DEFERRED = "time budget: left for the next run"
-
 # The last good capture spares a download only if it would give the same page again. What scripts fetch may have
 # changed behind the same HTML.
 _REUSABLE_CAPTURE = """
@@ -35,10 +33,11 @@ def fetch(worker: Worker, chunk: Chunk) -> None:
         items = []
         for row, result in zip(rows, results, strict=True):
             item = Item(row.position, row.url, _observation(result, chunk, worker.store.location(chunk.warc)))
+            item.attempted = result.status != "deferred"
             if result.status == "not_modified":
                 item.status, item.same_as = "unchanged", row.capture_id
             elif result.status == "deferred":
-                item.settle("skipped", DEFERRED)
+                item.settle("skipped", result.reason)
             elif result.status != "fetched":
                 item.settle(result.status, result.reason)
             items.append(item)

@@ -64,8 +64,7 @@ def forget(target: Target) -> int:
         deleted = connection.execute(text(_DELETE_ROWS), values).rowcount
         last_run = connection.scalar(text("SELECT max(run_id) FROM stage_times WHERE stage = 'clean'"))
     if last_run:
-        settings = get_run(last_run).settings  # so that the corpus keeps the filters it has
-        clean(get_engine(), last_run, settings, settings.worker_count)
+        clean(get_engine(), options=get_run(last_run).settings)  # so that the corpus keeps the filters it has
     return deleted
 
 

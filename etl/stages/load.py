@@ -3,7 +3,6 @@
 from sqlalchemy import text
 
 from etl.stages.chunk import Chunk
-from etl.stages.fetch import DEFERRED
 from etl.stages.segment import segment
 from etl.stages.worker import Worker
 from etl.store.database import get_engine
@@ -19,9 +18,7 @@ def load(worker: Worker, chunk: Chunk) -> None:
         values = {"run_id": run_id, "chunk": chunk.number}
         claim = "UPDATE chunks SET loaded_at = now() WHERE (run_id, chunk) = (:run_id, :chunk) AND loaded_at IS NULL"
         if connection.execute(text(claim), values).rowcount:
-            items = worker.store.read_items(chunk.documents)
-            attempted = {item.position for item in items if chunk.kind == "urls" and item.reason != DEFERRED}
-            load_items(connection, run_id, chunk.number, items, attempted)
+            load_items(connection, run_id, chunk.number, worker.store.read_items(chunk.documents))
     worker.store.remove(chunk.documents)
     if chunk.kind == "urls":
         worker.store.remove(chunk.fetched)

@@ -43,7 +43,8 @@ _SETTLE_URLS = f"""
 """
 _ADD_RECORDS = f"""
     INSERT INTO inputs (
-        run_id, position, source, url, url_key, host, archive_id, record_offset, inner_offset, status, reason, capture_id
+        run_id, position, source, url, url_key, host, archive_id, record_offset, inner_offset,
+        status, reason, capture_id
     )
     SELECT :run_id, {_LAST_POSITION} + row_number() OVER (ORDER BY archive_id, record_offset, inner_offset),
         source, url, url_key, host, archive_id, record_offset, inner_offset,
@@ -105,7 +106,8 @@ _PENDING = {
         ) in_turn
     """,
     "records": """
-        SELECT position, size, position AS place FROM inputs JOIN records USING (archive_id, record_offset, inner_offset)
+        SELECT position, size, position AS place
+        FROM inputs JOIN records USING (archive_id, record_offset, inner_offset)
         WHERE run_id = :run_id AND status IS NULL
     """,
     "layouts": "SELECT position, 0 AS size, position AS place FROM inputs WHERE run_id = :run_id AND status IS NULL",

@@ -19,16 +19,15 @@ _FINISH = text("""
         WHEN (SELECT count(*) FROM stage_times WHERE run_id = :run_id AND stage IN ('plan', 'clean')) < 2
             THEN coalesce(error, 'a stage did not finish; the failed task says why')
     END)
-    WHERE run_id = :run_id RETURNING error
+    WHERE run_id = :run_id
 """)
 
 
 def clean(run_id: int) -> None:
     from etl import clean as cleaning
 
-    settings = get_run(run_id).settings
     with timed(run_id, "clean"):
-        cleaning.clean(get_engine(), run_id, settings, settings.worker_count)
+        cleaning.clean(get_engine(), options=get_run(run_id).settings)
 
 
 def publish(run_id: int, error: str | None = None, *, interrupted: bool = False) -> Summary:
@@ -43,10 +42,10 @@ def publish(run_id: int, error: str | None = None, *, interrupted: bool = False)
             ),
             values,
         )
-        stopped = connection.scalar(_FINISH, values)
+        connection.execute(_FINISH, values)
         end_run(connection, run_id)
         summary = assess(connection, run_id, run.settings)
-        state = "interrupted" if interrupted else "failed" if stopped or summary.faults else "success"
+        state = "interrupted" if interrupted else "failed" if summary.problems else "success"
         connection.execute(text("UPDATE runs SET state = :state WHERE run_id = :run_id"), values | {"state": state})
     store = Store()
     remove_unfinished_files(store, run)

@@ -1,6 +1,5 @@
 """A chunk's items into captures and outcomes, with each URL's latest page kept up to date."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -28,9 +27,8 @@ class _Capture:
     used_scripts: bool = False
 
 
-def load_items(connection: Connection, run_id: int, chunk: int, items: list[Item], attempted: Collection[int]) -> None:
-    """`attempted` has the positions of the URLs that were asked for, which are then no longer stale."""
-    urls = _lock_urls(connection, run_id, chunk, attempted)
+def load_items(connection: Connection, run_id: int, chunk: int, items: list[Item]) -> None:
+    urls = _lock_urls(connection, run_id, chunk, [item.position for item in items if item.attempted])
     keys = _keys_by_position(connection, run_id, chunk)
     observed = sorted(
         ((item, item.observation) for item in items if item.observation), key=lambda pair: pair[1].captured_at
@@ -81,7 +79,7 @@ class _Latest:
 def _judge(
     item: Item, capture: _Capture, captured_at: datetime, is_new: bool, old: Row[Any] | None, latest: _Latest
 ) -> None:
-    """Stored means a new version, or a return to an earlier one; for a capture loaded before, other text than it had."""
+    """Stored means a new version or a return to an earlier one; for a known capture, other text than it had."""
     if not capture.has_text:
         item.settle("empty", "no text")
         return
@@ -106,7 +104,7 @@ def _extraction(item: Item, key: UUID) -> Extraction:
     return Extraction(item.url, key, item.observation.captured_at, item.observation.recipe_id, document, fell_back)
 
 
-def _lock_urls(connection: Connection, run_id: int, chunk: int, attempted: Collection[int]) -> dict[UUID, _Latest]:
+def _lock_urls(connection: Connection, run_id: int, chunk: int, attempted: list[int]) -> dict[UUID, _Latest]:
     """In key order, so that loads with URLs in common wait for each other and never deadlock."""
     rows = connection.execute(
         text("""
@@ -117,7 +115,7 @@ def _lock_urls(connection: Connection, run_id: int, chunk: int, attempted: Colle
             ON CONFLICT (url_key) DO UPDATE SET attempted_at = coalesce(excluded.attempted_at, u.attempted_at)
             RETURNING url_key, page_id, captured_at
         """),
-        {"run_id": run_id, "chunk": chunk, "attempted": list(attempted)},
+        {"run_id": run_id, "chunk": chunk, "attempted": attempted},
     )
     return {row.url_key: _Latest(row.page_id, row.captured_at) for row in rows}
 
@@ -178,7 +176,8 @@ def _refresh_urls(connection: Connection, keys: list[UUID], rewritten_pages: lis
                     OR s.page_id = ANY (CAST(:rewritten AS bigint[])) AS changed
                 FROM urls u, url_state(u.url_key) s WHERE u.url_key = ANY (CAST(:keys AS uuid[]))
             ), updated AS (
-                UPDATE urls u SET (page_id, capture_id, captured_at, gone) = (f.page_id, f.capture_id, f.captured_at, f.gone)
+                UPDATE urls u SET (page_id, capture_id, captured_at, gone)
+                    = (f.page_id, f.capture_id, f.captured_at, f.gone)
                 FROM fresh f WHERE u.url_key = f.url_key
             )
             INSERT INTO unclean_urls SELECT url_key FROM fresh WHERE changed ORDER BY url_key
@@ -195,7 +194,8 @@ def _write_outcomes(
         text("""
             UPDATE inputs i SET status = o.status, reason = o.reason, capture_id = coalesce(o.capture_id, i.capture_id)
             FROM unnest(
-                CAST(:positions AS bigint[]), CAST(:statuses AS text[]), CAST(:reasons AS text[]), CAST(:ids AS bigint[])
+                CAST(:positions AS bigint[]), CAST(:statuses AS text[]),
+                CAST(:reasons AS text[]), CAST(:ids AS bigint[])
             ) AS o (position, status, reason, capture_id)
             WHERE (i.run_id, i.chunk, i.position) = (:run_id, :chunk, o.position);
 

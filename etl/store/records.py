@@ -67,7 +67,8 @@ class DatabaseIndex:
         # Most keys are not held at all, and this much cheaper query says so.
         held = self._rows(
             text(
-                "SELECT key FROM unnest(CAST(:keys AS uuid[])) key WHERE EXISTS (SELECT FROM records WHERE url_key = key)"
+                "SELECT key FROM unnest(CAST(:keys AS uuid[])) key"
+                " WHERE EXISTS (SELECT FROM records WHERE url_key = key)"
             ),
             keys=list(keys),
         )

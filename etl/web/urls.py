@@ -26,7 +26,7 @@ def normal_form(url: str) -> str:
     try:
         parts = urlsplit(safe_url_string(without_credentials(url.strip())))
     except ValueError:
-        return url
+        return without_credentials(url.strip())
     host = parts.netloc.lower().removesuffix(_DEFAULT_PORTS.get(parts.scheme, ""))
     query = f"?{parts.query}" if parts.query else ""
     route = f"#{parts.fragment}" if parts.fragment.startswith(("!", "/")) else ""

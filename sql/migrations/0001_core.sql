@@ -84,7 +84,7 @@ CREATE TABLE inputs (
     PRIMARY KEY (run_id, position)
 );
 CREATE INDEX ON inputs (run_id, chunk) WHERE chunk IS NOT NULL;
-CREATE INDEX ON inputs (url_key);
+CREATE INDEX ON inputs (url_key, run_id);
 
 CREATE TABLE chunks (
     run_id    bigint NOT NULL REFERENCES runs ON DELETE CASCADE,
@@ -232,7 +232,7 @@ CREATE TABLE forgotten (
 );
 
 CREATE TABLE run_metrics (
-    run_id bigint NOT NULL REFERENCES runs ON DELETE CASCADE,
+    run_id bigint NOT NULL,
     host   text,
     name   text NOT NULL,
     value  double precision NOT NULL

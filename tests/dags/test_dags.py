@@ -1,0 +1,122 @@
+"""The DAGs under the real scheduler. Starting Airflow is slow, so these tests share one, and its database."""
+
+import os
+import subprocess
+import sys
+from contextlib import closing
+
+import psutil
+import psycopg2
+import pytest
+
+from tests.conftest import discard_server
+from tests.support.airflow import running_airflow
+from tests.support.commands import wait_for
+from tests.support.pages import article, articles, record, write_warc
+from tests.support.shared import ROOT
+
+
+@pytest.fixture(scope="module")
+def database(postgres):
+    return postgres()
+
+
+@pytest.fixture(scope="module")
+def airflow(database, tmp_path_factory):
+    home = tmp_path_factory.mktemp("airflow")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PAGECUT_HOME", str(home))
+        patch.setenv("PAGECUT_DATABASE_URL", database)
+        patch.setenv("PAGECUT_RETRY_SECONDS", "0")
+        with running_airflow() as running:
+            yield running
+    discard_server(home)
+
+
+@pytest.fixture
+def query(database):
+    def run(statement):
+        with closing(psycopg2.connect(database, options="-c search_path=pagecut")) as connection:
+            cursor = connection.cursor()
+            cursor.execute(statement)
+            return cursor.fetchall()
+
+    return run
+
+
+def last_outcomes(query):
+    return dict(query("SELECT status, count(*) FROM outcomes WHERE run_id = (SELECT max(run_id) FROM runs) GROUP BY 1"))
+
+
+def test_backfill_loads_once_and_announces_it(airflow, query, tmp_path):
+    sources = [str(write_warc(tmp_path / "a.warc.gz", articles(110)))]
+    dag_run = airflow.trigger("pagecut_backfill", sources=sources, workers=2)
+    assert airflow.wait(dag_run) == "success"
+    assert sum(task["task_id"] == "batch.render" for task in airflow.tasks(dag_run)) == 2
+    assert last_outcomes(query) == {"stored": 110}
+    assert query("SELECT count(DISTINCT page_id) FROM blocks JOIN corpus USING (page_id) WHERE width > 0") == [(110,)]
+
+    assert airflow.run("pagecut_backfill", sources=sources[0]) == "success"
+    assert last_outcomes(query) == {"skipped": 110}
+    events = airflow.call("GET", "/assets/events")["asset_events"]
+    assert {event["extra"]["run_id"] for event in events} >= {run for (run,) in query("SELECT max(run_id) FROM runs")}
+
+    assert airflow.run("pagecut_reextract", host="site1.example", granularity=3) == "success"
+    assert sum(last_outcomes(query).values()) == 37
+
+
+def test_nightly_runs_the_published_method_whole(airflow, query, server):
+    server.pages["/"] = article(500)
+    options = {"allow_private": True, "host_delay": 0, "segmenter": "pixels", "selector": "rules"}
+    assert airflow.run("pagecut_nightly", sources=[server.url()], **options) == "success"
+    assert query("SELECT segmenter, word_count > 200 FROM pages WHERE host = '127.0.0.1'") == [("pixels", True)]
+
+
+def test_run_whose_fetches_fail_is_red_and_has_metrics(airflow, query, server):
+    urls = [server.url(f"/{n}") for n in range(12)]
+    assert airflow.run("pagecut_nightly", sources=urls, allow_private=True, host_delay=0) == "failed"
+    assert last_outcomes(query) == {"failed": 12}
+    assert query("SELECT state, EXISTS (SELECT FROM run_metrics WHERE run_id = r.run_id) FROM runs r ORDER BY run_id")[
+        -1
+    ] == ("failed", True)
+
+
+def test_missing_source_is_red(airflow, query, tmp_path):
+    assert airflow.run("pagecut_backfill", sources=[str(tmp_path / "absent.warc")]) == "failed"
+    assert "no such file" in query("SELECT error FROM runs ORDER BY run_id")[-1][0]
+
+
+def test_airflows_backfill_loads_each_day_from_dated_paths(airflow, query, tmp_path):
+    days = [record(f"http://days.example/{n}", article(600 + n), f"2020-03-0{n}T08:00:00Z") for n in (1, 2, 3)]
+    write_warc(tmp_path / "2020/03/month.warc.gz", days)
+    conf = {"sources": [f"{tmp_path}/{{date:%Y/%m}}/*.warc.gz"], "reader": "markup"}
+    dates = {"from_date": "2020-03-02T00:00:00Z", "to_date": "2020-03-02T00:00:00Z"}
+    airflow.call("POST", "/backfills", json={"dag_id": "pagecut_backfill", "dag_run_conf": conf, **dates})
+    wait_for(lambda: query("SELECT 1 FROM runs WHERE dag_run LIKE '%/backfill__%' AND state = 'success'"), pause=0.5)
+    assert query("SELECT url FROM pages WHERE host = 'days.example'") == [("http://days.example/2",)]
+
+
+def test_scheduled_runs_without_sources_skip(airflow, query):
+    runs = wait_for(lambda: airflow.call("GET", "/dags/~/dagRuns", params={"run_type": "scheduled"})["dag_runs"])
+    for run in runs:
+        assert airflow.wait(f"/dags/{run['dag_id']}/dagRuns/{run['dag_run_id']}") == "success"
+    assert not query("SELECT 1 FROM runs WHERE dag_run LIKE '%/scheduled__%'")
+
+
+def test_airflow_listens_on_loopback_only(airflow):
+    sockets = [each for child in psutil.Process().children(recursive=True) for each in connections_of(child)]
+    assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+
+
+def connections_of(process):
+    try:
+        return process.net_connections()
+    except psutil.Error:
+        return []
+
+
+def test_parsing_the_dags_loads_only_settings(tmp_path):
+    probe = "import runpy, sys; runpy.run_path(sys.argv[1]); print(*(m for m in sys.modules if m.startswith('etl.')))"
+    command = [sys.executable, "-c", probe, ROOT / "dags/pagecut_dags.py"]
+    loaded = subprocess.check_output(command, text=True, env=os.environ | {"AIRFLOW_HOME": str(tmp_path)})
+    assert {name.split(".")[1] for name in loaded.splitlines()[-1].split()} <= {"settings", "errors", "web"}

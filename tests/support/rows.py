@@ -1,0 +1,17 @@
+"""What a database holds, without the ids and times in which equal runs differ."""
+
+
+def content(query):
+    return {
+        "pages": query("SELECT url, title, text, markdown, reader, confidence FROM pages ORDER BY url, text"),
+        "blocks": query("""
+            SELECT url, text_hash, position, x, y, width, height, role, b.text, body_text
+            FROM blocks b LEFT JOIN pages USING (page_id) ORDER BY 1, 2, 3
+        """),
+        "captures": query("""
+            SELECT c.url, captured_at, record_id, text_hash FROM captures c LEFT JOIN pages USING (page_id)
+            ORDER BY 1, 2, 3
+        """),
+        "latest": query("SELECT url, captured_at, text_hash FROM latest_pages ORDER BY url"),
+        "corpus": query("SELECT url, text FROM corpus ORDER BY url"),
+    }
