@@ -25,26 +25,7 @@ _LATEST_IN_RUN = f"""
     SELECT DISTINCT ON (url_key) {_HISTORY.strip().removeprefix("SELECT")} {_IN_RUN}
     ORDER BY url_key, c.has_text DESC, c.captured_at DESC, c.record_id DESC
 """
-# A re-extraction rewrites captures in place, and so moves `was` and `latest` alike. The same bytes fetched again and
-# read by another recipe are a re-extraction too.
-_SINCE = """
-    SELECT * FROM (
-        SELECT u.capture_id, u.gone, CASE
-            WHEN NOT coalesce(was.has_text AND NOT s.gone, false) THEN
-                CASE WHEN latest.has_text AND NOT u.gone THEN 'added' END
-            WHEN u.gone THEN 'removed'
-            WHEN was.payload_digest = latest.payload_digest AND was.recipe_id <> latest.recipe_id
-                AND NOT (was.used_scripts AND latest.used_scripts) THEN NULL
-            WHEN was.page_id <> latest.page_id THEN 'changed'
-        END AS change
-        FROM urls u
-        JOIN captures latest USING (capture_id)
-        LEFT JOIN url_state(u.url_key, 'infinity', :since) s ON true
-        LEFT JOIN captures was ON was.capture_id = s.capture_id
-        WHERE u.url_key IN (SELECT url_key FROM captures WHERE run_id > :since)
-    ) judged
-    WHERE change IS NOT NULL
-"""
+_SINCE = "SELECT capture_id, change = 'removed' AS gone, change FROM changes_since(:since)"
 _BLOCKS = f"""CAST(array_to_json(ARRAY(
     SELECT b FROM (SELECT {", ".join(columns.BLOCK)} FROM blocks WHERE page_id = p.page_id ORDER BY position) b
 )) AS text) AS blocks"""

@@ -6,7 +6,7 @@ WITH facts AS MATERIALIZED (
     LEFT JOIN LATERAL (
         SELECT p.page_id, p.confidence, p.word_count, p.block_count, p.body_characters, p.all_characters, p.language,
             p.page_type, p.mapped_share, p.missing_resources, p.used_ocr, p.used_scripts, c.fell_back,
-            false AS duplicate
+            (SELECT duplicate_of IS NOT NULL FROM cleaned_pages WHERE page_id = p.page_id) AS duplicate
         FROM captures c, LATERAL (SELECT * FROM pages WHERE page_id = c.page_id LIMIT 1) p
         WHERE c.capture_id = i.capture_id AND i.status IN ('stored', 'unchanged')
         LIMIT 1

@@ -1,0 +1,121 @@
+-- Full-text search, in any script and with no extension.
+-- PostgreSQL's own parser reads a Chinese sentence as one word and refuses long texts, so the terms are cut here.
+
+-- Full-width letters, half-width kana, ligatures and loose accents in their usual form. Most texts have none.
+CREATE FUNCTION search_form(body text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN body ~ '[\u0300-\u036f\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uff9f]'
+        THEN normalize(body, NFKC) ELSE body END
+$$;
+
+-- As ranges of a regular expression, so that no locale decides what a word is.
+CREATE FUNCTION search_separators() RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT '\u0001-\u001f!-/:-@\[-^`{-\u00bf\u00d7\u00f7\u060c\u061b\u061f\u06d4\u0964\u0965\u2000-\u2bff'
+        '\u3000-\u3004\u3008-\u303f\u30fb\ufe00-\ufe6f\ufeff-\uff65\ufffd\U0001f000-\U0001faff'
+$$;
+
+-- Thai, Lao, Burmese, Khmer, kana, Han and Hangul, in which spaces do not mark off each word.
+CREATE FUNCTION search_unspaced() RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT '\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff'
+        '\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff'
+$$;
+
+-- Lower-case words, and each unspaced character joined to the next one or to a space. A text with more distinct
+-- terms than a tsvector holds has the one term `*`, which makes `search` read it.
+CREATE FUNCTION search_terms(body text) RETURNS tsvector LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 10000 AS $$
+DECLARE
+    terms text[] := '{}';
+    characters text[];
+BEGIN
+    body := lower(pagecut.search_form(body));
+    IF body ~ ('[' || pagecut.search_unspaced() || ']') THEN
+        characters := string_to_array(regexp_replace(body || ' ', '[^' || pagecut.search_unspaced() || ']+', ' ', 'g'), NULL);
+        terms := ARRAY(
+            SELECT one || next FROM (SELECT unnest(characters) AS one, unnest(characters[2:]) AS next) pairs
+            WHERE one <> ' '
+        );
+    END IF;
+    body := regexp_replace(body, '[' || pagecut.search_separators() || pagecut.search_unspaced() || ']+', ' ', 'g');
+    terms := terms || CAST(CAST(array_remove(string_to_array(body, ' '), '') AS varchar(64)[]) AS text[]);
+    IF pg_column_size(terms) > 1000000 THEN
+        terms := ARRAY(SELECT DISTINCT unnest(terms));
+        IF octet_length(array_to_string(terms, '')) > 1000000 THEN
+            terms := '{*}';
+        END IF;
+    END IF;
+    RETURN array_to_tsvector(terms);
+END $$;
+
+CREATE INDEX pages_by_term ON pages USING gin (search_terms(coalesce(title, '') || ' ' || text));
+CREATE INDEX pages_by_title_term ON pages USING gin (search_terms(title));
+-- Or each ANALYZE would cut 30,000 texts into terms again.
+ALTER INDEX pages_by_term ALTER COLUMN 1 SET STATISTICS 0;
+ALTER INDEX pages_by_title_term ALTER COLUMN 1 SET STATISTICS 0;
+
+-- Each word or quoted phrase of a query: what to ask the index, and a pattern that finds it in a text.
+CREATE FUNCTION search_parts(query text) RETURNS TABLE (terms text, pattern text, is_phrase boolean)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT asked.terms,
+        CASE WHEN words !~ ('^' || unspaced) THEN '(?:^|' || edge || ')' ELSE '' END
+            || regexp_replace(words, ' +', '\\W+', 'g')
+            || CASE WHEN NOT is_prefix AND words !~ (unspaced || '$') THEN '(?:$|' || edge || ')' ELSE '' END,
+        asked.count > 1 OR words ~ ' ' OR length(words) >= 64 OR words ~ (unspaced || '..')
+    FROM (VALUES ('[' || pagecut.search_unspaced() || ']', '[^0-9a-z_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u052f]'))
+        AS classes (unspaced, edge),
+        regexp_matches(translate(pagecut.search_form(query), '“”„', '"""'), '"[^"]*"|[^\s\u3000"]+', 'g') AS part,
+        btrim(regexp_replace(part[1], '[' || pagecut.search_separators() || ']+', ' ', 'g')) AS words,
+        LATERAL (SELECT part[1] LIKE '%*') AS ending (is_prefix),
+        LATERAL (
+            SELECT count(*), string_agg(quote_literal(btrim(term)) || CASE
+                WHEN term LIKE '_ ' OR is_prefix AND right(lower(words), length(term)) = term THEN ':*' ELSE ''
+            END, ' & ') AS terms
+            FROM unnest(tsvector_to_array(pagecut.search_terms(words))) AS term
+            -- A character that ends one of the pairs adds nothing, and a prefix is costly to look up.
+            WHERE term NOT LIKE '_ ' OR words !~ (unspaced || btrim(term))
+        ) asked
+    WHERE asked.count > 0
+$$;
+
+-- The settings keep the planner to the indexes, and their bitmaps exact: any other plan cuts texts into terms again.
+CREATE FUNCTION search(query text, max_results integer DEFAULT 20)
+RETURNS TABLE (page_id bigint, url text, host text, title text, rank real, snippet text)
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET work_mem = '256MB' SET jit = off AS $$
+DECLARE
+    wanted tsquery;
+    patterns text[];
+    phrases text[];
+    candidates integer := CASE WHEN max_results < 250 THEN 250 ELSE max_results END;
+BEGIN
+    SELECT string_agg(terms, ' & '), array_agg(pattern), coalesce(array_agg(pattern) FILTER (WHERE is_phrase), '{}')
+    INTO wanted, patterns, phrases FROM pagecut.search_parts(query);
+    RETURN QUERY
+    WITH found AS (
+        (
+            SELECT p.page_id, true AS in_title FROM pagecut.pages p
+            WHERE pagecut.search_terms(p.title) @@ wanted AND pagecut.search_form(p.title) ~* ALL (phrases)
+                AND (SELECT true FROM pagecut.urls u WHERE u.page_id = p.page_id)
+            LIMIT candidates
+        ) UNION ALL (
+            SELECT p.page_id, false FROM pagecut.pages p
+            WHERE pagecut.search_terms(coalesce(p.title, '') || ' ' || p.text) @@ (wanted || CAST('''*''' AS tsquery))
+                AND (SELECT true FROM pagecut.urls u WHERE u.page_id = p.page_id)
+                AND (phrases = '{}' AND octet_length(p.text) < 300000
+                    OR pagecut.search_form(concat(p.title, ' ', p.text))
+                        ~* ALL (CASE WHEN octet_length(p.text) < 300000 THEN phrases ELSE patterns END))
+            LIMIT candidates
+        )
+    ), best AS (
+        -- BM25's share for term frequency, over the start of the text; a title that has every word adds 1.
+        SELECT p.page_id, p.url, p.host, p.title, p.text,
+            CAST(CAST(f.in_title AS integer) + hits / (hits + 0.3 + length(start) / 4000.0) AS real) AS rank
+        FROM (SELECT f.page_id, bool_or(in_title) AS in_title FROM found f GROUP BY 1) f,
+            LATERAL (SELECT *, left(p.text, 5000) AS start FROM pagecut.pages p WHERE p.page_id = f.page_id LIMIT 1) p,
+            LATERAL (SELECT count(*) AS hits FROM unnest(patterns) pattern, regexp_matches(start, pattern, 'gi')) counted
+        ORDER BY 6 DESC, 1 DESC LIMIT max_results
+    )
+    SELECT b.page_id, b.url, b.host, b.title, b.rank,
+        btrim(regexp_replace(substr(b.text, greatest(1, place - 60), 200), '\s+', ' ', 'g'))
+    FROM best b, strpos(b.text, substring(b.text FROM '(?i)' || patterns[1])) AS place
+    ORDER BY b.rank DESC, b.page_id DESC;
+END $$;
+
+COMMENT ON FUNCTION search IS 'The latest pages that hold every word, "phrase" and prefix* of the query, best first.';
