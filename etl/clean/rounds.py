@@ -25,7 +25,7 @@ ON CONFLICT DO NOTHING
 """
 
 
-def clean(engine: Engine, run_id: int = 0, options: CleanOptions = CleanOptions(), workers: int = 1) -> None:
+def clean(engine: Engine, options: CleanOptions) -> None:
     with engine.begin() as connection:
         _adopt_options(Session(connection, options))
     while True:

@@ -14,11 +14,10 @@ from etl.fetch.guard import request_url
 from etl.fetch.pacing import LONGEST_WAIT, Pacer
 from etl.fetch.reading import RESOURCE, ROBOTS, Purpose
 from etl.fetch.redirects import MOST_REDIRECTS, cookie_header, redirect_target
-from etl.fetch.responses import FetchError, Response
+from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.robots import Robots
 from etl.fetch.state import State
 from etl.fetch.wire import Wire
-from etl.records.capture import PageError
 from etl.settings.fetch import FetchOptions
 
 Get = Callable[[URL, dict[str, str]], Awaitable[Response]]
@@ -26,6 +25,7 @@ Get = Callable[[URL, dict[str, str]], Awaitable[Response]]
 _FIRST_BACKOFF = 0.5  # seconds, doubled for each further try
 _MOST_STRIKES = 12  # requests in a row that a site may fail before it is left alone for the run
 _REMEMBERED_SITES = 2048
+_FAULTS_OF_A_SITE = ("connection", "dns", "tls", "proxy", "private address", "reserved address")
 
 
 class TooManyRedirects(FetchError):
@@ -70,11 +70,14 @@ class Client:
             return self.cache.get(ROBOTS, str(url), lambda: self._retried(url, ROBOTS, headers, delay, math.inf))
 
         try:
-            robots = Robots(await follow(f"{origin}/robots.txt", get, []), self._options.user_agent)
+            with page_faults():
+                robots = Robots(await follow(f"{origin}/robots.txt", get, []), self._options.user_agent)
         except TooManyRedirects:
             return Robots(None, self._options.user_agent)
-        except PageError as error:
-            return error if isinstance(error, FetchError) else FetchError(f"robots.txt unreachable: {error}")
+        except FetchError as error:
+            # That the site cannot be reached at all is said as it is; any other fault is of this one file.
+            of_site = str(error).startswith(_FAULTS_OF_A_SITE) or error.status == "deferred"
+            return error if of_site else FetchError(f"robots.txt unreachable: {error}")
         # The request for robots.txt counts too, unless the wait would keep every page of the site out of every run.
         if self._options.host_delay < robots.crawl_delay <= LONGEST_WAIT:
             self._pacer.rest(_host(origin), robots.crawl_delay)

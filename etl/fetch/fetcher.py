@@ -14,11 +14,11 @@ from sqlalchemy import Engine
 from etl.fetch.client import Client, follow
 from etl.fetch.pages import PageFetch
 from etl.fetch.reading import SOURCE
-from etl.fetch.responses import FetchError, Response
+from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.state import LocalState, SharedState, State
 from etl.fetch.subresources import Subresources
 from etl.fetch.together import together
-from etl.records.capture import Resource
+from etl.records.capture import PageError, Resource
 from etl.records.fetching import FetchRequest, FetchResult
 from etl.settings.fetch import FetchOptions
 
@@ -44,17 +44,13 @@ class Fetcher:
         self._run_id = run_id or 0
         self._deadline = (started_at.timestamp() if started_at else time.time()) + (options.fetch_budget or math.inf)
         self._thread: threading.Thread | None = None
+        self._client: Client | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._thread:
-            self._call(self._close())
-            self._loop.call_soon_threadsafe(self._loop.stop)
-            self._thread.join()
-            self._loop.close()
-            self._thread = None
+        self._stop()
 
     def pages(self, requests: Sequence[FetchRequest], warc: BinaryIO) -> list[FetchResult]:
         """One result for each request, in order. The WARC gets redirects, pages, revisits and stylesheets."""
@@ -77,13 +73,21 @@ class Fetcher:
         """On first use, so that a worker that meets only archives pays for no thread and no connection."""
         if not self._thread:
             self._state: State = SharedState(self._engine, self._run_id) if self._engine else LocalState()
-            self._client: Client | None = None
+            self._client = None
             self._loop = asyncio.new_event_loop()
             self._loop.set_default_executor(ThreadPoolExecutor(_LOOKUPS_AT_ONCE, "dns"))
             self._thread = threading.Thread(target=self._loop.run_forever, name="fetcher", daemon=True)
             self._thread.start()
         self._client = self._client or self._call(self._open())
         return self._client
+
+    def _stop(self) -> None:
+        thread, self._thread = self._thread, None
+        if thread:
+            asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            thread.join()
+            self._loop.close()
 
     async def _open(self) -> Client:
         return Client(self._options, self._state)
@@ -98,18 +102,21 @@ class Fetcher:
         self._state.close()
 
     def _call(self, coroutine: Coroutine[Any, Any, T]) -> T:
-        future = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
         try:
-            return future.result()
-        finally:
-            future.cancel()  # after Ctrl-C or a task's timeout
+            return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+        except PageError:
+            raise
+        except BaseException:  # Ctrl-C, or a lost database: no request may go on, and the next call starts afresh
+            self._stop()
+            raise
 
 
 async def _download(client: Client, url: str) -> Resource:
     client.wire.passwords.learn(url)
     chain: list[Response] = []
     try:
-        response = await follow(url, lambda target, headers: client.get(target, SOURCE, headers), chain)
+        with page_faults():
+            response = await follow(url, lambda target, headers: client.get(target, SOURCE, headers), chain)
     except FetchError as error:
         if error.status == "failed":
             client.cache.keep_download(url, str(error))

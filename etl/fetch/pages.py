@@ -11,11 +11,11 @@ from etl.fetch.client import Client, follow
 from etl.fetch.guard import request_url
 from etl.fetch.reading import PAGE
 from etl.fetch.redirects import refresh_target
-from etl.fetch.responses import FetchError, Response
+from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.subresources import Subresources
 from etl.fetch.together import together
 from etl.fetch.warc import payload_digest, write_response, write_revisit
-from etl.records.capture import PageError, Resource
+from etl.records.capture import Resource
 from etl.records.fetching import FetchRequest, FetchResult
 from etl.web.charset import decode
 from etl.web.media import is_html, media_type
@@ -36,9 +36,10 @@ class PageFetch:
 
     async def _result(self, request: FetchRequest, downloaded: bool) -> FetchResult:
         try:
-            result, stylesheets = self._write(request, *await self._arrive(request, downloaded))
-        except PageError as error:
-            return FetchResult(error.status if isinstance(error, FetchError) else "failed", str(error))
+            with page_faults():
+                result, stylesheets = self._write(request, *await self._arrive(request, downloaded))
+        except FetchError as error:
+            return FetchResult(error.status, str(error))
         await self._subresources.add_stylesheets(stylesheets)
         return result
 

@@ -1,11 +1,15 @@
 """What one request gives: a response, or the reason that there is none."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Literal
 
 import msgspec
+import psycopg2
 
+from etl.errors import PagecutError
 from etl.records.capture import PageError, Resource
 from etl.web.codings import decode_content
 
@@ -21,6 +25,19 @@ class FetchError(PageError):
         super().__init__(reason)
         self.status = status
         self.transient = transient  # another try may well succeed
+
+
+@contextmanager
+def page_faults() -> Iterator[None]:
+    """Whatever a library makes of a strange response fails that URL alone. Faults of the set-up go on up."""
+    try:
+        yield
+    except (FetchError, PagecutError, psycopg2.Error, OSError):
+        raise
+    except PageError as error:
+        raise FetchError(str(error)) from None
+    except Exception as error:
+        raise FetchError(f"internal error: {type(error).__name__} while fetching") from error
 
 
 class Response(msgspec.Struct, array_like=True):

@@ -20,7 +20,7 @@ class Robots:
     def __init__(self, response: Response | None, user_agent: str) -> None:
         """With no response, or a 4xx, everything is allowed. A server in trouble allows nothing."""
         if response and (response.status == 429 or response.status >= 500):
-            raise FetchError(f"robots.txt unreachable: http {response.status}")
+            raise FetchError(f"http {response.status}")
         body = response.resource(ROBOTS.limit).body if response and response.ok else b""
         if len(body) > _PARSED_BYTES:
             body = body[:_PARSED_BYTES].rpartition(b"\n")[0]

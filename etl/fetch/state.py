@@ -7,20 +7,22 @@ from uuid import UUID
 
 from sqlalchemy import Connection, Engine, text
 
-_TAKE_SLOT = """
+# Prepared, since they are sent for every request and planning them costs more than running them.
+_SLOT_STATEMENTS = """
+PREPARE take_slot (text, float) AS
 WITH taken AS (
-    INSERT INTO host_slots VALUES (%(host)s, clock_timestamp() + make_interval(secs => %(seconds)s))
+    INSERT INTO host_slots VALUES ($1, clock_timestamp() + make_interval(secs => $2))
     ON CONFLICT (host) DO UPDATE SET free_at = excluded.free_at WHERE host_slots.free_at <= clock_timestamp()
     RETURNING 0.0 AS wait
 )
 SELECT coalesce(
     (SELECT wait FROM taken),
-    greatest(0.001, (SELECT extract(epoch FROM free_at - clock_timestamp()) FROM host_slots WHERE host = %(host)s))
-)::float
-"""
-_SET_SLOT = """
-INSERT INTO host_slots VALUES (%(host)s, clock_timestamp() + make_interval(secs => %(seconds)s))
-ON CONFLICT (host) DO UPDATE SET free_at = excluded.free_at WHERE %(ours)s OR host_slots.free_at < excluded.free_at
+    greatest(0.001, (SELECT extract(epoch FROM free_at - clock_timestamp()) FROM host_slots WHERE host = $1))
+)::float;
+
+PREPARE set_slot (text, float, boolean) AS
+INSERT INTO host_slots VALUES ($1, clock_timestamp() + make_interval(secs => $2))
+ON CONFLICT (host) DO UPDATE SET free_at = excluded.free_at WHERE $3 OR host_slots.free_at < excluded.free_at
 """
 
 
@@ -70,6 +72,7 @@ class SharedState:
         # A connection of its own, so that a worker's locks end with it.
         self._connection = engine.connect().execution_options(isolation_level="AUTOCOMMIT")
         self._cursor = self._connection.connection.cursor()
+        self._cursor.execute(_SLOT_STATEMENTS)
 
     def _value(self, statement: str, **parameters: object) -> Any:
         self._cursor.execute(statement, {"run": self._run_id, **parameters})
@@ -77,10 +80,10 @@ class SharedState:
         return row[0] if row else None
 
     def take_slot(self, host: str, seconds: float) -> float:
-        return float(self._value(_TAKE_SLOT, host=host, seconds=seconds))
+        return float(self._value("EXECUTE take_slot (%(host)s, %(seconds)s)", host=host, seconds=seconds))
 
     def set_slot(self, host: str, seconds: float, *, ours: bool) -> None:
-        self._value(_SET_SLOT, host=host, seconds=seconds, ours=ours)
+        self._value("EXECUTE set_slot (%(host)s, %(seconds)s, %(ours)s)", host=host, seconds=seconds, ours=ours)
 
     def cached(self, keys: Collection[UUID]) -> set[UUID]:
         statement = "SELECT array_agg(key::text) FROM cached_responses WHERE run_id = %(run)s AND key = ANY (%(keys)s)"

@@ -2,14 +2,15 @@
 
 import asyncio
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import BinaryIO
 
 from etl.fetch.client import Client, follow
 from etl.fetch.reading import RESOURCE
-from etl.fetch.responses import Response
+from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.together import together
 from etl.fetch.warc import write_response
-from etl.records.capture import PageError, Resource
+from etl.records.capture import Resource
 from etl.web.charset import decode
 from etl.web.stylesheets import imported_stylesheets
 
@@ -28,10 +29,11 @@ class Subresources:
     async def get(self, url: str) -> Resource | None:
         chain: list[Response] = []
         try:
-            async with self._room:
-                response = await follow(url, self._client.get_resource, chain)
-            resource = response.resource(RESOURCE.limit) if response.ok else None
-        except PageError:
+            with page_faults():
+                async with self._room:
+                    response = await follow(url, self._client.get_resource, chain)
+                resource = response.resource(RESOURCE.limit) if response.ok else None
+        except FetchError:
             return None
         for hop in chain:
             if hop.url not in self._written:
@@ -48,5 +50,7 @@ class Subresources:
             urls = [url for imports in await together(map(self._imports, new)) for url in imports]
 
     async def _imports(self, url: str) -> list[str]:
-        sheet = await self.get(url)
-        return imported_stylesheets(decode(sheet.body, sheet.content_type), sheet.url) if sheet else []
+        with suppress(FetchError), page_faults():
+            if sheet := await self.get(url):
+                return imported_stylesheets(decode(sheet.body, sheet.content_type), sheet.url)
+        return []

@@ -60,7 +60,7 @@ BOT_CHECK = Phrases(
         |(?:verify|verifying|confirm|prove|make\ssure)\s(?:that\s)?you\s(?:are|re)\s(?:a\shuman|human|not\sa\s(?:ro)?bot)
         |needs\sto\sreview\sthe\ssecurity\sof\syour\sconnection|unusual\s(?:traffic|activity)\sfrom\syour
         |complete\sthe\s(?:security\scheck|captcha)|made\sus\sthink\syou\swere\sa\sbot|incapsula\sincident\sid
-        |using\sa\ssecurity\sservice\sto\sprotect\sitself
+        |using\sa\ssecurity\sservice\sto\sprotect\sitself|enable\sjs\sand\sdisable\sany\sad\sblocker
         |bestätigen\ssie\sdass\ssie\s(?:ein\smensch|kein\sroboter)|que\svous\s(?:êtes\s(?:un\s)?humain|n\sêtes\spas\sun\srobot)
         |que\s(?:eres|usted\ses)\s(?:un\s)?(?:ser\s)?humano|que\sno\s(?:eres|es)\sun\srobot|подтвердите\sчто\s(?:вы\sне\sробот|вы\sчеловек|запросы)
         |请完成(?:下方|以下)?(?:安全|人机)?验证|确认您是真人|完成验证后即可继续访问|ロボットではないこと|人間であることを確認

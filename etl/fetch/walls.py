@@ -13,8 +13,9 @@ from etl.records.layout import HIDDEN, Layout
 
 _MOST_WORDS = 400
 _MOST_WORDS_ON_ONE_SIGN = 50
-_MOST_PROSE_ON_TWO_SIGNS = 500  # characters in long paragraphs; a wall may well list links and teasers
-_LONG_PARAGRAPH = 200  # characters
+_MOST_PROSE_ON_TWO_SIGNS = 550  # characters in long paragraphs; a wall may well list links and teasers
+_LONG_PARAGRAPH = 120  # characters
+_LONGEST_MESSAGE = 400
 _TITLE_PARTS = re.compile(r"\s[-–—·•»/]\s|\s?(?:::|[|｜_])\s?|(?<=[^\0-\x7f])-")
 _QUOTED = re.compile(r"""["“„«「][^"“”»」]*["“”»」]|(?<!\w)['‘].*?['’](?!\w)""")
 _CHALLENGE_IDS = re.compile(r"(?:cf-)?challenge-(?:form|running|stage|error-text)|cf-wrapper|px-captcha|anubis_\w+")
@@ -29,10 +30,10 @@ def wall_reason(layout: Layout, document: Document) -> str | None:
     is_brief = document.word_count <= _MOST_WORDS_ON_ONE_SIGN
     if not is_brief and sum(len(p) for p in paragraphs if len(p) > _LONG_PARAGRAPH) > _MOST_PROSE_ON_TWO_SIGNS:
         return None
-    headlines = [_plain(line[:200]) for line in _headlines(layout, paragraphs[0])]
+    headlines = [_plain(line[:200]) for line in _headlines(layout) + (paragraphs[:1] if is_brief else [])]
     # A wall's few words are often not taken for a body at all.
     shown = paragraphs[:4] if document.text else [block.text for block in document.blocks[:50] if not block.hidden]
-    said = [_plain(_QUOTED.sub(" ", part)) for part in shown if len(part) <= 2 * _LONG_PARAGRAPH]
+    said = [_plain(_QUOTED.sub(" ", part)) for part in shown if len(part) <= _LONGEST_MESSAGE]
 
     for reason, phrases in (("bot check", BOT_CHECK), ("soft 404", SOFT_404), ("login wall", LOGIN_WALL)):
         label, message = _patterns(phrases)
@@ -56,12 +57,12 @@ def _plain(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text.lower()))
 
 
-def _headlines(layout: Layout, first_paragraph: str) -> list[str]:
-    """The title and its two ends, one of which may be the site's name; the first visible <h1>s; the opening words."""
+def _headlines(layout: Layout) -> list[str]:
+    """The title and its two ends, one of which may be the site's name; and the first visible <h1>s."""
     parts = _TITLE_PARTS.split(layout.head.title[:300])
     headings = [i for i, tag in enumerate(layout.tags) if tag == "h1" and not layout.flags[i] & HIDDEN][:2]
     texts = [" ".join(layout.texts[layout.first_texts[i] : layout.text_ends[i]]) for i in headings]
-    return [layout.head.title, parts[0], parts[-1], *texts, first_paragraph]
+    return [layout.head.title, parts[0], parts[-1], *texts]
 
 
 def _has_gate(layout: Layout, reason: str) -> bool:

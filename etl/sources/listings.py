@@ -1,5 +1,8 @@
 """The URLs of a list, sitemap or feed, whichever it turns out to be."""
 
+import gzip
+import io
+import zlib
 from collections.abc import Callable, Iterator
 
 from etl.errors import PagecutError
@@ -8,7 +11,6 @@ from etl.records.fetching import ListedUrl
 from etl.sources.sitemaps import root_name, xml_entries
 from etl.sources.url_lists import list_entries
 from etl.web.charset import decode
-from etl.web.codings import decode_content
 from etl.web.media import is_html
 from etl.web.urls import normal_form, without_credentials
 
@@ -61,13 +63,15 @@ def _is_gzip(content: bytes) -> bool:
 def _text(source: str, content: bytes) -> str:
     if _is_gzip(content):
         try:
-            content = decode_content(content, "gzip", _UNPACKED_BYTES)
-        except PageError as error:
-            raise PagecutError(f"{source}: {error}") from None
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(_UNPACKED_BYTES + 1)
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise PagecutError(f"{source} is a damaged gzip file") from None
+        if len(content) > _UNPACKED_BYTES:
+            raise PagecutError(f"{source} is too large: over {_UNPACKED_BYTES:,} bytes when unpacked")
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise PagecutError(f"{source} is a ZIP or Office file, not a list of URLs; save the list as CSV or text")
     text = decode(content)
     is_markup = text.lstrip().startswith(("<!", "<?", "<html")) and not root_name(text)
-    if is_markup or text.startswith(("%PDF-", "{")) or "\0" in text[:1024]:
+    if is_markup or text.startswith(("%PDF-", "{")) or text.count("\0", 0, 1024) > 3:
         raise PagecutError(f"{source} is not a list of URLs, a sitemap or a feed")
     return text

@@ -49,10 +49,10 @@ def xml_entries(source: str, text: str, root: str) -> Iterator[ListedUrl]:
 def _elements(text: str, name: str) -> Iterator[etree._Element]:
     """Each is dropped once it has been read, so that no tree builds up."""
     parser = etree.XMLPullParser(tag=f"{{*}}{name}", resolve_entities=False, remove_comments=True, remove_pis=True)
-    for start in range(0, len(text) + _FED_CHARACTERS, _FED_CHARACTERS):
+    for start in range(0, len(text), _FED_CHARACTERS):
         damage = None
         try:
-            parser.feed(text[start : start + _FED_CHARACTERS]) if start < len(text) else parser.close()
+            parser.feed(text[start : start + _FED_CHARACTERS])
         except etree.XMLSyntaxError as error:
             damage = error
         for _, element in parser.read_events():
@@ -64,6 +64,7 @@ def _elements(text: str, name: str) -> Iterator[etree._Element]:
                     del parent[0]
         if damage:
             raise damage
+    parser.close()
 
 
 def _link(entry: etree._Element) -> tuple[str, etree._Element]:

@@ -17,7 +17,7 @@ _DELIMITERS = "\t,;|"
 _SAMPLED_ROWS = 200
 _LINES_OF_A_ROW = 100
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
-_COMMENT = re.compile(r"""["\s]*(#|//\s|;\s)""")
+_COMMENT = re.compile(r"""\s*(#|//\s|```|"#[^"]*"[\s,;]*$)""")
 _DECORATION = re.compile(r"""^(?:(?:[-*•]|\d+[.)])\s+)?["'<“]*|\s+#\s.*""")
 _NEXT_URL = re.compile(r"(?<![\s,;|])[\s,;|]++(?=https?://)", re.IGNORECASE)
 _WITHOUT_SCHEME = re.compile(
@@ -26,6 +26,7 @@ _WITHOUT_SCHEME = re.compile(
     r"(?:[^\W\d_]{2,}|xn--[\w-]+))(?P<port>:\d+)?(?=[/?#]|$)",
     re.IGNORECASE,
 )
+_MEANT_AS_URL = re.compile(r"\w*:?//|(mailto|javascript|data):\S|https?[:;/]", re.IGNORECASE)
 _URL_TAIL = re.compile(r"[/?=&%]|\.[a-z]{3,5}$")
 _DATE = re.compile(r"[\d/]+")
 _URL_HEADINGS = [  # the surest first
@@ -54,8 +55,11 @@ def as_url(text: str) -> str | None:
 def list_entries(source: str, text: str) -> Iterator[ListedUrl]:
     """Comments, blank rows, and titles and headings above the first URL are passed over."""
     lines = re.split(r"\r\n|\r|\n", text.translate(_INVISIBLE))
-    delimiter = next((d for d in _DELIMITERS if _is_table(_sample(lines, d), d)), None)
+    delimiter = _delimiter(lines)
     heading, body = _split_heading(sample := _sample(lines, delimiter))
+    if not body and len(sample) <= 1 and all(re.search(r"\burls?\b", row[0], re.IGNORECASE) for row in sample):
+        yield ListedUrl(source, source, "empty list: it names no URL")
+        return
     # Prose holds a line with a link now and then.
     if not body or (len(sample) > 20 and 10 * sum(any(map(_holds_url, row)) for row in body) < len(sample)):
         raise PagecutError(f"{source} is not a list of URLs, a sitemap or a feed")
@@ -69,7 +73,7 @@ def list_entries(source: str, text: str) -> Iterator[ListedUrl]:
         if all(urls):
             begun = True
             yield from (ListedUrl(source, url) for url in urls if url)
-        elif cells != heading and (begun or re.match(r"\w*:?//|(mailto|javascript|data):|https?\W", cell)):
+        elif (begun and cells != heading) or _MEANT_AS_URL.match(cell):
             shown = without_credentials(cell or " ".join(cells))[:200]
             yield ListedUrl(source, re.sub(r"\S*:\S*@", "", shown), f"bad line: line {number} is not an http(s) URL")
 
@@ -90,7 +94,7 @@ def _rows(lines: list[str], delimiter: str | None) -> Iterator[Row]:
     while index < len(lines):
         line, taken = lines[index], 1
         cells = line.split(delimiter) if delimiter else [line]
-        if _COMMENT.match(line) and not (delimiter == ";" and line.startswith(";")):
+        if _COMMENT.match(line):
             cells = []
         elif delimiter and '"' in line:
             ahead = (lines[i] + "\n" for i in range(index, min(index + _LINES_OF_A_ROW, len(lines))))
@@ -114,6 +118,12 @@ def _split_heading(rows: list[list[str]]) -> tuple[list[str], list[list[str]]]:
     above = rows[:start][::-1]
     named = (row for heading in _URL_HEADINGS[:2] for row in above if any(map(heading.search, row)))
     return next(named, above[0] if above else []), rows[start:]
+
+
+def _delimiter(lines: list[str]) -> str | None:
+    samples = {delimiter: _sample(lines, delimiter) for delimiter in _DELIMITERS}
+    possible = [delimiter for delimiter, rows in samples.items() if _is_table(rows, delimiter)]
+    return max(possible, key=lambda delimiter: len(_split_heading(samples[delimiter])[0]) > 1, default=None)
 
 
 def _is_table(rows: list[list[str]], delimiter: str) -> bool:

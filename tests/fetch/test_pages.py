@@ -2,13 +2,18 @@ import gzip
 import io
 import itertools
 import socket
+import socketserver
+import threading
 import time
 import zlib
 from dataclasses import replace
 
 import brotli
+import psycopg2
 import pytest
 import zstandard
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from warcio.archiveiterator import ArchiveIterator
 
 from etl.records.capture import PageError
@@ -261,3 +266,69 @@ def test_late_resources_are_keyed_as_asked_and_written(server, fetcher, warc):
         server.url("/data#x"): (server.url("/data.json"), b"[1]")
     }
     assert ("response", server.url("/data.json"), 200, b"[1]") in warc.records()
+
+
+def test_a_surprise_in_one_page_fails_only_that_page(server, fetch, monkeypatch):
+    monkeypatch.setattr("etl.fetch.pages.linked_stylesheets", lambda html, url: {PAGE: []}[html])
+    server.pages |= {"/good": PAGE, "/odd": "<p>odd"}
+    assert [r.reason for r in fetch(*map(server.url, server.pages))] == [
+        None,
+        "internal error: KeyError while fetching",
+    ]
+
+
+def test_a_fetcher_outlives_the_loss_of_its_connection(server, fetcher, engine, query, warc):
+    server.pages["/"] = PAGE
+    with fetcher(engine) as opened:
+        opened.download(server.url())
+        query(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        )
+        with pytest.raises(psycopg2.OperationalError):
+            opened.pages([FetchRequest(server.url())], warc)
+        assert opened.pages([FetchRequest(server.url())], warc)[0].status == "fetched"
+
+
+@settings(max_examples=150)
+@given(
+    st.sampled_from(
+        [b"HTTP/1.1 200 OK", b"HTTP/1.0 302 \xff", b"HTTP/1.1 503", b"HTTP/1.1 999 x", b"HTTP/1.1 101 x", b"\0"]
+    ),
+    st.lists(
+        st.tuples(
+            st.sampled_from(
+                b"Content-Type Content-Encoding Content-Length Transfer-Encoding ETag Set-Cookie Refresh".split()
+            ),
+            st.sampled_from(
+                [
+                    b"text/html",
+                    b"text/html; charset=hex",
+                    b"gzip",
+                    b"br",
+                    b"chunked",
+                    b"3",
+                    b"\xff\xfe",
+                    b"a\r\n b",
+                    b"",
+                ]
+            ),
+        ),
+        max_size=4,
+    ),
+    st.binary(max_size=20) | st.just(PAGE.encode()),
+)
+def test_any_bytes_from_a_server_give_a_result_and_a_readable_warc(fetcher, new_warc, status, headers, body):
+    class Raw(socketserver.BaseRequestHandler):
+        def handle(self):
+            is_robots = b"robots" in self.request.recv(4096)
+            head = b"\r\n".join([status, *map(b": ".join, headers), b"", b""])
+            self.request.sendall(b"HTTP/1.0 404 No\r\n\r\n" if is_robots else head + body)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Raw) as raw, fetcher(fetch_retries=0) as opened:
+        threading.Thread(target=raw.serve_forever, args=(0.001,)).start()
+        try:
+            [result] = opened.pages([FetchRequest(f"http://127.0.0.1:{raw.server_address[1]}/")], warc := new_warc())
+        finally:
+            raw.shutdown()
+    assert result.status == "fetched" or not result.reason.startswith("internal")
+    assert len(list(ArchiveIterator(io.BytesIO(warc.getvalue())))) == (result.http_status is not None)

@@ -1,0 +1,157 @@
+"""How well planted near duplicates are found, and how the cost of cleaning grows with the corpus.
+
+    python -m bench.cleaning [--stored 20000 200000]
+
+The first part needs the labelled pages of ../shared/corpus, whose body texts it uses.
+"""
+
+import argparse
+import gzip
+import json
+import random
+import re
+import statistics
+import time
+from collections import Counter
+
+import numpy as np
+
+from bench.nightly import database_cpu, scratch_home
+from etl.clean import clean
+from etl.extract.words import WORD
+from etl.settings.clean import CleanOptions
+from tests.clean.pages import Pages, page
+from tests.support.shared import SHARED
+
+NEW_PAGES = 1000
+ON_ONE_TEMPLATE = (2, 3, 4, 8, 30)  # articles of a host: fewer and more than make its template boilerplate
+
+
+def labelled_texts():
+    texts = {}
+    for name in ("wcxb", "news", "magic", "styled"):
+        with gzip.open(SHARED / f"corpus/{name}.truth.jsonl.gz", "rt") as lines:
+            for row in map(json.loads, lines):
+                if len(WORD.findall(row["text"])) >= 100:
+                    texts[row["url"]] = re.sub(r"\s*\n\s*", "\n\n", row["text"].strip())
+    return texts
+
+
+def opening(text, words):
+    ends = [word.end() for word in WORD.finditer(text)]
+    return text[: ends[min(words, len(ends)) - 1]]
+
+
+def changed_words(text, chance, share):
+    words = WORD.findall(text)
+    places = {word.start() for word in chance.sample(list(WORD.finditer(text)), round(share * len(words)))}
+    return WORD.sub(lambda word: chance.choice(words) if word.start() in places else word[0], text)
+
+
+def copies(text, other, chance):
+    """Each way of copying a text, and its result."""
+    tenth, parts = len(WORD.findall(text)) // 10, text.split("\n\n")
+    return {
+        "1% of words changed": changed_words(text, chance, 0.01),
+        "3% of words changed": changed_words(text, chance, 0.03),
+        "a dateline and a credit added": f"Updated {chance.randrange(28)} May\n\n{text}\n\nReprinted by permission.",
+        "a tenth added": f"{text}\n\n{opening(other, tenth)}",
+        "the last tenth cut": opening(text, 9 * tenth),
+        "paragraphs reordered": "\n\n".join(
+            parts[1::2] + parts[::2] if len(text) > 200 * len(parts) else parts[1:] + parts[:1]
+        ),
+        "case and punctuation changed": text.upper().replace(",", " ,").replace("，", ","),
+    }
+
+
+def planted_pages(chance):
+    """Rows of pages; the story that each URL tells; and how each planted URL was made."""
+    texts = labelled_texts()
+    urls = chance.sample(sorted(texts), len(texts))
+    spare = [texts.pop(url) for url in urls[:400]]  # for templates, their articles, and added text
+    stories, kinds = {url: url for url in texts}, {}
+    for number, url in enumerate(list(texts)):
+        if number % 2 or re.search("[一-鿿]{9}", texts[url]):
+            for kind, copy in chance.sample(list(copies(texts[url], chance.choice(spare), chance).items()), 1):
+                copy_url = (
+                    f"{url}{'&' if '?' in url else '?'}copy"
+                    if number % 3
+                    else f"https://mirror{number % 7}.example/{number}"
+                )
+                texts[copy_url], stories[copy_url], kinds[copy_url] = copy, url, kind
+    for host, count in enumerate(ON_ONE_TEMPLATE * 6):
+        header, footer = opening(spare.pop(), 50), opening(spare.pop(), chance.choice([100, 300, 600]))
+        for number in range(count):
+            url = f"https://template{host}.example/{number}"
+            body = opening(spare.pop(), chance.choice([40, 100, 300]))
+            texts[url], stories[url] = f"{header}\n\n{body}\n\n{footer}", url
+            if number == 0:
+                copy = f"{url}?print"
+                texts[copy], stories[copy], kinds[copy] = (
+                    f"{texts[url]}\n\nPrinted today",
+                    url,
+                    "a copy inside a template",
+                )
+    rows = [page(url, text, title=stories[url], word_count=len(WORD.findall(text))) for url, text in texts.items()]
+    return list({row["url_key"]: row for row in rows}.values()), stories, kinds
+
+
+def timed_clean(engine):
+    """Seconds on the clock, and CPU seconds of this process and the database."""
+    started, cpu = time.monotonic(), time.process_time() + database_cpu()
+    clean(engine, CleanOptions())
+    return time.monotonic() - started, time.process_time() + database_cpu() - cpu
+
+
+def accuracy(seed):
+    rows, stories, kinds = planted_pages(random.Random(seed))
+    with scratch_home() as engine:
+        pages = Pages(engine)
+        pages.store(*rows)
+        _, cpu = timed_clean(engine)
+        left_out = pages.clean()[1]
+    right = {stories[url] for url, (_, matched) in left_out.items() if stories[url] == stories.get(matched)}
+    wrong = [(url, *why) for url, why in left_out.items() if stories[url] != stories.get(why[1])]
+    found = Counter(kind for url, kind in kinds.items() if stories[url] in right)
+    for kind, count in sorted(Counter(kinds.values()).items()):
+        print(f"{kind}: {found[kind]} of {count}")
+    for mistake in wrong:
+        print("left out, though not planted:", *mistake)
+    precision, recall = 1 - len(wrong) / len(left_out), found.total() / len(kinds)
+    print(f"{len(rows)} pages, {len(kinds)} planted: precision {precision:.3f}, recall {recall:.3f}")
+    print(f"{1000 * cpu / len(rows):.2f} CPU ms a page, at {statistics.mean(r['word_count'] for r in rows):.0f} words")
+
+
+def made_up_pages(numbers):
+    """400 words in 10 paragraphs and a footer, on 499 hosts; every tenth page is a near copy of an earlier one."""
+    vocabulary = np.array([f"w{n:x}" for n in range(20_000)], dtype=object)
+    for number in numbers:
+        story = number if number % 10 else number // 20 * 10 + 1
+        words = vocabulary[np.random.default_rng(story).zipf(1.2, (10, 40)) % len(vocabulary)]
+        text = "\n\n".join([f"Page number {number}", *map(" ".join, words), f"All rights kept by site {number % 499}"])
+        yield page(f"https://site{number % 499}.example/{number}", text, title=f"Story {story}")
+
+
+def scaling(sizes):
+    with scratch_home() as engine:
+        pages, stored = Pages(engine), 0
+        for size in sizes:
+            for start in range(stored, size, 5000):
+                pages.store(*made_up_pages(range(start, min(size, start + 5000))))
+                clean(engine, CleanOptions())
+            stored, times = max(stored, size), []
+            for _ in range(3):
+                pages.store(*made_up_pages(range(stored, stored := stored + NEW_PAGES)))
+                times.append(timed_clean(engine))
+            seconds, cpu = map(statistics.median, zip(*times, strict=True))
+            print(f"{NEW_PAGES} new pages against {size}: {seconds:.2f} s, {cpu:.2f} CPU s (median of 3)", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--stored", type=int, nargs="*", default=[20_000, 200_000])
+    parser.add_argument("--seed", type=int, default=1)
+    given = parser.parse_args()
+    accuracy(given.seed)
+    if given.stored:
+        scaling(given.stored)

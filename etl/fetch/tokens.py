@@ -1,0 +1,25 @@
+"""Many servers put a new token in every response. Telling such a page from a changed one spares its rendering."""
+
+import re
+from hashlib import blake2b
+
+from selectolax.lexbor import LexborHTMLParser
+
+# Nothing that a reader without scripts sees. Formulas and JSON-LD lie in scripts too, and are read.
+_UNSEEN = (
+    'script:not([type*="math" i], [type*="ld+json" i]), input[type="hidden" i],'
+    ' meta[name*="csrf" i], meta[name*="token" i], meta[name*="nonce" i], meta[name*="request" i], meta[name*="trace" i]'
+)
+_COMMENT = re.compile("<!--[^<>]*-->")  # in serialised HTML, where no text holds a "<"
+
+
+def markup_digest(html: str) -> str:
+    """A hash of the page without scripts, comments, hidden fields, nonces and its stylesheets' cache busters."""
+    tree = LexborHTMLParser(html)
+    for node in tree.css(_UNSEEN):
+        node.decompose()
+    for node in tree.css("[nonce]"):
+        del node.attrs["nonce"]
+    for node in tree.css('link[href*="?"]'):
+        node.attrs["href"] = (node.attrs["href"] or "").partition("?")[0]
+    return blake2b(_COMMENT.sub("", tree.html or "").encode(errors="replace"), digest_size=16).hexdigest()

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.clean.pages import Pages
+
+
+@pytest.fixture
+def pages(engine):
+    return Pages(engine)

@@ -1,0 +1,79 @@
+"""Made-up texts, and a way to store them as `load` would."""
+
+import random
+from hashlib import md5
+
+from sqlalchemy import text as sql
+
+from etl.clean import clean
+from etl.settings.clean import CleanOptions
+from etl.store.copying import copy_rows
+from etl.web.urls import host_of, url_key
+
+_CONSTANTS = {
+    "recipe_id": 1,
+    "extracted_from": "2024-01-01",
+    "reader": "markup",
+    "segmenter": "structure",
+    **dict.fromkeys(["used_ocr", "used_scripts"], False),
+    **dict.fromkeys(["missing_resources", "block_count", "body_characters", "all_characters"], 0),
+}
+
+
+def article(seed, paragraphs=6, words=40, chinese=False):
+    pick = random.Random(str(seed)).randrange
+    word, space = (lambda: chr(0x4E00 + pick(800)), "") if chinese else (lambda: f"w{pick(3000):x}", " ")
+    return "\n\n".join(space.join(word() for _ in range(words)) + "." for _ in range(paragraphs))
+
+
+def page(url, text, **columns):
+    """A row of `pages`."""
+    return {
+        "url_key": url_key(url),
+        "text_hash": md5(text.encode()).hexdigest(),
+        "url": url,
+        "host": host_of(url),
+        "title": None,
+        "language": "en",
+        "confidence": 0.9,
+        "word_count": len(text.split()),
+        "text": text,
+        "markdown": text,
+        **_CONSTANTS,
+        **columns,
+    }
+
+
+class Pages:
+    def __init__(self, engine):
+        self.engine = engine
+
+    def store(self, *rows):
+        """Each becomes the only page of its URL."""
+        keys = {"keys": [row["url_key"] for row in rows]}
+        with self.engine.begin() as connection:
+            self._delete(connection, keys)
+            copy_rows(connection, "pages", list(rows[0]), (list(row.values()) for row in rows))
+            connection.execute(
+                sql("INSERT INTO urls SELECT url_key, host, page_id FROM pages WHERE url_key = ANY (:keys)"), keys
+            )
+
+    def forget(self, *urls):
+        with self.engine.begin() as connection:
+            self._delete(connection, {"keys": list(map(url_key, urls))})
+
+    def _delete(self, connection, keys):
+        for statement in (
+            "DELETE FROM urls WHERE url_key = ANY (:keys)",
+            "DELETE FROM pages WHERE url_key = ANY (:keys)",
+            "INSERT INTO unclean_urls SELECT unnest(:keys) ON CONFLICT DO NOTHING",
+        ):
+            connection.execute(sql(statement), keys)
+
+    def clean(self, **options):
+        """Return the corpus as {url: text}, and the pages left out as {url: (reason, matched url)}."""
+        clean(self.engine, options=CleanOptions(**options))
+        with self.engine.begin() as connection:
+            corpus = dict(connection.execute(sql("SELECT url, text FROM corpus")).all())
+            left_out = connection.execute(sql("SELECT url, reason, matched_url FROM left_out"))
+            return corpus, {url: (reason, matched) for url, reason, matched in left_out}

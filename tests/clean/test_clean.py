@@ -1,0 +1,174 @@
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from etl.clean import duplicates, rounds
+from tests.clean.pages import article, page
+
+A, B, C = "https://a.example", "https://bb.example", "https://ccc.example"
+NOTICE = article("notice", 1)
+TABLES = ("cleaned_pages", "host_paragraphs", "repeated_paragraphs", "buckets")
+
+
+def site(host, count, before="", after=f"\n\n{NOTICE}", **size):
+    return [page(f"{host}/{n}", before + article(n, **size) + after, title=f"Story {n}") for n in range(count)]
+
+
+def test_corpus_has_the_columns_of_latest_pages(query):
+    columns = (
+        "SELECT column_name, data_type FROM information_schema.columns WHERE table_name = %s ORDER BY ordinal_position"
+    )
+    assert query(columns, "corpus") == query(columns, "latest_pages")
+
+
+@pytest.mark.parametrize("chinese", [False, True])
+def test_duplicates_name_their_survivor(pages, chinese):
+    text = article(1, chinese=chinese)
+    pages.store(
+        page(f"{A}/1?utm=x", text),
+        page(f"{A}/1", text),
+        page(f"{B}/1", text[:100] + text[103:-15], word_count=1),
+        page(f"{C}/other", article(2, chinese=chinese)),
+    )
+    corpus, left_out = pages.clean()
+    assert corpus.keys() == {f"{A}/1", f"{C}/other"}
+    assert left_out == {f"{A}/1?utm=x": ("exact duplicate", f"{A}/1"), f"{B}/1": ("near duplicate", f"{A}/1")}
+
+
+def test_boilerplate_leaves_text_and_markdown_but_not_pages_nor_other_hosts(pages, query):
+    code = "\n\nimport tides\n\nprint(tides)"
+    marked = "\n\n```\nimport tides\n\nprint(tides)\n```"
+    rows = site(A, 5, before="Ingredients\n\n", after=f"{code}\n\n{NOTICE}")
+    for n, row in enumerate(rows):
+        row["markdown"] = f"## Ingredients\n\n{article(n)}{marked}\n\n*{NOTICE}*"
+    pages.store(*rows[:4], page(f"{B}/x", f"{article('x')}\n\n{NOTICE}"))
+    assert all(NOTICE in text for text in pages.clean()[0].values())
+
+    pages.store(rows[4], page(f"{A}/bare", NOTICE))
+    corpus, left_out = pages.clean()
+    assert [url for url, text in corpus.items() if NOTICE in text] == [f"{B}/x"]
+    assert left_out == {f"{A}/bare": ("only boilerplate", None)}
+    assert query("SELECT text, markdown, word_count FROM corpus WHERE url = %s", f"{A}/0") == [
+        (f"Ingredients\n\n{article(0)}{code}", f"## Ingredients\n\n{article(0)}{marked}", rows[0]["word_count"] - 40)
+    ]
+    assert query("SELECT count(*) FROM pages WHERE strpos(text, %s) > 0", NOTICE) == [(7,)]
+
+    pages.forget(f"{A}/4", f"{A}/bare")
+    assert all(NOTICE in text for text in pages.clean()[0].values())
+
+
+def test_many_copies_of_an_article_do_not_make_it_boilerplate(pages):
+    copies = [page(f"{A}/1?s={n:02}", f"{article(1)}\n\nViewed {n} times", title=f"Story ({n})") for n in range(30)]
+    pages.store(*copies)
+    corpus, left_out = pages.clean()
+    [(survivor, text)] = corpus.items()
+    assert text.startswith(article(1))
+    assert set(left_out.values()) == {("near duplicate", survivor)}
+
+
+@pytest.mark.parametrize("count", [2, 8])
+def test_short_articles_in_one_long_template_are_different(pages, count):
+    pages.store(*site(A, count, after="\n\n" + article("terms", 12), paragraphs=1, words=25))
+    corpus, left_out = pages.clean()
+    assert not left_out
+    assert (corpus[f"{A}/0"] == article(0, 1, 25)) == (count == 8)
+
+
+def test_a_lone_copy_that_keeps_its_originals_boilerplate_is_found(pages):
+    rows = site(A, 6, after="\n\n" + article("terms", 2))
+    pages.store(*rows, page(f"{B}/0", rows[0]["text"]), page(f"{C}/1", rows[1]["text"][20:]))
+    assert pages.clean()[1] == {f"{B}/0": ("exact duplicate", f"{A}/0"), f"{C}/1": ("near duplicate", f"{A}/1")}
+
+
+def test_filters_take_effect_at_once_and_a_filtered_page_displaces_none(pages, query):
+    pages.store(
+        page(f"{A}/de", article(1), language="de"),
+        page(f"{A}/short", "Three words only"),
+        page(f"{A}/unsure", article(2), confidence=0.2),
+        page(f"{B}/sure-copy", article(2)),
+        page(f"{A}/empty", ""),
+        page(f"{A}/gone", article(3)),
+    )
+    query("UPDATE urls SET gone = true FROM pages p WHERE p.page_id = urls.page_id AND p.url = %s", f"{A}/gone")
+    assert query("SELECT DISTINCT reason FROM left_out") == [("not yet cleaned",)]
+    unfiltered = pages.clean()
+    corpus, left_out = pages.clean(languages=("EN",), min_words=4, min_confidence=0.9)
+    assert corpus.keys() == {f"{B}/sure-copy"}
+    assert {url.removeprefix(A): reason for url, (reason, _) in left_out.items()} == {
+        "/de": "language",
+        "/short": "too short",
+        "/unsure": "low confidence",
+        "/empty": "empty",
+        "/gone": "gone",
+    }
+    assert pages.clean() == unfiltered
+
+
+def test_changed_thresholds_take_effect_at_once(pages):
+    pages.store(*site(A, 5), page(f"{B}/0", article(0)[50:]))
+    usual = pages.clean()
+    assert len(usual[1]) == 1
+    corpus, left_out = pages.clean(boilerplate_pages=0, duplicate_similarity=1)
+    assert not left_out and NOTICE in corpus[f"{A}/0"]
+    assert pages.clean() == usual
+
+
+def test_a_forgotten_survivor_is_replaced_and_leaves_nothing(pages, query):
+    rows = [*site(A, 5), page(f"{B}/0", article(0)), page(f"{C}/0", article(0))]
+    pages.store(*rows)
+    assert pages.clean()[1][f"{C}/0"] == ("exact duplicate", f"{A}/0")
+    pages.forget(f"{A}/0")
+    assert pages.clean()[1] == {f"{C}/0": ("exact duplicate", f"{B}/0")}
+    pages.forget(*(row["url"] for row in rows))
+    pages.clean()
+    assert [query(f"SELECT * FROM {table}") for table in TABLES] == [[]] * 4
+
+
+def test_a_page_extracted_anew_under_its_old_id(pages):
+    pages.store(page(f"{A}/1", article(1), page_id=-1), page(f"{B}/1", article(1), page_id=-2))
+    assert len(pages.clean()[1]) == 1
+    pages.store(page(f"{A}/1", article(2), page_id=-1))
+    assert pages.clean() == ({f"{A}/1": article(2), f"{B}/1": article(1)}, {})
+
+
+def tangled_page(chance, url):
+    """Drawn from few paragraphs, so that pages are alike in every degree and paragraphs hover at the limit."""
+    story = chance.randrange(7)
+    parts = [article((story, n), 1, 20) for n in range(9) if chance.random() < 0.9]
+    parts += [article(("notice", n), 1, 15) for n in range(3) if chance.random() < 0.3]
+    return page(url, "\n\n".join(parts), title=f"Story {story}", confidence=chance.choice([0.1, 0.9, 0.9, 0.9]))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_history_gives_what_cleaning_its_end_at_once_gives(pages, query, monkeypatch, seed):
+    chance, latest = random.Random(seed), {}
+    urls = [f"{host}/{n}" for host in (A, B) for n in range(35)]
+    options = {"min_confidence": 0.5, "boilerplate_pages": 4}
+    with monkeypatch.context() as patch:
+        patch.setattr(rounds, "PAGES_AT_ONCE", 7)
+        for _ in range(10):
+            changed = {url: tangled_page(chance, url) for url in chance.sample(urls, 14)}
+            pages.store(*changed.values())
+            pages.forget(*(forgotten := chance.sample(urls, 3)))
+            latest = {url: row for url, row in (latest | changed).items() if url not in forgotten}
+            stepwise = pages.clean(**options)
+    sizes = [query(f"SELECT count(*) FROM {table}") for table in TABLES]
+    query(f"TRUNCATE {', '.join(TABLES)}")
+    pages.store(*latest.values())
+    assert pages.clean(**options) == stepwise
+    assert [query(f"SELECT count(*) FROM {table}") for table in TABLES] == sizes
+    assert "near duplicate" in {reason for reason, _ in stepwise[1].values()}
+
+
+def test_a_failed_round_changes_nothing_and_two_cleaners_share_the_work(pages, query, monkeypatch):
+    monkeypatch.setattr(rounds, "PAGES_AT_ONCE", 3)
+    pages.store(*site(A, 12), *site(B, 12))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(duplicates, "match", lambda *_: 1 / 0)
+        pages.clean()
+    assert query("SELECT count(*) FROM unclean_urls") == [(24,)]
+    with ThreadPoolExecutor() as pool:
+        for corpus, left_out in pool.map(lambda _: pages.clean(), range(2)):
+            assert corpus == {f"{A}/{n}": article(n) for n in range(12)}
+            assert len(left_out) == 12

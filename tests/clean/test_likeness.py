@@ -1,0 +1,34 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from etl.clean.likeness import Text, band_keys, phrases, similarity
+from tests.clean.pages import article
+
+
+def test_case_spacing_and_punctuation_play_no_part():
+    assert phrases("The Tide, it’s turning — now!").tolist() == phrases("the tide\n\nit's turning now").tolist()
+    assert len(phrases("潮水，正在 turn 了。")) == 4
+    assert set(phrases("one two three")).isdisjoint(phrases("two one three"))
+
+
+@given(*[st.lists(st.sampled_from(["tide", "edit", "море", "潮", "12", "21"]), min_size=3, max_size=40)] * 2)
+def test_similarity_is_the_jaccard_index_of_word_triples(one, other):
+    ours, theirs = (set(zip(words, words[1:], words[2:], strict=False)) for words in (one, other))
+    found = similarity(Text("a", None, " ".join(one)), Text("b", None, " ".join(other)), 0)
+    assert found == pytest.approx(len(ours & theirs) / len(ours | theirs))
+
+
+@given(st.text())
+def test_any_text_is_like_itself(text):
+    assert similarity(Text("a", None, text), Text("a", "Other", text), 1) == 1
+    assert len(band_keys(text)) == 12
+
+
+def test_texts_at_the_threshold_share_a_band_and_unrelated_ones_do_not():
+    def meet(one, other):
+        return not set(band_keys(one)).isdisjoint(band_keys(other))
+
+    texts = [article(n, 8) for n in range(200)]
+    assert sum(meet(text, text.rsplit("\n\n", 2)[0]) for text in texts) >= 195
+    assert not any(map(meet, texts, texts[1:]))
