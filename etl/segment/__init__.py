@@ -1,24 +1,61 @@
-"""From a layout to its blocks, and the text that only its pixels hold."""
+"""From a layout to its blocks, and the text that only its pixels hold.
+
+What works on pixels needs scipy, Pillow and pytesseract, so it is imported only for a page that has a picture.
+"""
+
+from dataclasses import replace
 
 from etl.records.document import Segmentation
 from etl.records.layout import Layout
+from etl.segment.body_images import images_to_read, may_have_unmeasured_body
 from etl.segment.gaps import segment_by_threshold
 from etl.segment.learned import segment_by_model
+from etl.segment.ocr import UnreadableError
 from etl.segment.structure import segment_by_structure
 from etl.settings.segment import SegmentOptions
 
 
 def segment(layout: Layout, options: SegmentOptions) -> Segmentation:
+    if options.segmenter == "gaps":
+        return _segment_without_pixels(layout, options)
+    try:
+        if not layout.picture:
+            raise UnreadableError("the layout has no picture")
+        from etl.segment.pixels import segment_by_pixels
+
+        return segment_by_pixels(layout, options)
+    except UnreadableError as error:
+        return replace(_segment_without_pixels(layout, options), fallback_reason=f"pixels: {error}")
+
+
+def wants_picture(layout: Layout, options: SegmentOptions) -> bool:
+    if layout.geometry is None:
+        return False
+    return (
+        options.segmenter == "pixels"
+        or len(images_to_read(layout, layout.geometry, options.ocr)) > 0
+        or may_have_unmeasured_body(layout, layout.geometry, options.ocr)
+    )
+
+
+def add_pixel_text(layout: Layout, options: SegmentOptions) -> Layout:
+    """The layout itself, or a copy with the text of its images and canvases as text nodes under them."""
+    if layout.geometry is None or not layout.picture or layout.ocr_confidences:
+        return layout
+    images = images_to_read(layout, layout.geometry, options.ocr)
+    if not len(images):
+        return layout
+    from etl.segment.pixel_text import with_pixel_text
+
+    try:
+        return with_pixel_text(layout, layout.geometry, images, options)
+    except UnreadableError as error:
+        return replace(layout, fallback_reason=layout.fallback_reason or f"ocr: {error}")
+
+
+def _segment_without_pixels(layout: Layout, options: SegmentOptions) -> Segmentation:
     if layout.geometry is None:
         return segment_by_structure(layout, options.granularity)
     if options.gap_threshold == "learned":
         return segment_by_model(layout, layout.geometry, options.granularity)
     return segment_by_threshold(layout, layout.geometry, options)
-
-
-def wants_picture(layout: Layout, options: SegmentOptions) -> bool:
-    return False
-
-
-def add_pixel_text(layout: Layout, options: SegmentOptions) -> Layout:
-    return layout

@@ -15,7 +15,7 @@ def hidden_texts(layout: Layout) -> Mask:
     return np.asarray(np.isnan(layout.geometry.text_boxes[:, 0]))
 
 
-def number_blocks(labels: Indices) -> Ints:
+def number_blocks(labels: Indices | Ints) -> Ints:
     """Rename labels to 0, 1, 2... in the order of their first use."""
     _, firsts, inverse = np.unique(labels, return_index=True, return_inverse=True)
     return firsts.argsort().argsort().astype(np.int32)[inverse]

@@ -4,6 +4,8 @@ import unicodedata
 from collections import Counter
 
 from etl.records.layout import Layout
+from etl.segment.ocr import MissingLanguageError, installed_languages, require
+from etl.settings.segment import SegmentOptions
 
 _BY_SCRIPT = {
     "LATIN": "en:eng af:afr ca:cat cs:ces cy:cym da:dan de:deu es:spa et:est eu:eus fi:fin fr:fra ga:gle gl:glg hr:hrv "
@@ -25,7 +27,20 @@ _BY_SCRIPT = {
 }
 # For each script, Tesseract's name by language tag. The first is the script's default.
 _LANGUAGES = {script: dict(pair.split(":") for pair in pairs.split()) for script, pairs in _BY_SCRIPT.items()}
-LATIN = frozenset(_LANGUAGES["LATIN"].values())
+
+
+def choose_languages(layout: Layout, text: str, options: SegmentOptions) -> tuple[str, str | None]:
+    """Tesseract's `-l` for a page, and a remark if English has to stand in for a language that is not installed.
+
+    Raises MissingLanguageError where it cannot.
+    """
+    if options.ocr_languages != "auto":
+        return options.ocr_languages, None
+    language = language_of(layout, text)
+    if language not in installed_languages() and language in _LANGUAGES["LATIN"].values():
+        return "eng", f"ocr: read as English; {MissingLanguageError(language)}"
+    require(language)
+    return language, None
 
 
 def language_of(layout: Layout, text: str) -> str:

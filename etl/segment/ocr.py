@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from etl.errors import PagecutError
-from etl.records.capture import PageError
 from etl.settings.segment import SegmentOptions
 
 if TYPE_CHECKING:
@@ -33,7 +32,11 @@ class Reading:
     confidence: float  # 0 to 1
 
 
-class MissingLanguageError(PagecutError):
+class UnreadableError(PagecutError):
+    """A page's pixels cannot be read. The page goes on without them, and keeps the message."""
+
+
+class MissingLanguageError(UnreadableError):
     def __init__(self, language: str) -> None:
         package = f"tesseract-ocr-{language.replace('_', '-').lower()}"
         super().__init__(f"Tesseract has no data for the language {language}: install it (on Debian, {package})")
@@ -54,7 +57,7 @@ def require(languages: str) -> None:
 @cache
 def installed_languages() -> frozenset[str]:
     if not shutil.which("tesseract"):
-        raise PagecutError("Tesseract is not installed: install it (on Debian, tesseract-ocr), or pass --ocr off")
+        raise PagecutError("OCR needs Tesseract: install it (on Debian, tesseract-ocr)")
     listing = subprocess.run(["tesseract", "--list-langs"], capture_output=True, text=True, check=False)
     return frozenset(listing.stdout.splitlines()[1:])
 
@@ -77,7 +80,7 @@ def read_lines(lines: "list[Image]", languages: str) -> list[Reading]:
                 sheet, languages, _CONFIG, output_type=pytesseract.Output.DICT, timeout=_SHEET_SECONDS
             )
         except RuntimeError as error:
-            raise PageError(f"ocr: {error}") from error
+            raise UnreadableError(f"Tesseract failed: {error}") from error
         on_sheet: list[list[tuple[str, float]]] = [[] for _ in bottoms]
         for text, confidence, top, height in zip(
             *(found[key] for key in ("text", "conf", "top", "height")), strict=True

@@ -1,4 +1,4 @@
-"""A layout's picture as grey pixels, and what is drawn on it: lines of text, figures and rules."""
+"""A layout's picture as grey pixels, and what is drawn on it: lines of text, and figures."""
 
 import io
 from collections.abc import Iterator
@@ -21,14 +21,13 @@ _RULE_CONTRAST = 6
 _RULE_LENGTH = 40
 _LETTER_GAP = 6
 _BAND_HEIGHT = 4096
-_LINE_HEIGHT = 36
+_LINE_HEIGHT = 32
 
 
 @dataclass(frozen=True, slots=True)
 class Marks:
     lines: Floats  # what may be text, as boxes
     figures: Floats  # all other ink
-    rules: Floats  # long horizontal edges: separators, borders, changes of background
 
 
 def decode(strips: list[bytes]) -> Pixels:
@@ -47,26 +46,26 @@ def ground(patch: Pixels) -> int:
 
 
 def find_marks(pixels: Pixels) -> Marks:
-    blots, rules = [], []
+    blots = []
     for top, bottom in _bands(pixels):
         band = pixels[top:bottom].astype(np.int16)
         across, down = (
             np.abs(np.diff(band, axis=1, prepend=band[:, :1])),
             np.abs(np.diff(band, axis=0, prepend=band[:1])),
         )
+        # Borders, underlines and the edges of backgrounds would tie everything near them together.
         level = _long_runs(down >= _RULE_CONTRAST, _RULE_LENGTH)
         upright = _long_runs(across.T >= _RULE_CONTRAST, _RULE_LENGTH).T
         ink = ((across >= _INK_CONTRAST) & ~upright) | ((down >= _INK_CONTRAST) & ~level)
-        words = ~_long_runs(~ink, _LETTER_GAP)
-        shift = np.array([0, top, 0, top], np.float32)
-        blots.append(_components(words) + shift)
-        rules.append(_components(level) + shift)
+        blots.append(_components(~_long_runs(~ink, _LETTER_GAP)) + np.array([0, top, 0, top], np.float32))
     boxes = np.concatenate(blots)
     boxes = boxes[(boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= 2]
-    textual = np.array([_lies_on_plain_ground(crop(pixels, box, 1)) for box in boxes], bool)
-    lines = _join_words(boxes[textual])
-    sizes = lines[:, 2:] - lines[:, :2]
-    return Marks(lines[(sizes[:, 0] >= 5) & (sizes[:, 1] >= 6)], boxes[~textual], np.concatenate(rules))
+    # Punctuation and short bold words are mostly ink, so small blots are judged only once they are joined into lines.
+    words = np.array([box[3] - box[1] <= 24 or _is_on_plain_ground(pixels, box) for box in boxes], bool)
+    joined = _join_words(boxes[words])
+    joined = joined[(joined[:, 2:] - joined[:, :2] >= 6).all(axis=1)]
+    legible = np.array([_is_on_plain_ground(pixels, box) for box in joined], bool)
+    return Marks(joined[legible], np.concatenate([boxes[~words], joined[~legible]]))
 
 
 def _bands(pixels: Pixels) -> Iterator[tuple[int, int]]:
@@ -98,10 +97,9 @@ def _components(mask: Mask) -> Floats:
     return np.array([(x.start, y.start, x.stop, y.stop) for y, x in found], np.float32).reshape(-1, 4)
 
 
-def _lies_on_plain_ground(patch: Pixels) -> bool:
-    if len(patch) <= 24:  # too small to tell, and cheap to try
-        return True
-    return bool((np.abs(patch.astype(np.int16) - ground(patch)) < _INK_CONTRAST).mean() > 0.45)
+def _is_on_plain_ground(pixels: Pixels, box: Floats) -> bool:
+    patch = crop(pixels, box, 1)
+    return bool((np.abs(patch.astype(np.int16) - ground(patch)) < 14).mean() > 0.35)
 
 
 def _join_words(words: Floats) -> Floats:
@@ -115,11 +113,11 @@ def _join_words(words: Floats) -> Floats:
     return enclose(words, lines, block_count(lines))
 
 
-def line_image(pixels: Pixels, box: Floats) -> Image.Image:
+def line_image(pixels: Pixels, box: Floats, narrowing: float = 1) -> Image.Image:
     """A line as Tesseract reads it best: dark on white, at full contrast, and larger than screen type."""
     patch = crop(pixels, box, 1)
     ink = patch.astype(np.int16) - ground(patch)
     ink = np.maximum(ink if ink.sum() > 0 else -ink, 0)
     image = Image.fromarray((255 - ink * (255 / max(ink.max(), _INK_CONTRAST))).astype(np.uint8))
     scale = float(np.clip(_LINE_HEIGHT / image.height, 1, 2.5))
-    return image.resize((round(image.width * scale), round(image.height * scale)), Image.Resampling.BICUBIC)
+    return image.resize((round(image.width * scale * narrowing), round(image.height * scale)), Image.Resampling.BICUBIC)

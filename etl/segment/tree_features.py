@@ -40,7 +40,7 @@ def tree_features(layout: Layout, seams: Seams) -> Floats:
 
     lengths = np.fromiter(map(len, map(str.strip, layout.texts)), np.intp, len(layout.texts))[seams.texts]
     holders = layout.text_parents[seams.texts]
-    linked, headed = _depth_in(layout, kinds == KIND["link"]) > 0, _depth_in(layout, kinds == KIND["heading"]) > 0
+    linked, headed = depth_in(layout, kinds == KIND["link"]) > 0, depth_in(layout, kinds == KIND["heading"]) > 0
     amounts = [
         lengths,
         lengths * linked[holders],
@@ -65,7 +65,7 @@ def tree_features(layout: Layout, seams: Seams) -> Floats:
             np.maximum(rules[seams.leaves[1:]] - rules[seams.leaves[:-1]], 0),
             np.bincount(seams.ends[seams.holders], minlength=count + 2)[1:-1],
             np.bincount(seams.firsts[seams.holders], minlength=count + 1)[1:],
-            _depth_in(layout, kinds >= 0)[seams.around],
+            depth_in(layout, kinds >= 0)[seams.around],
             siblings,
             np.full(count, count),
             before,
@@ -87,13 +87,13 @@ def tree_features(layout: Layout, seams: Seams) -> Floats:
             headed[seams.leaves[firsts[0]]],
             firsts[0] == firsts[2],
             ends[1] == ends[2],
-            *(_depth_in(layout, kinds == KIND[name])[seams.around] > 0 for name in ("item", "cell", "form", "section")),
+            *(depth_in(layout, kinds == KIND[name])[seams.around] > 0 for name in ("item", "cell", "form", "section")),
         ],
         dtype=np.float32,
     )
 
 
-def _depth_in(layout: Layout, chosen: Mask) -> Indices:
+def depth_in(layout: Layout, chosen: Mask) -> Indices:
     """For each element, how many chosen elements it is or lies in."""
     return np.cumsum(chosen - np.bincount(layout.ends[chosen], minlength=len(chosen) + 1)[:-1])
 

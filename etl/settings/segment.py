@@ -29,6 +29,9 @@ class SegmentOptions(Options):
     min_overlap: float = Field(
         0, ge=0, lt=1, description="Under a plain threshold, boxes pair up only above this overlap rate, 0 to 1."
     )
+    text_mapping: Literal["context", "published"] = Field(
+        "context", description="Under pixels, map text nodes to blocks all together, or one by one as published."
+    )
     gram_unit: Literal["character", "word"] = Field("character", description="What pixels makes its n-grams of.")
     gram_size: int = Field(3, ge=1, le=10, description="The n of the n-grams that map text to blocks under pixels.")
     min_inclusion: float = Field(

@@ -1,0 +1,76 @@
+"""Whether a page's body may be an image or a canvas. Every page is asked, so this looks at no pixels."""
+
+import re
+
+import numpy as np
+
+from etl.records.layout import HIDDEN, Geometry, Layout
+from etl.segment.blocks import Indices, Mask
+from etl.segment.tree_features import depth_in
+
+_SMALLEST = {"auto": (300, 60), "on": (100, 30)}  # width and height; a long image often comes in slices
+_LEAST_AREA = 100_000
+_LONG = 1_000  # an upright image this tall, or a stack of slices, may be the body beside other text
+# Text is measured in UTF-8 bytes, which weigh a Chinese character about as its meaning does.
+_LITTLE_TEXT = 500
+_PIXELS_PER_BYTE = 600  # an image of text has a byte for about 200 pixels
+_FURNITURE_TAGS = frozenset({"a", "aside", "footer", "nav"})
+_FURNITURE_IMAGE = re.compile(r"logo|icon|avatar|sprite|spacer|pixel|badge|button|\.svg\b", re.IGNORECASE)
+
+
+def images_to_read(layout: Layout, geometry: Geometry, mode: str) -> Indices:
+    if mode == "off":
+        return np.empty(0, np.intp)
+    sizes = geometry.boxes[:, 2:] - geometry.boxes[:, :2]
+    large = np.flatnonzero((sizes >= _SMALLEST[mode]).all(axis=1)).tolist()
+    images = np.array([element for element in large if layout.tags[element] in ("img", "canvas")], np.intp)
+    if mode == "on" or not len(images):
+        return images
+    furniture = _furniture(layout)
+    # A linked image is a teaser or a banner, unless it is so long that the link can only be there to zoom it.
+    images = images[~furniture[images] | (sizes[images, 1] >= np.maximum(_LONG, 1.3 * sizes[images, 0]))]
+    if sizes[images].prod(axis=1).sum() < _LEAST_AREA:
+        return images[:0]
+    limit = max(_LITTLE_TEXT, _long_image_area(layout, geometry, images) / _PIXELS_PER_BYTE)
+    return images if _text_is_under(limit, layout, geometry, furniture) else images[:0]
+
+
+def may_have_unmeasured_body(layout: Layout, geometry: Geometry, mode: str) -> bool:
+    """A live page's images are fetched only for a picture, so until then one that states no size may be any size."""
+    if mode == "off" or not layout.missing_resources:
+        return False
+    furniture = _furniture(layout)
+    if mode == "auto" and not _text_is_under(2 * _LITTLE_TEXT, layout, geometry, furniture):
+        return False
+    unmeasured = ~(geometry.boxes[:, 3] - geometry.boxes[:, 1] >= _SMALLEST["auto"][1])
+    return any(
+        layout.tags[element] == "img" and _may_be_large(layout.attributes[element])
+        for element in np.flatnonzero(unmeasured & ~furniture & (layout.flags & HIDDEN == 0)).tolist()
+    )
+
+
+def _may_be_large(attributes: dict[str, str]) -> bool:
+    file = (attributes.get("data-src") or attributes.get("src", ""))[-200:].rpartition("/")[2]
+    return "height" not in attributes and not _FURNITURE_IMAGE.search(f"{file} {attributes.get('class', '')}")
+
+
+def _long_image_area(layout: Layout, geometry: Geometry, images: Indices) -> float:
+    """The area of the largest upright image, or stack of slices with no text between them."""
+    left, top, right, bottom = geometry.boxes[images].T
+    follows = (np.diff(layout.first_texts[images]) == 0) & (np.diff(left) == 0) & (np.diff(right) == 0)
+    starts = np.flatnonzero(np.append(True, ~follows | (np.abs(top[1:] - bottom[:-1]) > 32)))
+    widths, heights = (right - left)[starts], np.add.reduceat(bottom - top, starts)
+    return float((widths * heights)[heights >= np.maximum(_LONG, 1.3 * widths)].max(initial=0))
+
+
+def _text_is_under(limit: float, layout: Layout, geometry: Geometry, furniture: Mask) -> bool:
+    for text in np.flatnonzero(~np.isnan(geometry.text_boxes[:, 0]) & ~furniture[layout.text_parents]).tolist():
+        limit -= len(" ".join(layout.texts[text].split()).encode(errors="replace"))
+        if limit <= 0:
+            return False
+    return True
+
+
+def _furniture(layout: Layout) -> Mask:
+    """The elements in links, menus, sidebars and footers."""
+    return depth_in(layout, np.fromiter(map(_FURNITURE_TAGS.__contains__, layout.tags), bool, len(layout.tags))) > 0

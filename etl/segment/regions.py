@@ -1,0 +1,103 @@
+"""Regions of a picture: what is drawn on it stays together unless a large empty rectangle runs in between."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from etl.records.layout import Floats, Ints
+from etl.segment.adjacency import adjacent_pairs, distances, merge
+from etl.segment.blocks import Indices, block_count, enclose, number_blocks
+from etl.segment.picture import Marks
+from etl.segment.thresholds import nearest_to_target
+from etl.segment.whitespace import empty_rectangles
+
+# How thick an empty rectangle must be, in pixels, to part two marks.
+_STACKED = 14
+_STACKED_IN_LINE = 45  # items of a list and paragraphs of a text share an edge
+_ACROSS_THE_PAGE = 28
+_SIDE_BY_SIDE = 32
+_GUTTER = 20  # one that runs on for _GUTTER_LENGTH
+_GUTTER_LENGTH = 100
+_THINNEST = 10
+_SCALES = {"fine": 0.6, "normal": 1.0, "coarse": 1.6}
+_BAND_HEIGHT = 2048
+
+
+def find_regions(marks: Marks, width: int, granularity: str) -> Indices:
+    """A label for each of the lines."""
+    # The lines of a paragraph are one obstacle: that spares the search the many rectangles along a ragged edge.
+    paragraphs = _paragraphs(marks.lines)
+    boxes = np.concatenate([enclose(marks.lines, paragraphs, block_count(paragraphs)), marks.figures])
+    pairs = adjacent_pairs(boxes)
+    first, second = boxes[pairs[:, 0]], boxes[pairs[:, 1]]
+    inner = np.stack([np.maximum(first[:, :2], second[:, :2]), np.minimum(first[:, 2:], second[:, 2:])])
+    strips = np.hstack([inner.min(axis=0), inner.max(axis=0)])
+    stacked, gaps = inner[0, :, 1] > inner[1, :, 1], distances(first, second)
+    left, right = (second - first)[:, ::2].T
+    in_line = np.abs([left, right, (left + right) / 2]).min(axis=0) <= 3
+
+    walls = _walls(strips, boxes, width)
+    wall_widths, wall_heights = (walls[:, 2:] - walls[:, :2]).T
+    needed = np.select(
+        [~stacked & (wall_heights > _GUTTER_LENGTH), ~stacked, ~in_line, wall_widths == width],
+        [_GUTTER, _SIDE_BY_SIDE, _STACKED, _ACROSS_THE_PAGE],
+        _STACKED_IN_LINE,
+    )
+    strengths = np.where(wall_widths > 0, gaps / needed, 0)
+
+    def regions_at(scale: float) -> Indices:
+        return merge(len(boxes), pairs[strengths <= scale])[paragraphs]
+
+    if not granularity.isdigit():
+        return regions_at(_SCALES[granularity])
+    scales = np.unique(np.append(strengths, 0)).tolist()
+    return regions_at(nearest_to_target(scales, int(granularity), lambda scale: len(np.unique(regions_at(scale)))))
+
+
+def reading_order(lines: Floats, regions: Indices) -> list[Indices]:
+    """For each region from the top of the page down, its lines in the order in which they are read."""
+    everything = _in_order(lines, np.arange(len(lines)), regions)
+    return [np.concatenate(_in_order(lines, region, region)) for region in everything]
+
+
+def _in_order(lines: Floats, members: Indices, labels: Indices) -> list[Indices]:
+    """Groups of `members` by label: row by row, and within a row column by column."""
+    groups = number_blocks(labels)
+    left, top, right, bottom = enclose(lines[members], groups, block_count(groups)).astype(np.float64).T
+    rows = _runs(top, bottom)
+    shifts = rows * (right.max() + 1)
+    places = np.lexsort([top, _runs(left + shifts, right + shifts)]).argsort()[groups]
+    return np.split(members[np.argsort(places, kind="stable")], np.cumsum(np.bincount(places))[:-1])
+
+
+def _runs(starts: NDArray[np.float64], ends: NDArray[np.float64]) -> Indices:
+    """Number the chains of overlapping intervals, ascending."""
+    order = np.argsort(starts, kind="stable")
+    apart = starts[order][1:] >= np.maximum.accumulate(ends[order])[:-1]
+    return np.append(0, np.cumsum(apart))[order.argsort()]
+
+
+def _paragraphs(lines: Floats) -> Ints:
+    """Number the stacks of close lines that share their left edge."""
+    pairs = adjacent_pairs(lines)
+    first, second = lines[pairs[:, 0]], lines[pairs[:, 1]]
+    close = (np.abs(first[:, 0] - second[:, 0]) <= 3) & (distances(first, second) < _THINNEST)
+    return number_blocks(merge(len(lines), pairs[close]))
+
+
+def _walls(strips: Floats, obstacles: Floats, width: int) -> Floats:
+    """For each strip the largest empty rectangle that holds it, or zeros. Searching by bands keeps the time linear."""
+    walls = np.zeros_like(strips)
+    bands = strips[:, 1] // _BAND_HEIGHT
+    for band in np.unique(bands):
+        waiting = np.flatnonzero((bands == band) & ((strips[:, 2:] - strips[:, :2]).max(axis=1) >= _THINNEST))
+        if not len(waiting):
+            continue
+        top, bottom = int(strips[waiting, 1].min()) - _GUTTER_LENGTH, int(strips[waiting, 3].max()) + _GUTTER_LENGTH
+        boxes = [(left, top, right, bottom) for left, top, right, bottom in obstacles.astype(int).tolist()]
+        cover = np.array(list(empty_rectangles((0, top, width, bottom), boxes, _THINNEST)), np.float32).reshape(-1, 4)
+        for strip in waiting:
+            left, upper, right, lower = strips[strip]
+            holds = (cover[:, 0] <= left) & (cover[:, 1] <= upper) & (cover[:, 2] >= right) & (cover[:, 3] >= lower)
+            if holds.any():
+                walls[strip] = cover[holds.argmax()]
+    return walls
