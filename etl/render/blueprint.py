@@ -71,7 +71,7 @@ def blueprint(tree: Tree, inliner: Inliner) -> str:
         }
     )
     # It passes through four processes, and each of them pays by the byte.
-    return base64.b64encode(zlib.compress(packed + b"\n", 1)).decode()
+    return base64.b64encode(zlib.compress(packed, 1)).decode()
 
 
 def _stand_ins(tree: Tree, inliner: Inliner) -> dict[int, str]:

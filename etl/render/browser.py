@@ -26,7 +26,7 @@ class BrowserReader:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._chromium: Chromium | None = None
-        self._tab: Tab | None = None
+        self._tabs: dict[bool, Tab] = {}  # by whether they draw
         self._unchecked_bytes = 0
 
     def start(self) -> Chromium:
@@ -34,7 +34,7 @@ class BrowserReader:
         return self._chromium
 
     def close(self, *, broken: bool = False) -> None:
-        chromium, self._chromium, self._tab = self._chromium, None, None
+        chromium, self._chromium, self._tabs = self._chromium, None, {}
         if chromium:
             chromium.close(broken=broken)
 
@@ -47,11 +47,13 @@ class BrowserReader:
         self.start()
         page = blueprint(tree, inliner)
 
-        def attempt(_: Chromium, tab: Tab) -> Layout:
-            layout = measured_layout(tree, tab.measure(page, self._seconds / 2, keep=inliner.for_picture))
+        def attempt(chromium: Chromium) -> Layout:
+            draws = inliner.for_picture
+            tab = self._tabs[draws] = self._tabs.get(draws) or Tab(chromium, draws=draws)
+            layout = measured_layout(tree, tab.measure(page, self._seconds / 2))
             assert layout.geometry
             layout.geometry.stylesheets, layout.missing_resources = inliner.stylesheets, inliner.missing
-            if inliner.for_picture:
+            if draws:
                 layout.picture = tab.picture(math.ceil(layout.geometry.height), self._seconds)
             return layout
 
@@ -60,10 +62,10 @@ class BrowserReader:
     def run_scripts(self, capture: Capture) -> str:
         """The page's HTML once its scripts have run."""
         return self._twice(
-            lambda chromium, _: run_scripts(chromium, capture, self._seconds / 3), _BYTES_BETWEEN_MEMORY_CHECKS
+            lambda chromium: run_scripts(chromium, capture, self._seconds / 3), _BYTES_BETWEEN_MEMORY_CHECKS
         )
 
-    def _twice(self, attempt: Callable[[Chromium, Tab], Result], weight: int) -> Result:
+    def _twice(self, attempt: Callable[[Chromium], Result], weight: int) -> Result:
         """The browser may have been killed from outside, so a page is only blamed when a new one fails on it too."""
         try:
             result = self._once(attempt)
@@ -76,21 +78,23 @@ class BrowserReader:
                 self.close()
         return result
 
-    def _once(self, attempt: Callable[[Chromium, Tab], Result]) -> Result:
-        tab = self._tab or self._open_tab()
+    def _once(self, attempt: Callable[[Chromium], Result]) -> Result:
+        chromium = self._running()
         try:
-            return attempt(self.start(), tab)
+            return attempt(chromium)
         except (BrowserError, KeyboardInterrupt):
             self.close(broken=True)
             raise
 
-    def _open_tab(self, attempts: int = _START_ATTEMPTS) -> Tab:
+    def _running(self, attempts: int = _START_ATTEMPTS) -> Chromium:
+        chromium = self.start()
         try:
-            self.start().wait_until_started()
-            self._tab = Tab(self.start())
+            if not self._tabs:
+                chromium.wait_until_started()
+                self._tabs[False] = Tab(chromium)
         except BrowserError as error:
             self.close(broken=True)
             if attempts == 1:
                 raise cannot_start(error) from error
-            return self._open_tab(attempts - 1)
-        return self._tab
+            return self._running(attempts - 1)
+        return chromium

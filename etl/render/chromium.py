@@ -15,7 +15,7 @@ import psutil
 from etl.errors import PagecutError
 
 if TYPE_CHECKING:
-    from playwright.async_api import Browser, Playwright, ViewportSize
+    from playwright.async_api import Browser, CDPSession, Playwright, ViewportSize
 
 Result = TypeVar("Result")
 
@@ -27,7 +27,9 @@ _STOP_SECONDS = 2
 _SWITCHES = [
     "--host-resolver-rules=MAP * ~NOTFOUND",  # addresses too, not only names
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--js-flags=--max-old-space-size=512",
+    # Every core has a worker, so helper threads only add to the cost. And pages come and go too fast for the last tier.
+    "--js-flags=--max-old-space-size=512 --single-threaded-gc --no-incremental-marking --no-turbofan",
+    "--incognito",  # or it writes a profile to disk
     "--disable-gpu",
     "--disable-logging",
 ]
@@ -46,6 +48,7 @@ class Chromium:
     """Playwright runs on a thread of its own, so no call can outlast its deadline or meet a caller's event loop."""
 
     browser: "Browser"
+    session: "CDPSession"
 
     def __init__(self) -> None:
         """Starts in the background: see `wait_until_started`."""
@@ -116,8 +119,8 @@ class Chromium:
                 handle_sigint=False,
                 timeout=_START_SECONDS * 500,
             )
-        session = await self.browser.new_browser_cdp_session()
-        running = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+        self.session = await self.browser.new_browser_cdp_session()
+        running = (await self.session.send("SystemInfo.getProcessInfo"))["processInfo"]
         process = psutil.Process(next(each["id"] for each in running if each["type"] == "browser"))
         lineage = [process, *process.parents()]
         self._ancestry = lineage[: lineage.index(psutil.Process())]

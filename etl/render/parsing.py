@@ -8,7 +8,7 @@ from etl.records.capture import PageError
 from etl.render.limits import MAX_DEPTH, MAX_TAGS
 
 _VOID = "area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr"
-_XHTML = re.compile(r"[\s\ufeff]*<\?xml|.{0,500}?<html[^<>]{0,300}www\.w3\.org/1999/xhtml", re.DOTALL)
+_XHTML = re.compile(r"\s*<\?xml|.{0,500}?<html[^<>]{0,300}www\.w3\.org/1999/xhtml", re.DOTALL)
 _SELF_CLOSED = re.compile(rf"<(?!(?:{_VOID})\b)([a-z][\w:-]*+)(\s[^<>]*+(?<=/)|/)>")
 _SELF_CLOSED_RAW_TEXT = re.compile(r"<(iframe|script|style|textarea|title)(\s[^<>]*+(?<=/)|/)>")
 _NESTING_TAG = re.compile(rf"<(/?)(?!(?:{_VOID}|p|li|dd|dt|tr|td|th|option)\b)[a-z]", re.IGNORECASE)
@@ -16,6 +16,7 @@ _TAGS_PARSED_QUICKLY_AT_ANY_DEPTH = 15_000
 
 
 def parse(html: str) -> LexborHTMLParser:
+    html = html.removeprefix("\ufeff")
     tags = html.count("<")
     if tags > MAX_TAGS:
         raise PageError(f"too large: the page has more than {MAX_TAGS:,} tags")
@@ -25,7 +26,7 @@ def parse(html: str) -> LexborHTMLParser:
         # To an HTML parser <title/> is a start tag, and the rest of the page is its text.
         pattern = _SELF_CLOSED if xhtml[0].endswith("<?xml") else _SELF_CLOSED_RAW_TEXT
         html = pattern.sub(lambda tag: f"<{tag[1]}{tag[2][:-1]}></{tag[1]}>", html)
-    return LexborHTMLParser(html.removeprefix("\ufeff"))
+    return LexborHTMLParser(html)
 
 
 def too_deep() -> PageError:

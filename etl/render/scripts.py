@@ -73,13 +73,16 @@ class _Visit:
         )
         await self._context.add_init_script(script("prelude.js"))
         await self._context.route(lambda _: True, self._intercept)
-        self._page = await self._context.new_page()
-        self._session = await self._context.new_cdp_session(self._page)
+        page = await self._context.new_page()
+        self._session = await self._context.new_cdp_session(page)
         self._session.on("Emulation.virtualTimeBudgetExpired", lambda _: self._time_spent.set())
         self._playing = asyncio.ensure_future(self._play())
         self._playing.add_done_callback(lambda _: self._news.set())
-        self._page.once("crash", lambda _: self._playing.cancel())
-        self._page.once("close", lambda _: self._playing.cancel())
+        page.once("crash", self._give_up)
+        page.once("close", self._give_up)
+
+    def _give_up(self, _: object) -> None:
+        self._playing.cancel()
 
     async def close(self) -> None:
         self._playing.cancel()
@@ -105,7 +108,7 @@ class _Visit:
         url = (
             self._capture.url if self._on_web else f"{_STAND_IN_ORIGIN}/{urlsplit(self._capture.url).path.lstrip('/')}"
         )
-        when = getattr(self._capture, "captured_at", None)
+        when = self._capture.captured_at
         clock = {"initialVirtualTime": when.timestamp()} if when else {}
         await self._session.send("Emulation.setVirtualTimePolicy", {"policy": "pause", **clock})
         await self._session.send("Page.navigate", {"url": url})

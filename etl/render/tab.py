@@ -11,20 +11,6 @@ from etl.render.limits import MAX_PICTURE_HEIGHT
 
 _STRIP_HEIGHT = 4096
 _OPEN_SECONDS = 30
-# Unless it is to be pictured, the page is gone again before the browser has a chance to draw it.
-_MEASURE = """async function (packed, keep) {
-  const text = atob(packed), bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  const inflater = new DecompressionStream("deflate"), decoder = new TextDecoder();
-  inflater.writable.getWriter().write(bytes);
-  let json = "";
-  for (const reader = inflater.readable.getReader(); !json.endsWith("\\n"); ) {
-    json += decoder.decode((await reader.read()).value, { stream: true });
-  }
-  const page = JSON.parse(json), measurements = await this.measure(page, this.build(page));
-  if (!keep) document.documentElement.remove();
-  return measurements;
-}"""
 
 
 @cache
@@ -40,29 +26,37 @@ def value_of(answer: dict[str, Any]) -> Any:
 
 
 class Tab:
-    def __init__(self, chromium: Chromium) -> None:
-        self._chromium = chromium
+    def __init__(self, chromium: Chromium, *, draws: bool = False) -> None:
+        """Only a tab that draws can be pictured. The other kind is never asked for a frame, and costs less."""
+        self._chromium, self._draws = chromium, draws
         chromium.run(self._open(), _OPEN_SECONDS)
 
-    def measure(self, blueprint: str, seconds: float, *, keep: bool = False) -> str:
+    def measure(self, blueprint: str, seconds: float) -> str:
         call = {
             "objectId": self._tools,
-            "functionDeclaration": _MEASURE,
-            "arguments": [{"value": blueprint}, {"value": keep}],
+            "functionDeclaration": "function (...given) { return this(...given) }",
+            "arguments": [{"value": blueprint}, {"value": self._draws}],
             "awaitPromise": True,
         }
         return str(value_of(self._chromium.run(self._send("Runtime.callFunctionOn", call), seconds)))
 
     def picture(self, height: int, seconds: float) -> list[bytes]:
-        """PNG strips of the page that was last measured and kept."""
+        """PNG strips of the page that was last measured."""
         return self._chromium.run(self._strips(min(height, MAX_PICTURE_HEIGHT)), seconds)
 
     async def _open(self) -> None:
-        page = await self._chromium.browser.new_page(java_script_enabled=False, viewport=VIEWPORT)
+        session = self._chromium.session
+        others = (await session.send("Target.getBrowserContexts"))["browserContextIds"]
+        context = await self._chromium.browser.new_context(java_script_enabled=False, viewport=VIEWPORT)
+        [own] = set((await session.send("Target.getBrowserContexts"))["browserContextIds"]) - set(others)
+        async with context.expect_page() as opening:
+            target = {"url": "about:blank", "browserContextId": own, "enableBeginFrameControl": not self._draws}
+            await session.send("Target.createTarget", target)
+        page = await opening.value
         self._crashed = asyncio.get_running_loop().create_future()
         page.once("crash", self._crashed.set_result)
         self._session = await page.context.new_cdp_session(page)
-        tools = f"({{build: {script('build.js')}, measure: {script('measure.js')}}})"
+        tools = f"({script('lay_out.js')})({script('build.js')}, {script('measure.js')})"
         self._tools = (await self._send("Runtime.evaluate", {"expression": tools}))["result"]["objectId"]
 
     async def _send(self, method: str, parameters: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,10 @@ from w3lib.url import safe_url_string
 URL_TOKEN = r"""url\(\s*+("[^"\n]*+"|'[^'\n]*+'|[^()'"]*+)\s*+\)"""
 _PREAMBLE = re.compile(r"(?:[\s\ufeff;]++|/\*.*?\*/|<!--|-->|@(?:charset|layer)[^;{]*+;)*+", re.DOTALL | re.IGNORECASE)
 _IMPORT = re.compile(rf"""@import\s*(?:{URL_TOKEN}|("[^"\n]*"|'[^'\n]*'))([^;{{]*+)(?:;|\Z)""", re.IGNORECASE)
+# Most references need no escaping and no resolving of dots, which together cost as much as parsing the page.
+_PLAIN_ORIGIN = re.compile(r"https?://[a-z0-9-]+(?:\.[a-z0-9-]+)*(?=/)")
+_PLAIN_PATH = re.compile(r"(?:/[\w~%-][\w~%.,@=+-]*+)++(?:\?[\w~%.,=&+/:-]++)?", re.ASCII)
+_PLAIN_URL = re.compile(_PLAIN_ORIGIN.pattern + _PLAIN_PATH.pattern, re.ASCII)
 
 
 class Import(NamedTuple):
@@ -23,6 +27,10 @@ def resolve(reference: str, base_url: str) -> str:
     reference = reference.strip().strip("'\"").strip()
     if reference.startswith("data:"):
         return reference
+    if _PLAIN_URL.fullmatch(reference):
+        return reference
+    if (origin := _PLAIN_ORIGIN.match(base_url)) and _PLAIN_PATH.fullmatch(reference):
+        return origin[0] + reference
     try:
         return safe_url_string(urljoin(base_url, reference)).partition("#")[0] if reference else ""
     except ValueError:
@@ -30,7 +38,7 @@ def resolve(reference: str, base_url: str) -> str:
 
 
 def document_base(document: LexborHTMLParser, url: str) -> str:
-    base = document.css_first("base[href]")
+    base = next((node for node in document.tags("base") if "href" in node.attrs), None)
     try:
         return urljoin(url, (base.attributes["href"] or "").strip()) if base else url
     except ValueError:

@@ -1,15 +1,23 @@
-"""The reference for the fast path: where ordinary navigation puts each text node."""
+"""The reference for the fast path: where ordinary navigation puts each text node.
+
+It departs from a plain visit in two ways that the renderer does on purpose: `content-visibility: auto` is laid out,
+and a missing image keeps the size that the page states for it.
+"""
 
 from collections import defaultdict
 
 import numpy as np
+from selectolax.lexbor import LexborHTMLParser
 
 from etl.render.chromium import VIEWPORT, Chromium
+from etl.web.stylesheets import resolve
+from tests.render.helpers import png
 
 _TEXTS = """() => {
   const found = [], range = new Range(), walker = document.createTreeWalker(document.body ?? document, 4);
   for (const element of document.querySelectorAll("*")) {
-    if (getComputedStyle(element).contentVisibility === "auto") element.style.cssText += "; contain: content; content-visibility: visible";
+    if (getComputedStyle(element).contentVisibility !== "auto") continue;
+    element.style.cssText += "; contain: content; content-visibility: visible";
   }
   for (const animation of document.getAnimations()) try { animation.finish() } catch {}
   while (walker.nextNode()) {
@@ -38,9 +46,16 @@ class Navigator(Chromium):
                 await route.fulfill(status=204)
             elif resource := capture.resources.get([url]).get(url):
                 await route.fulfill(body=resource.body, content_type=resource.content_type)
+            elif url in stated:
+                await route.fulfill(body=png(*stated[url]), content_type="image/png")
             else:
                 await route.abort()
 
+        stated = {}
+        for image in LexborHTMLParser(capture.html).css("img[src][width][height]"):
+            size = [(image.attributes[side] or "").removesuffix("px") for side in ("width", "height")]
+            if all(side.isdigit() and int(side) for side in size):
+                stated[resolve(image.attributes["src"] or "", capture.url)] = tuple(map(int, size))
         page = await self.browser.new_page(java_script_enabled=False, viewport=VIEWPORT)
         await page.route("**/*", answer)
         await page.goto(capture.url)
