@@ -1,6 +1,7 @@
 """Rendered and labelled pages for the segmentation benchmarks."""
 
 import runpy
+from collections.abc import Container
 from functools import cache
 from pathlib import Path
 
@@ -21,15 +22,17 @@ def truths(name: str) -> dict[str, dict]:
     return {truth["url"]: truth for truth in SCORER["read_jsonl"](SHARED / "corpus" / f"{name}.truth.jsonl.gz")}
 
 
-def rendered(name: str, folder: Path | None, pictures: bool = False) -> dict[str, Layout]:
-    """The layouts of a labelled set, kept in `folder` for the next time if one is given."""
-    file = folder and folder / f"{name}{'.pictures' * pictures}.msgpack"
+def rendered(name: str, folder: Path | None, pictures: Container[str] = ()) -> dict[str, Layout]:
+    """The layouts of a labelled set, or with pictures those of the given URLs. `folder` keeps them for next time."""
+    file = folder and folder / f"{name}{'.pictures' * bool(pictures)}.msgpack"
     if file and file.exists():
         packed = msgspec.msgpack.decode(file.read_bytes())
     else:
         captures = captures_of(str(SHARED / "corpus" / f"{name}.warc.gz"))
-        with Renderer(Settings(scripts="off"), lambda _: pictures) as renderer:
-            packed = [(url, pack(renderer.render(capture))) for url, capture in captures if url in truths(name)]
+        with Renderer(Settings(scripts="off"), lambda _: bool(pictures)) as renderer:
+            packed = [
+                (url, pack(renderer.render(capture))) for url, capture in captures if url in (pictures or truths(name))
+            ]
         if file:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(msgspec.msgpack.encode(packed))

@@ -21,9 +21,9 @@ def segment(layout: Layout, options: SegmentOptions) -> Segmentation:
     try:
         if not layout.picture:
             raise UnreadableError("the layout has no picture")
-        from etl.segment.pixels import segment_by_pixels
+        from etl.segment.pixels import scan_picture, segment_scan
 
-        return segment_by_pixels(layout, options)
+        return segment_scan(layout, scan_picture(layout, options), options)
     except UnreadableError as error:
         return replace(_segment_without_pixels(layout, options), fallback_reason=f"pixels: {error}")
 

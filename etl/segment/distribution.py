@@ -1,0 +1,25 @@
+"""The distances that a page's blocks were cut by, for showing."""
+
+import numpy as np
+
+from etl.records.document import Segmentation
+from etl.records.layout import Floats, Layout
+from etl.segment.atoms import find_atoms
+from etl.segment.blocks import Mask, hidden_texts
+from etl.segment.gaps import atom_gaps
+from etl.segment.learned import paragraph_gaps
+from etl.segment.seams import find_seams
+from etl.settings.segment import SegmentOptions
+
+
+def page_gaps(layout: Layout, segmentation: Segmentation, options: SegmentOptions) -> tuple[Floats, Mask]:
+    """Each distance, and whether it parts blocks: between atoms under a plain threshold, else between paragraphs."""
+    visible = ~hidden_texts(layout)
+    if layout.geometry is None or not visible.any():
+        return np.empty(0, np.float32), np.empty(0, bool)
+    if options.gap_threshold != "learned" and segmentation.threshold is not None:
+        _, gaps = atom_gaps(find_atoms(layout, layout.geometry), options)
+        return gaps, gaps > segmentation.threshold
+    seams = find_seams(layout, visible)
+    blocks = segmentation.text_blocks[seams.texts[seams.starts]]
+    return paragraph_gaps(layout.geometry, seams)[1], blocks[1:] != blocks[:-1]
