@@ -4,23 +4,19 @@ from math import isnan
 
 import numpy as np
 
+from etl.extract.page import Page
 from etl.extract.paragraphs import Paragraphs
-from etl.extract.roles import ROLES
+from etl.extract.roles import ROLES, paragraph_roles
 from etl.extract.selection import Selection
-from etl.extract.tree import Indices, Numbers, running_total
+from etl.extract.tree import Indices, running_total
 from etl.extract.whitespace import collapse, with_breaks
 from etl.extract.xpaths import xpaths
 from etl.records.document import Block, Segmentation
 from etl.records.layout import HIDDEN, PARAGRAPH_BREAK
 
 
-def link_ratios(paragraphs: Paragraphs, segmentation: Segmentation) -> Numbers:
-    return _block_means(paragraphs, segmentation, paragraphs.node_links > 0)
-
-
-def describe_blocks(
-    paragraphs: Paragraphs, segmentation: Segmentation, selection: Selection, roles: Indices
-) -> list[Block]:
+def describe_blocks(page: Page, segmentation: Segmentation, selection: Selection) -> list[Block]:
+    paragraphs = page.paragraphs
     layout, tree, blocks = paragraphs.layout, paragraphs.tree, segmentation.text_blocks.astype(np.intp)
     count, nodes = len(segmentation.boxes), np.arange(len(blocks))
     if not count:
@@ -29,14 +25,16 @@ def describe_blocks(
     first, last = np.empty(count, np.intp), np.empty(count, np.intp)
     first[blocks[::-1]], last[blocks] = nodes[::-1], nodes
 
-    of_nodes = paragraphs.of_nodes
+    of_nodes, roles = paragraphs.of_nodes, paragraph_roles(paragraphs, selection.kept, page.headline)
     controls = tree.texts_within(tree.tagged("select textarea"))
     node_roles = np.where(controls, ROLES.index("form"), np.append(roles, 0)[of_nodes])
     votes = np.bincount(blocks * len(ROLES) + node_roles, paragraphs.node_lengths, count * len(ROLES)).reshape(
         count, -1
     )
     votes[:, ROLES.index("body")] *= 1e9  # a block with any of the body in it is a body block
-    overruled = {int(blocks[paragraphs.starts[index]]): reason for index, reason in selection.reasons.items()}
+    overruled = dict(enumerate(selection.block_reasons))
+    overruled |= dict.fromkeys(blocks[tree.texts_within(paragraphs.unwanted)].tolist(), "a drop selector")
+    overruled |= {int(blocks[paragraphs.starts[index]]): reason for index, reason in selection.reasons.items()}
     confidences: dict[int, list[float]] = {}
     for node, confidence in layout.ocr_confidences.items():
         confidences.setdefault(int(blocks[node]), []).append(confidence)
@@ -44,8 +42,14 @@ def describe_blocks(
     boxes = segmentation.boxes.astype(np.float64)
     boxes[:, 2:] -= boxes[:, :2]
     hidden = np.bincount(blocks, layout.flags[tree.text_parents] & HIDDEN == 0, count) == 0
-    scores = _block_means(paragraphs, segmentation, np.append(selection.scores, 0)[of_nodes])
-    columns = (boxes.round(2), hidden, votes.argmax(1), scores, link_ratios(paragraphs, segmentation))
+    scores = paragraphs.block_means(segmentation, np.append(selection.scores, 0)[of_nodes])
+    columns = (
+        boxes.round(2),
+        hidden,
+        votes.argmax(1),
+        scores,
+        paragraphs.block_means(segmentation, paragraphs.node_links > 0),
+    )
     paths = xpaths(tree, tree.holders(first, last))
     described = []
     for n, (box, is_hidden, role, score, link_ratio) in enumerate(zip(*(c.tolist() for c in columns), strict=True)):
@@ -72,11 +76,6 @@ def _reason(role: str, in_body: bool, hidden: bool, link_ratio: float) -> str:
     if link_ratio > 0.5:
         return "low score: mostly links"
     return "low score" if role == "other" else f"low score: marked up as {role}"
-
-
-def _block_means(paragraphs: Paragraphs, segmentation: Segmentation, values: Numbers) -> Numbers:
-    blocks, lengths, count = segmentation.text_blocks, paragraphs.node_lengths, len(segmentation.boxes)
-    return (np.bincount(blocks, lengths * values, count) / np.maximum(np.bincount(blocks, lengths, count), 1)).round(4)
 
 
 def _texts(paragraphs: Paragraphs, blocks: Indices, selection: Selection, count: int) -> tuple[list[str], list[str]]:

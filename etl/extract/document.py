@@ -1,43 +1,44 @@
 """The steps from a layout to its document."""
 
-import numpy as np
-
-from etl.extract.blocks import describe_blocks, link_ratios
+from etl.extract.blocks import describe_blocks
 from etl.extract.host_selectors import matching
-from etl.extract.paragraphs import Paragraphs
-from etl.extract.roles import paragraph_roles, reader_comments
-from etl.extract.rules import judge_blocks
-from etl.extract.selection import Selection
+from etl.extract.metadata.author import find_author
+from etl.extract.metadata.bylines import byline_paragraphs
+from etl.extract.metadata.language import find_language
+from etl.extract.metadata.published import find_published
+from etl.extract.metadata.title import find_title
+from etl.extract.model import Model, load_model
+from etl.extract.page import Page
+from etl.extract.selection import select
 from etl.extract.tree import Tree
-from etl.extract.words import WORD
 from etl.extract.writing import write_body
 from etl.records.document import Document, Segmentation
 from etl.records.layout import Layout
 from etl.settings.extract import ExtractOptions
 
 
-def extract(layout: Layout, segmentation: Segmentation, options: ExtractOptions) -> Document:
+def extract(
+    layout: Layout, segmentation: Segmentation, options: ExtractOptions, model: Model | None = None
+) -> Document:
+    """A given `model` stands in for the one that the options name."""
     tree = Tree(layout)
-    paragraphs = Paragraphs(tree, matching(tree, options.drop))
-    faults = judge_blocks(tree, segmentation, link_ratios(paragraphs, segmentation), options)
-    kept = paragraphs.touching(np.array([not fault for fault in faults], np.bool_)[segmentation.text_blocks])
-    selection = Selection(kept, kept.astype(float), 0.7)
-    roles = paragraph_roles(paragraphs, selection.kept, None)
-    if options.comments:
-        selection.overrule(reader_comments(paragraphs, selection.kept), keep=True, reason="a reader's comment")
-    body = write_body(paragraphs, selection.kept)
+    page = Page(tree, matching(tree, options.drop))
+    selection = select(page, segmentation, options, model or load_model(options))
+    body = write_body(page.paragraphs, selection.kept)
+    language = find_language(page, body.text)
+    bylines = byline_paragraphs(page, selection.kept)
     return Document(
         url=layout.url,
-        title=layout.head.title or None,
-        author=None,
-        published=None,
-        language=None,
+        title=find_title(page),
+        author=find_author(page, bylines),
+        published=find_published(page, bylines, language),
+        language=language,
         page_type=selection.page_type,
         text=body.text,
         markdown=body.markdown,
-        word_count=len(WORD.findall(body.text)),
+        word_count=int(page.word_counts @ selection.kept),
         confidence=selection.confidence,
-        blocks=describe_blocks(paragraphs, segmentation, selection, roles),
+        blocks=describe_blocks(page, segmentation, selection),
         links=body.links,
         reader=layout.reader,
         segmenter=segmentation.segmenter,
@@ -45,6 +46,6 @@ def extract(layout: Layout, segmentation: Segmentation, options: ExtractOptions)
         mapped_share=segmentation.mapped_share,
         used_ocr=bool(layout.ocr_confidences),
         used_scripts=layout.used_scripts,
-        fallback_reason=layout.fallback_reason,
+        fallback_reason=layout.fallback_reason or segmentation.fallback_reason,
         missing_resources=layout.missing_resources,
     )

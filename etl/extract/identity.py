@@ -17,7 +17,7 @@ def model_file(options: ExtractOptions) -> tuple[Path, int]:
 
 def model_identity(options: ExtractOptions) -> str:
     """Changes whenever the content of the model's file does."""
-    return _digest(*model_file(options)) if SHIPPED_MODEL.exists() else "none"
+    return _digest(*model_file(options))
 
 
 @lru_cache(maxsize=4)

@@ -29,10 +29,10 @@ class Names:
             else ""
             for a in self.attributes
         ]
-        self.distinct, codes = numbered(["", *names])
-        self.codes = np.zeros(tree.size, np.intp)
-        self.codes[named] = codes[1:]
-        self.words = list(map(words_of, self.distinct))
+        distinct, codes = numbered(["", *names])
+        self.words, kinds = numbered(list(map(words_of, distinct)))  # so "post-1" and "post-2" are one kind
+        self.kinds = np.zeros(tree.size, np.intp)  # each element's place in `words`
+        self.kinds[named] = kinds[codes[1:]]
         self._users: dict[str, list[int]] = {}
         for code, words in enumerate(self.words):
             for word in words:
@@ -40,8 +40,8 @@ class Names:
 
     def having(self, words: str) -> Mask:
         """The elements whose names have one of the words, which are parted by spaces."""
-        found = np.zeros(len(self.distinct), np.bool_)
+        found = np.zeros(len(self.words), np.bool_)
         for word in words.split():
             if word in self._users:
                 found[self._users[word]] = True
-        return found[self.codes]
+        return found[self.kinds]

@@ -8,6 +8,7 @@ from etl.extract.names import Names
 from etl.extract.reading import read
 from etl.extract.tree import Indices, Mask, Numbers, Tree
 from etl.extract.whitespace import collapse, verbatim, with_breaks
+from etl.records.document import Segmentation
 from etl.records.layout import BLOCK, LINE_BREAK, PARAGRAPH_BREAK
 
 
@@ -17,7 +18,8 @@ class Paragraphs:
     def __init__(self, tree: Tree, unwanted: Mask | None = None) -> None:
         self.tree, self.layout = tree, tree.layout
         self.names = Names(tree)
-        self.reading = reading = read(tree, self.names, tree.mask(()) if unwanted is None else unwanted)
+        self.unwanted = tree.mask(()) if unwanted is None else unwanted
+        self.reading = reading = read(tree, self.names, self.unwanted)
         self.pieces = pieces = with_breaks(reading.texts, reading.breaks == LINE_BREAK)
 
         opens = reading.breaks == PARAGRAPH_BREAK
@@ -61,6 +63,12 @@ class Paragraphs:
         nodes = np.arange(len(self.pieces))
         before = self.starts.searchsorted(nodes, "right") - 1
         return np.where(nodes < np.append(self.ends, 0)[before], before, -1)
+
+    def block_means(self, segmentation: Segmentation, values: Numbers) -> Numbers:
+        """Each block's mean of a value of its text nodes, by length."""
+        blocks, lengths, count = segmentation.text_blocks, self.node_lengths, len(segmentation.boxes)
+        means = np.bincount(blocks, lengths * values, count) / np.maximum(np.bincount(blocks, lengths, count), 1)
+        return means.round(4)
 
     def within(self, elements: Mask) -> Mask:
         return self.tree.within(elements)[self.holders]

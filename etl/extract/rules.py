@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from etl.extract.tree import Mask, Numbers, Tree
+from etl.extract.paragraphs import Paragraphs
+from etl.extract.tree import Mask, Tree
 from etl.records.document import Segmentation
 from etl.records.layout import HIDDEN
 from etl.settings.extract import ExtractOptions
@@ -10,15 +11,15 @@ from etl.settings.extract import ExtractOptions
 CONTROLS = "button input label option select textarea"
 
 
-def judge_blocks(tree: Tree, segmentation: Segmentation, link_ratios: Numbers, options: ExtractOptions) -> list[str]:
+def judge_blocks(paragraphs: Paragraphs, segmentation: Segmentation, options: ExtractOptions) -> list[str]:
     """Why each block is dropped; empty for a block that is kept."""
-    blocks, count = segmentation.text_blocks, len(segmentation.boxes)
+    tree, blocks, count = paragraphs.tree, segmentation.text_blocks, len(segmentation.boxes)
     visible = np.bincount(blocks, tree.layout.flags[tree.text_parents] & HIDDEN == 0, count) > 0
     has_prose = np.bincount(blocks, ~tree.texts_within(tree.tagged(CONTROLS)), count) > 0
     faults = {
         "hidden": ~visible & visible.any(),
         "nothing but controls": ~has_prose,
-        "too much link text": link_ratios > options.max_link_ratio,
+        "too much link text": paragraphs.block_means(segmentation, paragraphs.node_links > 0) > options.max_link_ratio,
     }
     central = _central(tree, segmentation, options)
     if (central & ~np.any(list(faults.values()), 0)).any():

@@ -1,0 +1,35 @@
+"""What the model says of a page, and what follows from it: the best body, and an estimate of its F1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from etl.extract.network import sigmoid
+from etl.extract.tree import Mask, Numbers
+
+
+@dataclass(slots=True)
+class Prediction:
+    probabilities: Numbers  # that each paragraph is body
+    type_votes: Numbers  # log-odds of the page types
+    words: Numbers  # in each paragraph
+
+    def best_choice(self) -> Mask:
+        """The likeliest paragraphs, as many as give the highest expected F1."""
+        order = (-self.probabilities).argsort(kind="stable")
+        words = self.words[order] + 0.01
+        hits = (self.probabilities[order] * words).cumsum()
+        kept = np.zeros(len(order), np.bool_)
+        kept[order[: (hits / (words.cumsum() + hits[-1])).argmax() + 1]] = True
+        return kept
+
+    def signs_of_quality(self, kept: Mask) -> Numbers:
+        """What the confidence is computed from."""
+        likely, words = self.probabilities * self.words, self.words @ kept
+        expected = np.clip(2 * (likely @ kept) / (words + likely.sum() + 1e-9), 0.005, 0.995)
+        types = np.exp(self.type_votes - np.logaddexp.reduce(self.type_votes))
+        size = np.log1p(min(words, 2000)) - 6
+        return np.array([1, np.log(expected / (1 - expected)), size, words / (self.words.sum() + 1), types[0]])
+
+    def confidence(self, kept: Mask, calibration: Numbers) -> float:
+        return round(float(sigmoid(self.signs_of_quality(kept) @ calibration)), 4) if kept.any() else 0.0

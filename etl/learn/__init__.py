@@ -1,0 +1,1 @@
+"""Learning the body from labelled pages, and scoring against them."""

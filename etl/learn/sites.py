@@ -1,0 +1,26 @@
+"""Pages grouped by site, so that no model is scored on a site that it learned from."""
+
+from functools import cache
+from zlib import crc32
+
+from tldextract import TLDExtract
+
+from etl.web.urls import host_of
+
+
+@cache
+def _suffix_list() -> TLDExtract:
+    return TLDExtract(suffix_list_urls=(), cache_dir=None)  # the bundled list: nothing is downloaded
+
+
+def site_of(url: str) -> str:
+    """The registered name without its suffix, so that example.com and example.de are one site.
+
+    Under a suffix that nobody registers, such as `.example`, `manual-ja` and `manual-ko` are one site too.
+    """
+    parts = _suffix_list()(host_of(url))
+    return parts.domain if parts.suffix else (parts.subdomain.partition("-")[0] or parts.domain or url)
+
+
+def fold_of(site: str, folds: int) -> int:
+    return crc32(site.encode()) % folds

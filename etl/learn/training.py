@@ -1,0 +1,92 @@
+"""Training one network."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from etl.extract.features.inputs import CONTEXTS, REACHES
+from etl.extract.model import Encoding
+from etl.extract.network import LAYERS, PAGE_TYPES, Weights, forward
+from etl.extract.tree import Numbers
+from etl.learn.batches import batch_of
+from etl.learn.examples import Example
+from etl.learn.gradients import backward, loss_and_slopes
+from etl.learn.optimiser import Optimiser
+
+WIDTH, MESSAGE_WIDTH, WORD_WIDTH, NAME_WIDTH = 64, 12, 16, 8
+BATCH_PAGES = 8
+KEPT_SHARE = 0.9
+FEWEST_SITES = 5  # a token that fewer sites use gets no embedding
+MOST_TOKENS = 20_000
+
+
+@dataclass(slots=True)
+class Lesson:
+    """A labelled page. Each epoch sees one of its versions, such as that of either reader."""
+
+    site: str
+    versions: list[Example]
+    weight: float = 1  # how often an epoch sees it
+
+
+def fit_encoding(lessons: list[Lesson]) -> Encoding:
+    pages = [lesson.versions[0].inputs for lesson in lessons]
+    sample = np.concatenate([page.features[:: 1 + len(page.features) // 60] for page in pages], dtype=np.float32)
+    by_site = defaultdict(list)
+    for lesson, page in zip(lessons, pages, strict=True):
+        by_site[lesson.site].append(page)
+    return Encoding(
+        means=sample.mean(0),
+        scales=1 / np.maximum(sample.std(0), 0.15),
+        words=_widespread([[page.words.tokens for page in site] for site in by_site.values()]),
+        labels=_widespread([[page.labels.tokens for page in site] for site in by_site.values()]),
+    )
+
+
+def train_network(
+    lessons: list[Lesson], encoding: Encoding, epochs: int, seed: int, advance: Callable[[], object] = lambda: None
+) -> Weights:
+    random = np.random.default_rng(seed)
+    weights = initial_weights(encoding, random)
+    optimiser = Optimiser(weights)
+    noise = ((random.random((4096, WIDTH)) < KEPT_SHARE) / KEPT_SHARE).astype(np.float32)
+    frequencies = np.array([lesson.weight for lesson in lessons])
+    for epoch in range(epochs):
+        repeats = (frequencies + random.random(len(lessons))).astype(int)
+        order = random.permutation(np.arange(len(lessons)).repeat(repeats))
+        for start in range(0, len(order), BATCH_PAGES):
+            versions = [lessons[number].versions for number in order[start : start + BATCH_PAGES]]
+            batch = batch_of([choices[random.integers(len(choices))] for choices in versions], encoding, random)
+            dropout = list(noise.take(random.integers(len(noise), size=(LAYERS + 1, batch.bounds[-1])), 0))
+            trace = forward(weights, batch.inputs, dropout)
+            slopes = loss_and_slopes(batch, trace.logits)[1]
+            done = (epoch + start / len(order)) / epochs
+            optimiser.step(backward(weights, batch.inputs, trace, slopes, KEPT_SHARE), min(0.1 + 30 * done, 1 - done))
+        advance()
+    return weights
+
+
+def initial_weights(encoding: Encoding, random: np.random.Generator) -> Weights:
+    def matrix(rows: int, columns: int, gain: float) -> Numbers:
+        return random.normal(0, gain / rows**0.5, (rows, columns))
+
+    weights = {
+        "words": np.zeros((len(encoding.words) + 1, WORD_WIDTH)),
+        "labels": np.zeros((len(encoding.labels) + 1, NAME_WIDTH * REACHES)),
+        "layer0": matrix(len(encoding.means) + WORD_WIDTH + NAME_WIDTH * REACHES, WIDTH, 1),
+        "output": matrix(WIDTH, 1 + len(PAGE_TYPES), 0.3),
+        "bias": np.zeros(1 + len(PAGE_TYPES)),
+    }
+    weights |= {f"bias{layer}": np.zeros(WIDTH) for layer in range(LAYERS + 1)}
+    for layer in range(1, LAYERS + 1):
+        weights[f"message{layer}"] = matrix(WIDTH, MESSAGE_WIDTH, 1)
+        weights[f"layer{layer}"] = matrix(WIDTH + CONTEXTS * MESSAGE_WIDTH, WIDTH, 0.5)
+    return {name: values.astype(np.float32) for name, values in weights.items()}
+
+
+def _widespread(sites: list[list[Numbers]]) -> Numbers:
+    tokens, uses = np.unique(np.concatenate([np.unique(np.concatenate(site)) for site in sites]), return_counts=True)
+    commonest = (-uses).argsort(kind="stable")[: min((uses >= FEWEST_SITES).sum(), MOST_TOKENS)]
+    return tokens[commonest].astype(np.int32)

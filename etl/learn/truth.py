@@ -1,0 +1,45 @@
+"""Labels: a JSON Lines file with an object for each page."""
+
+import gzip
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from etl.errors import PagecutError
+
+
+class Truth(msgspec.Struct):
+    """Gives the whole body as `text`, or else snippets that the body must be `with` and `without`."""
+
+    url: str
+    text: str | None = None
+    wanted: list[str] = msgspec.field(default_factory=list, name="with")
+    unwanted: list[str] = msgspec.field(default_factory=list, name="without")
+    metric: Literal["words", "shingles", "snippets"] = "words"
+    kind: str = "all"
+    title: str | None = None
+    author: str | None = None
+    published: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.text is None:
+            if not self.wanted and not self.unwanted:
+                raise ValueError("it has neither `text` nor `with` and `without`")
+            self.metric = "snippets"
+
+
+def read_truths(path: Path) -> list[Truth]:
+    truths = []
+    try:
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as lines:
+            for number, line in enumerate(lines, 1):
+                try:
+                    truths += [msgspec.json.decode(line, type=Truth)] if line.strip() else []
+                except msgspec.DecodeError as error:
+                    raise PagecutError(f"{path}, line {number}, is not a page's labels: {error}") from None
+    except (EOFError, OSError, UnicodeError) as error:
+        raise PagecutError(f"cannot read the labels in {path}: {error}") from None
+    if not truths:
+        raise PagecutError(f"{path} holds no labels")
+    return truths
