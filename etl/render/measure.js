@@ -5,6 +5,7 @@
   const BLOCK = 1, HIDDEN = 2, PREFORMATTED = 4, BOLD = 8, ITALIC = 16, PINNED = 32, FLOATED = 64;
   const BORDER_TOP = 128, BORDER_RIGHT = 256, BORDER_BOTTOM = 512, BORDER_LEFT = 1024, BACKGROUND_IMAGE = 2048;
   const INLINE_BOX = 4096, UNSTYLED = 8192;
+  const MAX_FADES = 100; // each costs a new layout
   const FAR = 1e9;
   const NOWHERE = [0, 0, 0, 0];
   const VISIBLE = { opacityProperty: true, visibilityProperty: true };
@@ -66,6 +67,10 @@
     return /^inset\((50|100)%/.test(style.clipPath);
   }
 
+  // A transparent section that keeps a large hole in the page is one that a script fades in. Menus keep none.
+  const waitsToFadeIn = (style, box) =>
+    box.width >= 300 && box.height >= 150 && style.opacity === "0" && style.pointerEvents !== "none";
+
   function flagsOf(style, display, position) {
     let flags = 0;
     if (display !== "inline" && display !== "contents") {
@@ -114,6 +119,7 @@
     const rows = new Int32Array(2 + 8 * count + 4 * textNodes.length);
     const clips = new Array(count).fill(null); // of an element's content; null where it has no style
     const positionedClips = new Array(count); // of its absolutely positioned descendants
+    let fades = 0;
     const showsText = new Uint8Array(count);
 
     for (let i = 0, at = 2; i < count; i++, at += 8) {
@@ -134,7 +140,11 @@
       let clip = !i ? pageClip() : position === "absolute" ? positionedClips[parent] : clips[parent];
       if (position === "fixed") clip = [0, 0, innerWidth, FAR];
       if (outOfFlow && isCutAway(style)) clip = NOWHERE;
-      const painted = display === "contents" ? showsText[parent] : element.checkVisibility(VISIBLE);
+      let painted = display === "contents" ? showsText[parent] : element.checkVisibility(VISIBLE);
+      if (!painted && showsText[parent] && !outOfFlow && waitsToFadeIn(style, box) && fades++ < MAX_FADES) {
+        element.style.cssText += "; opacity: 1 !important; transition: none !important";
+        painted = element.checkVisibility(VISIBLE);
+      }
       if (!painted || (display !== "contents" && !touches(box, clip))) flags |= HIDDEN;
       showsText[i] = painted && (tags[i] !== "details" || element.open);
 

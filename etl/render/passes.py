@@ -41,7 +41,7 @@ class BrowserPasses:
 
     def _wants_scripts(self, capture: Capture, tree: Tree, layout: Layout) -> bool:
         if self._scripts == "auto":
-            return shells.looks_like_shell(layout) and shells.has_scripts_that_could_fill_it(tree, capture.resources)
+            return shells.is_fillable_shell(tree, layout, capture.resources)
         return self._scripts == "on" and shells.has_scripts(tree)
 
     def _with_scripts(self, capture: Capture, tree: Tree, layout: Layout) -> tuple[Tree, Layout]:

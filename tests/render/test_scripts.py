@@ -82,6 +82,17 @@ def test_scripts_are_not_paid_for_on_an_article(render):
     assert capture.resources.fetched == []
 
 
+def test_a_whole_page_in_noscript_is_no_shell(render):
+    assert not render(
+        page(f"<body><noscript>{ARTICLE}</noscript>{shell(FILL).html}", late={"/app.js": FILL})
+    ).used_scripts
+
+
+def test_an_empty_mount_in_a_wordy_frame_is_a_shell(render):
+    capture = shell(FILL)
+    assert render(replace(capture, html=capture.html + "<p>A notice about cookies. " * 30)).used_scripts
+
+
 def test_the_first_layout_stays_when_scripts_gain_nothing(render):
     layout = render(shell("app.remove()"))
     assert (layout.used_scripts, layout.texts[-1]) == (False, "Loading")

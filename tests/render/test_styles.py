@@ -44,6 +44,7 @@ def test_hidden_text_is_kept_without_a_box(render, wrapper):
         "<style>p { content-visibility: auto }</style><p style='margin-top: 9000px'>",
         "<style>@keyframes in { to { opacity: 1 } } p { opacity: 0; animation: in 9s 9s forwards }</style><p>",
         "<style>body { display: none; opacity: 0 }</style>",
+        "<main style='opacity: 0; min-height: 500px; transition: opacity 9s'><p>",
         "<body><noscript>",
         "<svg><text y=20>",
     ],
