@@ -24,12 +24,16 @@ test: lint
 
 # Faults, limits, Celery and the installed package.
 test-slow: setup
-	@scripts/install-system.sh redis-server git
+	@scripts/install-system.sh docker-compose git redis-server
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 
 # The peers that bench/ measures against.
 bench-setup: setup
 	@scripts/install-python.sh --group dev --group bench
+
+# Passwords and keys for docker-compose.yml.
+.env:
+	@umask 077 && python3 scripts/make_secrets.py > $@
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

@@ -21,6 +21,7 @@ class FetchRequest:
     last_modified: str | None = None
     payload_digest: str | None = None
     final_url: str | None = None
+    markup_digest: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,3 +38,4 @@ class FetchResult:
     etag: str | None = None
     last_modified: str | None = None
     payload_digest: str | None = None
+    markup_digest: str | None = None  # of the HTML without scripts, comments and hidden fields

@@ -21,6 +21,7 @@ class Observation:
     etag: str | None = None
     last_modified: str | None = None
     payload_digest: str | None = None
+    markup_digest: str | None = None
     layout_file: str | None = None
     layout_key: int | None = None
 

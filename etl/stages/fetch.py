@@ -21,18 +21,20 @@ def fetch(worker: Worker, chunk: Chunk) -> None:
     if chunk.kind != "urls" or worker.store.exists(chunk.fetched):
         return
     with timed(chunk.run.run_id, "fetch", chunk.number), tempfile.TemporaryFile() as warc:
-        rows = chunk.rows(
-            "i.position, i.url, c.capture_id, c.etag, c.last_modified, c.payload_digest, c.final_url", _REUSABLE_CAPTURE
-        )
+        rows = chunk.rows("c.*, i.position, i.url AS input_url, u.attempted_at", _REUSABLE_CAPTURE)
+        rows.sort(key=lambda row: row.attempted_at.timestamp() if row.attempted_at else 0)  # stalest first
         requests = [
-            FetchRequest(row.url, row.etag, row.last_modified, row.payload_digest, row.final_url) for row in rows
+            FetchRequest(
+                row.input_url, row.etag, row.last_modified, row.payload_digest, row.final_url, row.markup_digest
+            )
+            for row in rows
         ]
         results = worker.fetcher.pages(requests, warc)
         if warc.seek(0, 2):
             worker.store.put(chunk.warc, warc)
         items = []
         for row, result in zip(rows, results, strict=True):
-            item = Item(row.position, row.url, _observation(result, chunk, worker.store.location(chunk.warc)))
+            item = Item(row.position, row.input_url, _observation(result, chunk, worker.store.location(chunk.warc)))
             item.attempted = result.status != "deferred"
             if result.status == "not_modified":
                 item.status, item.same_as = "unchanged", row.capture_id
@@ -58,4 +60,5 @@ def _observation(result: FetchResult, chunk: Chunk, warc_location: str) -> Obser
         etag=result.etag,
         last_modified=result.last_modified,
         payload_digest=result.payload_digest,
+        markup_digest=result.markup_digest,
     )

@@ -14,6 +14,8 @@ from etl.store.copying import copy_rows, storable
 from etl.store.pages import Extraction, PageWriter, new_ids
 from etl.web.urls import without_credentials
 
+_VALIDATORS = ("etag", "last_modified", "payload_digest", "markup_digest")
+
 
 @dataclass(slots=True)
 class _Capture:
@@ -60,7 +62,7 @@ def load_items(connection: Connection, run_id: int, chunk: int, items: list[Item
             capture.used_scripts = extraction.document.used_scripts
             _judge(item, capture, observation.captured_at, is_new, old, urls[key])
         if old:  # an archive's record knows less about a capture than the fetcher did
-            for name in ("etag", "last_modified", "payload_digest"):
+            for name in _VALIDATORS:
                 setattr(observation, name, getattr(old, name))
         written.append((capture, observation))
 
@@ -93,7 +95,7 @@ def _judge(
 def _confirm(capture: _Capture, observation: Observation, earlier: Row[Any]) -> None:
     capture.page_id, capture.has_text = earlier.page_id, earlier.has_text
     observation.recipe_id = earlier.recipe_id
-    for name in ("layout_file", "layout_key", "etag", "last_modified", "payload_digest"):
+    for name in ("layout_file", "layout_key", *_VALIDATORS):
         setattr(observation, name, getattr(observation, name) or getattr(earlier, name))
 
 

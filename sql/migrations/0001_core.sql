@@ -217,6 +217,7 @@ CREATE TABLE captures (
     etag           text,
     last_modified  text,
     payload_digest text,
+    markup_digest  text,
     layout_file    text,
     layout_key     bigint,
     UNIQUE (url_key, captured_at, record_id)

@@ -34,7 +34,7 @@ def test_first_run_on_a_new_home_starts_its_own_database(tmp_path):
     ("name", "content", "cause"),
     [
         ("absent.warc.gz", None, "no such file"),
-        ("a.pdf", b"%PDF-1.7\n\xe2\xe3\0\1", "PDF"),
+        ("a.pdf", b"%PDF-1.7\n\xe2\xe3\0\1", "not a list of URLs"),
         ("a.warc", b"Dear reader, this is a letter.", "not a WARC"),
         ("empty.warc.gz", b"", "it is empty"),
         ("a.html", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not an HTML file"),

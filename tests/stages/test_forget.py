@@ -31,11 +31,11 @@ def test_forgotten_url_leaves_no_copy_and_stays_out(run, query, server, home):
     assert paragraphs(1)[0] in everything_stored(home)
 
     assert "2 captures deleted" in pagecut("forget", urls[0]).stdout
+    stored = everything_stored(home)
+    assert paragraphs(1)[0] not in stored and "/secret" not in stored and paragraphs(2)[0] in stored
     server.requests.clear()
     assert run(*urls)[0] == (None, "skipped", "forgotten")
     assert "/secret" not in [request.path for request in server.requests]
-    stored = everything_stored(home)
-    assert paragraphs(1)[0] not in stored and "/secret" not in stored and paragraphs(2)[0] in stored
 
     [(file, offset)] = query("SELECT file, record_offset FROM captures ORDER BY captured_at LIMIT 1")
     with open(file, "rb") as warc:

@@ -27,9 +27,9 @@ class Airflow:
         run = self.call("POST", f"/dags/{dag_id}/dagRuns", json={"logical_date": None, "conf": conf})
         return f"/dags/{dag_id}/dagRuns/{run['dag_run_id']}"
 
-    def wait(self, dag_run, seconds=600):
+    def wait(self, dag_run, seconds=600, pause=0.5):
         """Return the state that it ends in."""
-        return wait_for(lambda: {self.call("GET", dag_run)["state"]} & {"success", "failed"}, seconds, 0.5).pop()
+        return wait_for(lambda: {self.call("GET", dag_run)["state"]} & {"success", "failed"}, seconds, pause).pop()
 
     def run(self, dag_id, **conf):
         return self.wait(self.trigger(dag_id, **conf))

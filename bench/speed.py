@@ -1,0 +1,132 @@
+"""The speed table of docs/speed.md: whole processes, each beside its peer in the same run.
+
+python -m bench.speed [--only ROW ...] [--sets NAME ...]
+"""
+
+import argparse
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+
+from bench.inputs import large_archive, loopback_sites, pages
+from bench.measuring import CORPUS, PAGECUT, measure, new_home, rows
+from etl import extract_page
+from etl.web.charset import decode
+from tests.support.airflow import running_airflow
+
+PEER = (sys.executable, "-m", "bench.peers")
+STAGES = "SELECT stage, sum(seconds) FROM stage_times GROUP BY 1 ORDER BY min(ended_at)"
+OUTCOMES = """
+    SELECT status || coalesce(' by ' || reader, ''), count(*) FROM outcomes
+    LEFT JOIN captures USING (capture_id) LEFT JOIN pages USING (page_id) GROUP BY 1 ORDER BY 2 DESC
+"""
+
+
+def show(what: str, count: int, ours: float, peer: str, theirs: float) -> None:
+    print(
+        f"| {what} | {count:,} | {count / ours:.1f} | {peer} | {count / theirs:.1f} | {theirs / ours:.2f}x |",
+        flush=True,
+    )
+
+
+def whole_run(*arguments: object) -> tuple[int, float]:
+    """Pages and seconds. Where the time went, and the outcomes, go to standard error."""
+    with new_home():
+        seconds = measure(PAGECUT, "run", *arguments).seconds
+        [(count,)] = rows("SELECT count(*) FROM outcomes")
+        stages = ", ".join(f"{stage} {1000 * spent / count:.1f}" for stage, spent in rows(STAGES))
+        print(f"  {seconds:.1f} s; worker ms a page: {stages}; {dict(rows(OUTCOMES))}", file=sys.stderr)
+    return count, seconds
+
+
+def browser(name: str) -> None:
+    warc = CORPUS / f"{name}.warc.gz"
+    show(f"browser, {name}", *whole_run(warc), "Playwright + trafilatura", measure(*PEER, "playwright", warc).seconds)
+
+
+def urls(name: str) -> None:
+    with loopback_sites(name) as served, new_home() as folder:
+        (listing := folder / "urls.txt").write_text("\n".join(served))
+        ours = whole_run(listing, "--allow-private", "--host-delay", 0)
+        show(f"URLs, {name}", *ours, "Playwright + trafilatura", measure(*PEER, "playwright", listing).seconds)
+
+
+def markup(name: str) -> None:
+    warc = CORPUS / f"{name}.warc.gz"
+    ours = whole_run(warc, "--reader", "markup")
+    for peer in ("trafilatura", "Resiliparse"):
+        show(f"markup, {name}", *ours, peer, measure(*PEER, peer.lower(), warc).seconds)
+
+
+def seconds_of(call: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    call()
+    return time.perf_counter() - started
+
+
+def python(name: str) -> None:
+    import trafilatura
+
+    texts = [(decode(page.body, page.content_type), page.url) for page in pages(name)]
+    calls = partial(extract_page, reader="markup"), partial(trafilatura.extract, with_metadata=True)
+    for call in calls:
+        call(texts[0][0])
+    times = [[seconds_of(partial(call, html, url=url)) for call in calls] for html, url in texts]
+    ours, theirs = map(sum, zip(*times, strict=True))
+    show(f"`extract_page`, {name}", len(texts), ours, "`trafilatura.extract`", theirs)
+
+
+def dag(count: int = 5000) -> None:
+    warc = large_archive(count)
+    with new_home(), running_airflow() as airflow:
+        assert airflow.run("pagecut_backfill", sources=[str(large_archive(1))]) == "success"  # Airflow is now at rest
+        seconds = seconds_of(lambda: airflow.wait(airflow.trigger("pagecut_backfill", sources=[str(warc)]), 7200, 2))
+        assert rows("SELECT state FROM runs ORDER BY run_id")[-1] == ("success",)
+    show("`pagecut_backfill`, browser", count, seconds, "`pagecut run`", whole_run(warc)[1])
+
+
+def one_page() -> None:
+    for reader in ("browser", "markup"):
+        with new_home() as folder:
+            times = []
+            for number, page in enumerate(pages("news")[:9]):
+                (file := folder / f"{number}.html").write_bytes(page.body)
+                times.append(measure(PAGECUT, "run", file, "--reader", reader).seconds)
+        print(f"One page from the command line, {reader}: median {statistics.median(times):.2f} s of {len(times)}")
+
+
+def growth() -> None:
+    """A usual page's body ten times over, and nested ten times as deep."""
+    usual = sorted((decode(page.body, page.content_type) for page in pages("news")), key=len)[40:60]
+    for reader in ("browser", "markup"):
+        totals = [0.0, 0.0, 0.0]
+        for html in usual:
+            head, opening, body = html.replace("</body>", "").replace("</html>", "").partition("<body")
+            attributes, _, body = body.partition(">")
+            start = f"{head}{opening}{attributes}>"
+            for number, variant in enumerate((html, start + body * 10, start + "<div>" * 200 + body)):
+                totals[number] += min(seconds_of(partial(extract_page, variant, reader=reader)) for _ in range(2))
+        print(
+            f"{reader}: ten times as large {totals[1] / totals[0]:.1f}x, as deep {totals[2] / totals[0]:.1f}x the time"
+        )
+
+
+def main() -> None:
+    for_each_set = {row.__name__: row for row in (browser, urls, markup, python)}
+    once = {row.__name__: row for row in (dag, one_page, growth)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=[*for_each_set, *once], default=[*for_each_set, *once])
+    parser.add_argument("--sets", nargs="+", default=["wcxb", "styled", "segments", "daniel"])
+    arguments = parser.parse_args()
+    print("| what | pages | pages a second | beside | its pages a second | ratio |\n|---|---|---|---|---|---|")
+    for row in arguments.only:
+        if row in once:
+            once[row]()
+        for name in arguments.sets if row in for_each_set else []:
+            for_each_set[row](name)
+
+
+if __name__ == "__main__":
+    main()
