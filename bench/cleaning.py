@@ -92,7 +92,7 @@ def planted_pages(chance):
                     url,
                     "a copy inside a template",
                 )
-    rows = [page(url, text, title=stories[url], word_count=len(WORD.findall(text))) for url, text in texts.items()]
+    rows = [page(url, text, title=url, word_count=len(WORD.findall(text))) for url, text in texts.items()]
     return list({row["url_key"]: row for row in rows}.values()), stories, kinds
 
 

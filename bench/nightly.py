@@ -27,23 +27,21 @@ from sqlalchemy import text
 from etl.paths import home
 from etl.store.database import get_engine
 from tests.conftest import discard_server
-from tests.fetch.stories import story
+from tests.support.pages import paragraphs
 
 LATENCY = 0.1
 SITES = {"etag": "ETag", "same": "no validators, same bytes", "token": "no validators, a new token each time"}
-CSS = (
-    "body { margin: 0 auto; width: 60em } nav a { padding: .3em } aside { float: right; width: 14em } p { margin: 1em }"
-)
+CSS = "body { margin: 0 auto; width: 60em } nav a { padding: .3em } aside { float: right; width: 14em }"
 
 
 @cache
 def page(name):
     menu = "".join(f'<li><a href="/section/{n}">Section {n}</a></li>' for n in range(150))
-    teasers = "".join(f'<div><a href="/more/{n}">{part[:70]}</a></div>' for n, part in enumerate(story("more", 20)))
-    body = "".join(f"<p>{paragraph}</p>" for paragraph in story(name, 14))
+    teasers = "".join(f'<div><a href="/{n}">{part[:70]}</a></div>' for n, part in enumerate(paragraphs("more", 20)))
+    body = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs(name, 14))
     return (
         f'<!doctype html><html lang="en"><title>{name}</title><link rel="stylesheet" href="/site.css">'
-        f"<nav><ul>{menu}</ul></nav><aside>{teasers}</aside><article>{body}</article><footer>The Harbour Review</footer>"
+        f"<nav><ul>{menu}</ul></nav><aside>{teasers}</aside><article>{body}</article><footer>Harbour Review</footer>"
     )
 
 

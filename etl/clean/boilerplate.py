@@ -1,13 +1,13 @@
 """Paragraphs that a host repeats across different pages.
 
 Copies of one article repeat all its paragraphs, so counting pages is not enough. A paragraph is judged on a sample
-of its pages, chosen by their hashes alone, and only pages that are not duplicates of each other count.
+of its pages, chosen by their hashes alone, and only those that are neither duplicates nor reprints of each other count.
 """
 
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 
-from etl.clean.likeness import Text, digest, similarity
+from etl.clean.likeness import Text, digest, is_reprinted, similarity
 from etl.clean.session import Session, array, batches, columns
 
 Posting = tuple[int, int, int]  # a row of host_paragraphs
@@ -73,14 +73,17 @@ def _judge(session: Session, keys: Collection[int]) -> list[int]:
     touched = array(keys)
     worthwhile = session.values(_WORTH_JUDGING, touched, (needed or 2) - 1, touched)
 
-    @lru_cache(256)
+    @lru_cache(512)
     def text_of(page_id: int) -> Text | None:
         return session.texts([page_id]).get(page_id)
 
+    def length_of(page_id: int) -> int:
+        return len(text.body) if (text := text_of(page_id)) else 0
+
     @lru_cache(1 << 16)
-    def differ(one_id: int, other_id: int) -> bool:
-        one, other = text_of(one_id), text_of(other_id)
-        return bool(one and other and similarity(one, other, threshold) is None)
+    def differ(longer_id: int, shorter_id: int) -> bool:
+        one, other = text_of(longer_id), text_of(shorter_id)
+        return bool(one and other and similarity(one, other, threshold) is None and not is_reprinted(other, one))
 
     judged, dropped, flipped = [], [], []
     samples = session.rows(_SAMPLES, array(worthwhile), _SAMPLE_FACTOR * needed)
@@ -90,7 +93,7 @@ def _judge(session: Session, keys: Collection[int]) -> list[int]:
         if sample == known_sample:
             continue
         if page_ids and len(page_ids) >= needed:
-            verdict = _enough_differ(page_ids, differ, needed)
+            verdict = _enough_differ(sorted(page_ids, key=length_of), differ, needed)
             judged.append((key, sample, int(verdict)))
         else:
             verdict = False

@@ -13,6 +13,8 @@ Hashes = NDArray[np.uint32]
 # Texts that share 75% of their phrases meet in some band 99 times in 100; at 30%, 9 times; at 10%, once in 1,000.
 _BANDS, _ROWS = 12, 4
 _OWN_PASSAGE = 15  # phrases in a row; a changed word, date or name makes a run of 3 to 6
+_SHORTEST_ARTICLE = 100  # words; a shorter text that many pages hold whole is a notice
+_REPRINTED_SHARE = 0.75
 _HASHED_AT_ONCE = 4096
 
 _MULTIPLIERS = np.frombuffer(shake_128(b"minhash").digest(4 * _BANDS * _ROWS), "<u4")[:, None] | np.uint32(1)
@@ -47,7 +49,8 @@ def phrases(text: str) -> Hashes:
 
 def _mixed(values: NDArray[Any]) -> NDArray[Any]:
     values = (values ^ (values >> 15)) * np.uint32(0x85EBCA6B)
-    return values ^ (values >> 13)
+    values ^= values >> 13
+    return values
 
 
 def band_keys(text: str) -> list[int]:
@@ -84,6 +87,13 @@ def similarity(one: Text, other: Text, threshold: float) -> float | None:
     if one.host == other.host and one.title != other.title and _has_own(one, other) and _has_own(other, one):
         return None
     return float(index)
+
+
+def is_reprinted(text: Text, other: Text) -> bool:
+    """Whether `text` is an article that `other` holds whole, as a blog's index and tag pages hold its posts."""
+    if len(text.phrases) < _SHORTEST_ARTICLE:
+        return False
+    return bool(_among(text.distinct, other).mean() >= _REPRINTED_SHARE) and not _has_own(text, other)
 
 
 def _among(hashes: Hashes, text: Text) -> NDArray[np.bool_]:

@@ -1,5 +1,6 @@
 """A page's own row in cleaned_pages: its text without boilerplate, and whether the filters let it in."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +9,6 @@ from etl.clean import duplicates
 from etl.clean.boilerplate import Posting, boilerplate_keys, keyed_paragraphs
 from etl.clean.likeness import digest
 from etl.clean.session import Session, array
-from etl.extract.passages import without_paragraphs
-from etl.extract.words import WORD
 from etl.settings.clean import CleanOptions
 from etl.store.copying import copy_rows
 
@@ -66,6 +65,11 @@ def _without_boilerplate(session: Session, pages: list[Page]) -> dict[int, tuple
     """Text, Markdown and word count of those that have any. Headings and code stay: their repeating is by design."""
     repeated = boilerplate_keys(session, {key for page in pages for key in page.paragraphs})
     holders = {page.page_id: page for page in pages if not repeated.isdisjoint(page.paragraphs)}
+    if not holders:
+        return {}
+    from etl.extract.passages import without_paragraphs  # these load the whole extractor
+    from etl.extract.words import WORD
+
     statement = "SELECT page_id, text, markdown FROM pages WHERE page_id = ANY (%s::bigint[])"
     cleaned = {}
     for page_id, whole, markdown in session.rows(statement, array(holders)):
@@ -74,19 +78,17 @@ def _without_boilerplate(session: Session, pages: list[Page]) -> dict[int, tuple
         unwanted = {page.paragraphs[key] for key in page.paragraphs.keys() & repeated} - headings
         text, markdown = without_paragraphs(whole, markdown, unwanted)
         if text != whole:
-            kept = text.split("\n\n")
-            lost = sum((parts.count(part) - kept.count(part)) * len(WORD.findall(part)) for part in unwanted)
+            lost = sum(len(WORD.findall(part)) for part in (Counter(parts) - Counter(text.split("\n\n"))).elements())
             cleaned[page_id] = (text, markdown, max(0, page.word_count - lost))
     return cleaned
 
 
 def _exclusion(page: Page, cleaned_text: str | None, word_count: int, options: CleanOptions) -> str | None:
-    languages = {language.lower().partition("-")[0] for language in options.languages}
     reasons = {
         "gone": page.gone,
         "empty": not page.text,
         "only boilerplate": cleaned_text == "",
-        "language": languages and page.language not in languages,
+        "language": options.languages and page.language not in options.languages,
         "too short": word_count < options.min_words,
         "low confidence": page.confidence < options.min_confidence,
     }

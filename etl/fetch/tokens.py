@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 # Nothing that a reader without scripts sees. Formulas and JSON-LD lie in scripts too, and are read.
 _UNSEEN = (
     'script:not([type*="math" i], [type*="ld+json" i]), input[type="hidden" i],'
-    ' meta[name*="csrf" i], meta[name*="token" i], meta[name*="nonce" i], meta[name*="request" i], meta[name*="trace" i]'
+    ' meta:is([name*="csrf" i], [name*="token" i], [name*="nonce" i], [name*="request" i], [name*="trace" i])'
 )
 _COMMENT = re.compile("<!--[^<>]*-->")  # in serialised HTML, where no text holds a "<"
 

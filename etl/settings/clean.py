@@ -1,6 +1,8 @@
 """Options of cleaning. They apply to the whole corpus, from the first run that has them."""
 
-from pydantic import Field
+import re
+
+from pydantic import Field, field_validator
 
 from etl.settings.options import Options
 
@@ -15,3 +17,12 @@ class CleanOptions(Options):
     boilerplate_pages: int = Field(
         5, ge=0, le=100, description="A paragraph on this many different pages of a host is boilerplate; 0 is never."
     )
+
+    @field_validator("languages")
+    @classmethod
+    def _are_codes(cls, languages: tuple[str, ...]) -> tuple[str, ...]:
+        """A name that no page has would empty the corpus without a word."""
+        codes = {code.partition("-")[0] for given in languages for code in re.findall(r"[^\s,]+", given.lower())}
+        if not all(re.fullmatch("[a-z]{2}", code) for code in codes):
+            raise ValueError("give two-letter codes, such as en or zh")
+        return tuple(sorted(codes))

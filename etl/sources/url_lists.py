@@ -14,11 +14,12 @@ from etl.web.urls import without_credentials
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 _DELIMITERS = "\t,;|"
+_LONGEST_URL = 32_768
 _SAMPLED_ROWS = 200
 _LINES_OF_A_ROW = 100
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 _COMMENT = re.compile(r"""\s*(#|//\s|```|"#[^"]*"[\s,;]*$)""")
-_DECORATION = re.compile(r"""^(?:(?:[-*•]|\d+[.)])\s+)?["'<“]*|\s+#\s.*""")
+_DECORATION = re.compile(r"""^(?:(?:[-*•]|\d+[.)])\s+)?["'<“]*|(?<!\s)\s++#\s.*""")
 _NEXT_URL = re.compile(r"(?<![\s,;|])[\s,;|]++(?=https?://)", re.IGNORECASE)
 _WITHOUT_SCHEME = re.compile(
     r"(?://)?(?:(?P<local>localhost|\d{1,3}(?:\.\d{1,3}){3}|\[[\da-f]*:[\da-f:]+\])"
@@ -37,6 +38,8 @@ _URL_HEADINGS = [  # the surest first
 
 def as_url(text: str) -> str | None:
     """The http(s) URL that the text is, if it is one. A missing scheme is https, or http for an address or a port."""
+    if len(text) > _LONGEST_URL:
+        return None
     if bare := _WITHOUT_SCHEME.match(text):
         plain = bare["port"] != ":443" and (bare["local"] or bare["port"])
         text = f"{'http' if plain else 'https'}://{text.removeprefix('//')}"
@@ -61,7 +64,8 @@ def list_entries(source: str, text: str) -> Iterator[ListedUrl]:
         yield ListedUrl(source, source, "empty list: it names no URL")
         return
     # Prose holds a line with a link now and then.
-    if not body or (len(sample) > 20 and 10 * sum(any(map(_holds_url, row)) for row in body) < len(sample)):
+    is_prose = len(sample) > max(20, len(body), 10 * sum(any(map(_holds_url, row)) for row in body))
+    if not body or is_prose:
         raise PagecutError(f"{source} is not a list of URLs, a sitemap or a feed")
     column = _url_column(heading, body)
     # "URL title", with only a space between. An odd space is part of its URL, as in a browser's address bar.
@@ -74,14 +78,14 @@ def list_entries(source: str, text: str) -> Iterator[ListedUrl]:
             begun = True
             yield from (ListedUrl(source, url) for url in urls if url)
         elif (begun and cells != heading) or _MEANT_AS_URL.match(cell):
-            shown = without_credentials(cell or " ".join(cells))[:200]
+            shown = without_credentials((cell or " ".join(cells))[:_LONGEST_URL])[:200]
             yield ListedUrl(source, re.sub(r"\S*:\S*@", "", shown), f"bad line: line {number} is not an http(s) URL")
 
 
 def _bare(cell: str) -> str:
     """Without a bullet, quotes or a comment around it."""
     closing = "\"'>”" if cell.startswith(("'", '"', "<", "“")) else '">'
-    return _DECORATION.sub("", cell[:100_000]).rstrip(",; ").rstrip(closing).strip()
+    return _DECORATION.sub("", cell).rstrip(",; ").rstrip(closing).strip()
 
 
 def _holds_url(cell: str) -> bool:
@@ -94,9 +98,10 @@ def _rows(lines: list[str], delimiter: str | None) -> Iterator[Row]:
     while index < len(lines):
         line, taken = lines[index], 1
         cells = line.split(delimiter) if delimiter else [line]
-        if _COMMENT.match(line):
-            cells = []
-        elif delimiter and '"' in line:
+        if not line or _COMMENT.match(line):
+            index += 1
+            continue
+        if delimiter and '"' in line:
             ahead = (lines[i] + "\n" for i in range(index, min(index + _LINES_OF_A_ROW, len(lines))))
             reader = csv.reader(ahead, delimiter=delimiter, skipinitialspace=True, strict=True)
             try:

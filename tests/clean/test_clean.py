@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from etl.clean import duplicates, rounds
+from etl.settings.clean import CleanOptions
 from tests.clean.pages import article, page
 
 A, B, C = "https://a.example", "https://bb.example", "https://ccc.example"
@@ -65,6 +66,18 @@ def test_many_copies_of_an_article_do_not_make_it_boilerplate(pages):
     [(survivor, text)] = corpus.items()
     assert text.startswith(article(1))
     assert set(left_out.values()) == {("near duplicate", survivor)}
+
+
+def test_a_post_that_index_pages_reprint_keeps_its_text(pages):
+    indexes = [page(f"{A}/tag/{n}", "\n\n".join([article(0), article(f"only {n}"), NOTICE])) for n in range(8)]
+    pages.store(*site(A, 6), *indexes)
+    assert pages.clean()[0][f"{A}/0"] == article(0)
+
+
+def test_languages_are_codes():
+    assert CleanOptions(languages=("EN, de", "zh-TW")).languages == ("de", "en", "zh")
+    with pytest.raises(ValueError, match="two-letter codes"):
+        CleanOptions(languages=("english",))
 
 
 @pytest.mark.parametrize("count", [2, 8])

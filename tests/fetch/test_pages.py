@@ -282,7 +282,8 @@ def test_a_fetcher_outlives_the_loss_of_its_connection(server, fetcher, engine, 
     with fetcher(engine) as opened:
         opened.download(server.url())
         query(
-            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
+            " WHERE datname = current_database() AND pid <> pg_backend_pid()"
         )
         with pytest.raises(psycopg2.OperationalError):
             opened.pages([FetchRequest(server.url())], warc)

@@ -7,14 +7,12 @@ from etl.settings import Settings
 
 MENU = "<nav>" + "".join(f'<a href="/{name}">{name}</a> ' for name in ("Home", "Tides", "Weather", "Login")) + "</nav>"
 PASSWORD = '<form><label>Name</label><input name="user"><label>Password</label><input type="password"></form>'
-TEASERS = "".join(
-    f"<h3>Story {n}</h3><p>The harbour board met again on day {n} to talk about dredging.</p>" for n in range(9)
-)
+TEASERS = "".join(f"<h3>Story {n}</h3><p>The harbour board met on day {n} about dredging.</p>" for n in range(9))
 PROSE = (
     "<p>The status tells a client that the server has nothing under the name it asked for, without saying whether that"
     " is for now or for good. Crawlers therefore try again some days later, and browsers show whatever page came.</p>"
     "<p>Operators should watch their logs for it, since a sudden rise most often means that a deployment has renamed"
-    " something which others still link to. A redirect from the old name is nearly always the cheapest of the cures.</p>"
+    " something which others still link to. A redirect from the old name is nearly always the cheapest cure.</p>"
     "<p>Some servers answer with a success code and an apology in the body instead, which misleads every machine that"
     " reads them, and search engines have had to learn to recognise such pages from their wording and their length.</p>"
 )

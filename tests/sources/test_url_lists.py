@@ -88,6 +88,10 @@ def test_an_empty_list_is_reported_and_stops_nothing(content):
     assert [entry.fault for entry in entries(content)] == ["empty list: it names no URL"]
 
 
+def test_an_overlong_url_is_a_bad_line_and_is_never_cut():
+    assert [bool(entry.fault) for entry in entries(f"{A}{'x' * 5000}\n{A}{' ' * 99_000}x\n{B}")] == [False, True, False]
+
+
 def test_line_numbers_count_the_lines_inside_cells():
     assert entries(f'url,note\n{A},"one\ntwo"\n,no URL\n')[1].fault == "bad line: line 4 is not an http(s) URL"
 

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from warcio.archiveiterator import ArchiveIterator
 
 from etl.cli import pagecut
-from tests.fetch.stories import story
+from tests.support.pages import paragraphs
 from tests.support.server import Reply, Server
 
 NOTICE = "The Harbour Review is written by volunteers, and readers who value it may support it with a yearly gift."
@@ -18,10 +18,8 @@ BOT_CHECK = "<title>Just a moment...</title><h1>Checking your browser before acc
 
 
 def html(name, *more, token=""):
-    paragraphs = "".join(f"<p>{paragraph}</p>" for paragraph in [*story(name), *more])
-    return (
-        f'<title>{name}</title><link rel="stylesheet" href="/site.css"><!-- {token} --><article>{paragraphs}</article>'
-    )
+    body = "".join(f"<p>{paragraph}</p>" for paragraph in [*paragraphs(name), *more])
+    return f'<title>{name}</title><link rel="stylesheet" href="/site.css"><!-- {token} --><article>{body}</article>'
 
 
 def with_etag(page):
@@ -32,7 +30,7 @@ def with_etag(page):
 
 
 def text_of(name, *more):
-    return "\n\n".join([*story(name), *more])
+    return "\n\n".join([*paragraphs(name), *more])
 
 
 def test_three_nights(run, query, server, home):
@@ -65,7 +63,7 @@ def test_three_nights(run, query, server, home):
         return {name: rows[url] for name, url in urls.items() if url in rows}
 
     def changes_since(run_id):
-        lines = CliRunner().invoke(pagecut, ["export", "--since", str(run_id)], catch_exceptions=False).stdout.splitlines()
+        lines = CliRunner().invoke(pagecut, ["export", "--since", str(run_id)]).stdout.splitlines()
         return {row["url"]: row["change"] for row in map(json.loads, lines)}
 
     barred = {"private": "skipped: robots.txt: disallowed"}
@@ -188,11 +186,11 @@ def test_a_shell_is_filled_through_the_fetcher(run, query, server):
     server.pages |= {
         "/": '<title>Story</title><div id="app"></div><script src="/app.js"></script>',
         "/app.js": Reply(fill, content_type="text/javascript"),
-        "/story.json": Reply(json.dumps(story("first")), content_type="application/json"),
+        "/story.json": Reply(json.dumps(paragraphs("first")), content_type="application/json"),
     }
     assert run(server.url(), reader="browser") == [(server.url(), "stored", None)]
     assert query("SELECT text FROM corpus") == [(text_of("first"),)]
-    server.pages["/story.json"].body = json.dumps(story("second"))
+    server.pages["/story.json"].body = json.dumps(paragraphs("second"))
     run(server.url(), reader="browser")
     assert query("SELECT text FROM corpus") == [(text_of("second"),)]
 
