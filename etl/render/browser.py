@@ -1,6 +1,7 @@
 """The browser reader: a long-lived Chromium that is replaced when it fails or has grown."""
 
 import math
+import os
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -19,7 +20,7 @@ Result = TypeVar("Result")
 
 _START_ATTEMPTS = 3
 _MAX_MEMORY = 450 * 2**20
-_BYTES_BETWEEN_MEMORY_CHECKS = 4 * 2**20  # of blueprints: some twenty pages
+_BYTES_BETWEEN_MEMORY_CHECKS = 2**20  # of blueprints: some twenty pages
 
 
 class BrowserReader:
@@ -28,12 +29,15 @@ class BrowserReader:
         self._chromium: Chromium | None = None
         self._tabs: dict[bool, Tab] = {}  # by whether they draw
         self._unchecked_bytes = 0
+        self._owner = os.getpid()
 
     def start(self) -> Chromium:
+        self._disown_after_fork()
         self._chromium = self._chromium or Chromium()
         return self._chromium
 
     def close(self, *, broken: bool = False) -> None:
+        self._disown_after_fork()
         chromium, self._chromium, self._tabs = self._chromium, None, {}
         if chromium:
             chromium.close(broken=broken)
@@ -64,6 +68,10 @@ class BrowserReader:
         return self._twice(
             lambda chromium: run_scripts(chromium, capture, self._seconds / 3), _BYTES_BETWEEN_MEMORY_CHECKS
         )
+
+    def _disown_after_fork(self) -> None:
+        if self._owner != os.getpid():
+            self._owner, self._chromium, self._tabs = os.getpid(), None, {}
 
     def _twice(self, attempt: Callable[[Chromium], Result], weight: int) -> Result:
         """The browser may have been killed from outside, so a page is only blamed when a new one fails on it too."""

@@ -6,13 +6,16 @@ import re
 import shutil
 import tempfile
 import threading
+import time
 from collections.abc import Coroutine
+from concurrent.futures import wait
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import psutil
 
 from etl.errors import PagecutError
+from etl.render.limits import MAX_BROWSER_MEMORY
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, CDPSession, Playwright, ViewportSize
@@ -24,6 +27,7 @@ _NAMES = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
 _CURE = "install chromium-headless-shell (apt-get on Debian), or name it in PAGECUT_CHROMIUM, or use --reader markup"
 _START_SECONDS = 60
 _STOP_SECONDS = 2
+_WATCH_SECONDS = 0.5
 _SWITCHES = [
     "--host-resolver-rules=MAP * ~NOTFOUND",  # addresses too, not only names
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -68,11 +72,14 @@ class Chromium:
 
     def run(self, work: Coroutine[Any, Any, Result], seconds: float) -> Result:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        deadline = time.monotonic() + seconds
+        while not wait([future], min(deadline - time.monotonic(), _WATCH_SECONDS)).done:
+            if time.monotonic() >= deadline:
+                raise BrowserError("it took too long")
+            if self.memory() > MAX_BROWSER_MEMORY:
+                raise BrowserError("it took too much memory")
         try:
-            return future.result(seconds)
-        except TimeoutError:
-            future.cancel()
-            raise BrowserError("it took too long") from None
+            return future.result()
         except Exception as error:  # a lost driver raises plain Exception
             raise BrowserError(_summary(error)) from error
 

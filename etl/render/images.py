@@ -5,6 +5,7 @@ import re
 import warnings
 
 from etl.records.capture import Resource
+from etl.render.chromium import VIEWPORT
 from etl.web.stylesheets import resolve
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original")
@@ -48,6 +49,8 @@ def stand_in_style(tag: str, attributes: dict[str, str], image: Resource | None,
     for name, template in _SIZING_ATTRIBUTES.items():
         if name in attributes and (length := _LENGTH.match(attributes[name])):
             style += template.format(length[1] + (length[2] or "px"))
+    if data_uri and width > VIEWPORT["width"]:
+        style += "max-width:calc(100vw - 16px);"  # or the picture would cut its right side off
     return f"{style}content:url({data_uri})" if data_uri else style
 
 

@@ -7,6 +7,7 @@ MAX_DEPTH = 5_000
 # Past these, the markup reader takes the page from the browser.
 MAX_BROWSER_NODES = 150_000
 MAX_BROWSER_DEPTH = 512  # where Chromium's own parser stops nesting
+MAX_BROWSER_MEMORY = 1536 * 2**20
 
 # Past these, the rest is left out.
 MAX_RESOURCES = 500

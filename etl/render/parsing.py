@@ -1,6 +1,7 @@
 """HTML to a document, by the HTML Standard's parser."""
 
 import re
+from collections import Counter
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -11,7 +12,7 @@ _VOID = "area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr"
 _XHTML = re.compile(r"\s*<\?xml|.{0,500}?<html[^<>]{0,300}www\.w3\.org/1999/xhtml", re.DOTALL)
 _SELF_CLOSED = re.compile(rf"<(?!(?:{_VOID})\b)([a-z][\w:-]*+)(\s[^<>]*+(?<=/)|/)>")
 _SELF_CLOSED_RAW_TEXT = re.compile(r"<(iframe|script|style|textarea|title)(\s[^<>]*+(?<=/)|/)>")
-_NESTING_TAG = re.compile(rf"<(/?)(?!(?:{_VOID}|p|li|dd|dt|tr|td|th|option)\b)[a-z]", re.IGNORECASE)
+_NESTING_TAG = re.compile(rf"<(/?)(?!(?:{_VOID}|p|li|dd|dt|tr|td|th|option)\b)([a-z][\w:-]*+)", re.IGNORECASE)
 _TAGS_PARSED_QUICKLY_AT_ANY_DEPTH = 15_000
 
 
@@ -36,8 +37,12 @@ def too_deep() -> PageError:
 def _refuse_deep_nesting(html: str) -> None:
     """Parsing takes time as the square of the depth, so where tags pile up unclosed, try the page's start alone."""
     unclosed, suspicious = 0, MAX_DEPTH + 1
+    by_name: Counter[str] = Counter()
     for tag in _NESTING_TAG.finditer(html):
-        unclosed = max(unclosed - 1, 0) if tag[1] else unclosed + 1
+        name = tag[2].lower()
+        step = 1 if not tag[1] else -1 if by_name[name] else 0
+        by_name[name] += step
+        unclosed += step
         if unclosed > suspicious:
             node, depth = LexborHTMLParser(html[: tag.start()]).root, 0
             while node is not None:

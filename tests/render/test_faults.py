@@ -89,6 +89,28 @@ def test_a_grown_browser_is_replaced(started, monkeypatch):
         assert survivors(first) == []
 
 
+def test_a_page_that_eats_memory_is_stopped(monkeypatch):
+    monkeypatch.setattr(chromium, "MAX_BROWSER_MEMORY", 500 * 2**20)
+    eater = "document.write(1); for (all = []; all.length < 60; ) all.push(new Uint8Array(1e7).fill(1)); for (;;);"
+    with Renderer(RenderOptions(render_timeout=90)) as renderer:
+        assert renderer.render(page(f"<script>{eater}</script>")).fallback_reason == "scripts: it took too much memory"
+
+
+def test_a_forked_process_gets_a_browser_of_its_own():
+    program = """
+import os
+from etl.render.renderer import Renderer, RenderOptions
+from tests.render.helpers import page
+renderer = Renderer(RenderOptions())
+renderer.render(page("a"))
+if os.fork():
+    os.wait()
+print(renderer.render(page("b")).reader, flush=True)
+"""
+    done = subprocess.run([sys.executable, "-W", "ignore", "-c", program], cwd=ROOT, capture_output=True, timeout=120)
+    assert (done.stdout, done.stderr) == (b"browser\nbrowser\n", b"")
+
+
 @pytest.mark.parametrize("kill", [os.kill, os.killpg])
 def test_nothing_outlives_a_killed_worker(started, tmp_path, kill):
     program = """

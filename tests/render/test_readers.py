@@ -106,9 +106,10 @@ def test_tag_soup_loses_no_text_and_is_one_tree_to_both(render, html):
     [
         ("<table>" + "<tr><td>1" * 1_000_000, "too large"),
         ("<div>" * 100_000, "too deep"),
+        ("<div></span>" * 100_000, "too deep"),
         ("<div>" * (limits.MAX_DEPTH - 1), "too deep"),
     ],
-    ids=["rows", "nested", "just too deep"],
+    ids=["rows", "nested", "stray end tags", "just too deep"],
 )
 def test_a_page_past_a_limit_is_refused(read, html, reason):
     with pytest.raises(PageError, match=reason):
