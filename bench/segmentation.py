@@ -147,8 +147,8 @@ def chinese_texts():
 
 
 def chinese(cache, every):
-    """Every second Chinese page of `magic`."""
-    measure_pixels(dict(list(rendered("magic", cache, chinese_texts()).items())[:: 2 * every]), plain_every=3)
+    """Every second Chinese page of `magic`; the mapping was developed on the others."""
+    measure_pixels(dict(list(rendered("magic", cache, chinese_texts()).items())[1 :: 2 * every]), plain_every=3)
 
 
 def styled(cache, every):

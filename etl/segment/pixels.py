@@ -1,14 +1,17 @@
 """Pixel segmentation after CN101937438: regions from the picture, and their text from the DOM by way of OCR."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from etl.records.document import Segmentation
-from etl.records.layout import Floats, Layout
+from etl.records.layout import PARAGRAPH_BREAK, Layout
+from etl.segment.alignment import align
 from etl.segment.blocks import Indices, block_count, hidden_texts
+from etl.segment.grams import GramIndex, split
 from etl.segment.languages import choose_languages
-from etl.segment.mapping import map_as_published, map_in_context
+from etl.segment.mapping import best_blocks, map_as_published
 from etl.segment.ocr import Reading, UnreadableError, pool, read_lines
 from etl.segment.picture import Marks, decode, find_marks, line_image
 from etl.segment.regions import find_regions, reading_order
@@ -17,6 +20,7 @@ from etl.settings.segment import SegmentOptions
 
 # Tesseract's time goes by the width of a line. Mapping bears the few errors that narrower letters bring.
 _NARROWING = 0.7
+_DENSE_SCRIPTS = re.compile("chi_|jpn|kor")  # their strokes would run together
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,12 +31,6 @@ class Scan:
     readings: list[Reading]  # per line
     width: int
     remark: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class Region:
-    lines: Floats
-    text: str
 
 
 def scan_picture(layout: Layout, options: SegmentOptions) -> Scan:
@@ -46,35 +44,40 @@ def scan_picture(layout: Layout, options: SegmentOptions) -> Scan:
     marks = find_marks(pixels)
     if not len(marks.lines):
         raise UnreadableError("the picture shows no text")
-    readings = read_lines([line_image(pixels, line, _NARROWING) for line in marks.lines], languages)
+    narrowing = 1 if _DENSE_SCRIPTS.search(languages) else _NARROWING
+    readings = read_lines([line_image(pixels, line, narrowing) for line in marks.lines], languages)
     return Scan(marks, readings, pixels.shape[1], remark)
 
 
 def segment_scan(layout: Layout, scan: Scan, options: SegmentOptions) -> Segmentation:
     visible = np.flatnonzero(~hidden_texts(layout))
-    regions = regions_of(scan, options.granularity)
-    labels, mapped_share = _map_texts(layout, visible, regions, options)
+    regions = reading_order(scan.marks.lines, find_regions(scan.marks, scan.width, options.granularity))
+    read = [pool([scan.readings[line] for line in lines]).text for lines in regions]
+    labels, mapped_share = _map_texts(layout, visible, scan, regions, read, options)
     text_blocks = with_hidden_blocks(layout, labels)
     count = block_count(text_blocks)
     boxes = np.full((count, 4), np.nan, np.float32)
     ocr_texts: list[str | None] = [None] * count
     for block, label in dict(zip(text_blocks[visible].tolist(), labels.tolist(), strict=True)).items():
-        lines, ocr_texts[block] = regions[label].lines, regions[label].text
+        lines, ocr_texts[block] = scan.marks.lines[regions[label]], read[label]
         boxes[block] = *lines[:, :2].min(axis=0), *lines[:, 2:].max(axis=0)
     return Segmentation("pixels", text_blocks, boxes, None, ocr_texts, mapped_share, scan.remark)
 
 
-def regions_of(scan: Scan, granularity: str) -> list[Region]:
-    return [
-        Region(scan.marks.lines[lines], pool([scan.readings[line] for line in lines]).text)
-        for lines in reading_order(scan.marks.lines, find_regions(scan.marks, scan.width, granularity))
-    ]
-
-
-def _map_texts(layout: Layout, texts: Indices, regions: list[Region], options: SegmentOptions) -> tuple[Indices, float]:
-    """Each text node's region, and the share of characters in nodes whose own n-grams were found."""
-    mapping = map_in_context if options.text_mapping == "context" else map_as_published
-    labels, mapped = mapping(layout, texts, [region.text for region in regions], options)
-    if not mapped.any():
+def _map_texts(
+    layout: Layout, texts: Indices, scan: Scan, regions: list[Indices], ocr_texts: list[str], options: SegmentOptions
+) -> tuple[Indices, float]:
+    """Each text node's region, and the share of characters in nodes that pass the inclusion threshold in some region."""
+    unit, size = options.gram_unit, options.gram_size
+    nodes = [split(layout.texts[text], unit) for text in texts.tolist()]
+    index = GramIndex([split(text, unit) for text in ocr_texts], size)
+    candidates = [best_blocks(index.inclusion_rates(units), options.min_inclusion) for units in nodes]
+    if not any(candidates):
         raise UnreadableError("no text of the page was found in its picture")
-    return labels, float(np.average(mapped, weights=[len("".join(layout.texts[text].split())) or 1 for text in texts]))
+    share = float(np.average(list(map(bool, candidates)), weights=[len("".join(units)) for units in nodes]))
+    if options.text_mapping == "published":
+        return map_as_published(layout, texts, candidates), share
+    order = np.concatenate(regions)
+    read = [split(scan.readings[line].text, unit) for line in order]
+    lines = align(nodes, layout.text_breaks[texts] == PARAGRAPH_BREAK, read, scan.marks.lines[order], size)
+    return np.repeat(np.arange(len(regions)), list(map(len, regions)))[lines], share
