@@ -1,7 +1,7 @@
 """Which attributes the browser is given: those that its own styles read, and those that the page's selectors name."""
 
 import re
-from collections.abc import Iterable
+from functools import lru_cache
 
 from etl.render import shadow
 
@@ -18,18 +18,25 @@ _SELECTED_CLASS = re.compile(r"\.([^\W\d][\w-]*+|-[\w-]++)")
 _PLAIN_NAME = re.compile(r"[^\W\d][\w-]*")
 
 
+@lru_cache(maxsize=32)
+def _named_in(css: str) -> tuple[set[str], set[str]]:
+    """The attributes and the classes, and a few things that look like them."""
+    attributes, classes = set(_SELECTED_ATTRIBUTE.findall(css)), set(_SELECTED_CLASS.findall(css))
+    return set(map(str.lower, attributes)), set(map(str.lower, classes))
+
+
 class AttributeFilter:
     """Most of a page's attributes, and most of its class names, change nothing; sending them costs time."""
 
-    def __init__(self, sheets: Iterable[str]) -> None:
-        css = "\n".join(sheets)
-        selected = {name.lower() for name in _SELECTED_ATTRIBUTE.findall(css)}
+    def __init__(self, sheets: list[str]) -> None:
+        named = list(map(_named_in, sheets))
+        selected = {name for attributes, _ in named for name in attributes}
         self.names = _STYLING | {name for name in selected if not _ACTIVE.match(name)}
-        if css:
+        if sheets:
             self.names |= {"class", "id"}
         self._all_classes = "class" in selected
-        self._classes = set() if self._all_classes else set(map(str.lower, set(_SELECTED_CLASS.findall(css))))
-        self._has_escapes = "\\" in css
+        self._classes = set[str]().union(*(classes for _, classes in named))
+        self._has_escapes = any("\\" in css for css in sheets)
         self._filtered: dict[str, str] = {}
 
     def classes(self, value: str) -> str:

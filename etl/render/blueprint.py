@@ -3,19 +3,16 @@
 No script, no event handler and no reference to anything outside is ever sent.
 """
 
-import base64
 import re
-import zlib
 from typing import Any
 
-import msgspec
 import numpy as np
 from selectolax.lexbor import LexborNode
 
 from etl.render.attributes import AttributeFilter
 from etl.render.images import image_url, is_image, stand_in_style
 from etl.render.inlining import Inliner
-from etl.render.tree import Tree, within
+from etl.render.tree import Mask, Tree, within
 from etl.web.stylesheets import applies_to_screen, resolve
 
 CANVAS_PIXELS = "data-pagecut-pixels"  # snapshot.js leaves a canvas's drawing in this attribute
@@ -25,16 +22,17 @@ _MAY_STAND_IN = _FRAMES | {"img", "input", "canvas"}
 _DOCTYPE = re.compile(r"(?:[\s\ufeff]++|<!--.*?-->|<\?[^>]*+>)*+(<!doctype[^>]*+>)", re.DOTALL | re.IGNORECASE)
 
 
-def blueprint(tree: Tree, inliner: Inliner) -> str:
+def blueprint(tree: Tree, inliner: Inliner) -> dict[str, Any]:
+    stand_ins = _stand_ins(tree, inliner)  # first, since images matter more than the backgrounds that CSS asks for
     extras = _extras(tree, inliner)
-    selection = AttributeFilter(css for extra in extras for css in extra[3])
+    sheets = [css for extra in extras for css in extra[3]]
+    selection = AttributeFilter(sheets)
     wanted = selection.names
-    unbuilt = _inside_wordless_svg(tree)
-    stand_ins = _stand_ins(tree, inliner)
+    unbuilt = _inside_wordless_svg(tree).tolist()
     numbers = {style: number for number, style in enumerate(dict.fromkeys(stand_ins.values()))}
 
     attributes: list[Any] = []  # element, name, value, and so on
-    for element, (tag, given, skip) in enumerate(zip(tree.tags, tree.attributes, unbuilt.tolist(), strict=True)):
+    for element, (tag, given, skip) in enumerate(zip(tree.tags, tree.attributes, unbuilt, strict=True)):
         if skip:
             continue
         if element in stand_ins:
@@ -56,22 +54,19 @@ def blueprint(tree: Tree, inliner: Inliner) -> str:
             attributes += element, "name", given["name"]
 
     doctype = _DOCTYPE.match(tree.html)
-    packed = msgspec.json.encode(
-        {
-            "doctype": " ".join(doctype[1].lower().split()).encode("ascii", "ignore").decode() if doctype else "",
-            "tags": ["" if skip else tag for tag, skip in zip(tree.tags, unbuilt.tolist(), strict=True)],
-            "parents": tree.parents.tolist(),
-            "firstTexts": tree.first_texts.tolist(),
-            "attributes": attributes,
-            "texts": tree.texts,
-            "worded": np.bincount(tree.worded, minlength=len(tree.texts)).tolist(),
-            "textParents": tree.text_parents.tolist(),
-            "extras": extras,
-            "standIns": list(numbers),
-        }
-    )
-    # It passes through four processes, and each of them pays by the byte.
-    return base64.b64encode(zlib.compress(packed, 1)).decode()
+    return {
+        "doctype": " ".join(doctype[1].lower().split()).encode("ascii", "ignore").decode() if doctype else "",
+        "tags": ["" if skip else tag for tag, skip in zip(tree.tags, unbuilt, strict=True)],
+        "parents": tree.parents.tolist(),
+        "firstTexts": tree.first_texts.tolist(),
+        "attributes": attributes,
+        "texts": tree.texts,
+        "worded": np.bincount(tree.worded, minlength=len(tree.texts)).tolist(),
+        "textParents": tree.text_parents.tolist(),
+        "extras": [(*place, len(own)) for *place, own in extras],
+        "sheets": sheets,
+        "standIns": list(numbers),
+    }
 
 
 def _stand_ins(tree: Tree, inliner: Inliner) -> dict[int, str]:
@@ -95,7 +90,7 @@ def _stand_ins(tree: Tree, inliner: Inliner) -> dict[int, str]:
     return styles
 
 
-def _inside_wordless_svg(tree: Tree) -> np.ndarray:
+def _inside_wordless_svg(tree: Tree) -> Mask:
     """A drawing's own box is all that matters, and its shapes can outnumber the rest of the page."""
     tags = np.array(tree.tags, object)
     worded = np.concatenate([[0], np.cumsum((tags == "text") | (tags == "foreignobject"))])

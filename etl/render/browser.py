@@ -19,8 +19,9 @@ from etl.render.tree import Tree
 Result = TypeVar("Result")
 
 _START_ATTEMPTS = 3
+_NODES_A_PAGE_WEIGHS = 1000
 _MAX_MEMORY = 450 * 2**20
-_BYTES_BETWEEN_MEMORY_CHECKS = 2**20  # of blueprints: some twenty pages
+_NODES_BETWEEN_MEMORY_CHECKS = 50_000
 
 
 class BrowserReader:
@@ -28,7 +29,7 @@ class BrowserReader:
         self._seconds = seconds
         self._chromium: Chromium | None = None
         self._tabs: dict[bool, Tab] = {}  # by whether they draw
-        self._unchecked_bytes = 0
+        self._unchecked_nodes = 0
         self._owner = os.getpid()
 
     def start(self) -> Chromium:
@@ -46,7 +47,8 @@ class BrowserReader:
         """With a picture, if that is what the inliner is for."""
         if tree.depth > MAX_BROWSER_DEPTH:
             raise BrowserError(f"elements are nested more than {MAX_BROWSER_DEPTH} deep")
-        if len(tree.tags) + len(tree.texts) > MAX_BROWSER_NODES:
+        nodes = len(tree.tags) + len(tree.texts)
+        if nodes > MAX_BROWSER_NODES:
             raise BrowserError(f"the page has more than {MAX_BROWSER_NODES:,} nodes")
         self.start()
         page = blueprint(tree, inliner)
@@ -61,12 +63,14 @@ class BrowserReader:
                 layout.picture = tab.picture(math.ceil(layout.geometry.height), self._seconds)
             return layout
 
-        return self._twice(attempt, _BYTES_BETWEEN_MEMORY_CHECKS if inliner.for_picture else len(page))
+        return self._twice(
+            attempt, _NODES_BETWEEN_MEMORY_CHECKS if inliner.for_picture else nodes + _NODES_A_PAGE_WEIGHS
+        )
 
     def run_scripts(self, capture: Capture) -> str:
         """The page's HTML once its scripts have run."""
         return self._twice(
-            lambda chromium: run_scripts(chromium, capture, self._seconds / 3), _BYTES_BETWEEN_MEMORY_CHECKS
+            lambda chromium: run_scripts(chromium, capture, self._seconds / 3), _NODES_BETWEEN_MEMORY_CHECKS
         )
 
     def _disown_after_fork(self) -> None:
@@ -79,9 +83,9 @@ class BrowserReader:
             result = self._once(attempt)
         except BrowserError:
             result = self._once(attempt)
-        self._unchecked_bytes += weight
-        if self._chromium and self._unchecked_bytes >= _BYTES_BETWEEN_MEMORY_CHECKS:
-            self._unchecked_bytes = 0
+        self._unchecked_nodes += weight
+        if self._chromium and self._unchecked_nodes >= _NODES_BETWEEN_MEMORY_CHECKS:
+            self._unchecked_nodes = 0
             if self._chromium.memory() > _MAX_MEMORY:
                 self.close()
         return result

@@ -21,6 +21,8 @@
       html, body { visibility: visible !important; opacity: 1 !important }
     }`;
   let currentDoctype = null;
+  // Chromium parses a stylesheet's text again unless a sheet of that same text is still alive.
+  const known = []; // { css, parsed }, numbered as in packing.py
 
   function clear(doctype) {
     if (doctype !== currentDoctype) {
@@ -45,7 +47,7 @@
   function sheet(css, media) {
     const style = document.createElement("style");
     if (media) style.media = media;
-    style.textContent = css;
+    style.textContent = `/* ${document.compatMode} */${css}`; // the modes parse differently
     return style;
   }
 
@@ -57,8 +59,12 @@
     }
   }
 
-  return ({ doctype, tags, parents, firstTexts, attributes, texts, textParents, worded, extras, standIns }) => {
-    clear(doctype);
+  return (blueprint) => {
+    const { tags, parents, firstTexts, attributes, texts, textParents, worded, extras, sheets, standIns } = blueprint;
+    clear(blueprint.doctype);
+    known.length = blueprint.rememberedSheets;
+    for (const css of blueprint.newSheets) known.push({ css });
+    const styles = [];
     const count = tags.length;
     const elements = new Array(count).fill(null);
     const textNodes = []; // those that are not blank
@@ -78,10 +84,12 @@
         if (worded[text]) textNodes.push(container?.lastChild);
       }
       for (; extra < extras.length && extras[extra][1] <= i; extra++) {
-        const [parent, , media, sheets] = extras[extra];
-        const container = (parent >= 0 && containers[parent]) || (sheets.length ? head : null);
-        if (!sheets.length) container?.append(document.createElement("link"));
-        for (const css of sheets) container.append(sheet(css, media));
+        const [parent, , media, sheetCount] = extras[extra];
+        const container = (parent >= 0 && containers[parent]) || (sheetCount ? head : null);
+        if (!sheetCount) container?.append(document.createElement("link"));
+        for (let n = 0; n < sheetCount; n++) {
+          styles.push(container.appendChild(sheet(known[sheets[styles.length]].css, media)));
+        }
       }
       const tag = tags[i], parent = parents[i];
       if (!tag) continue;
@@ -114,6 +122,7 @@
       (i ? containers[parent] : element).appendChild(i ? element : head);
     }
     document.appendChild(elements[0]);
+    styles.forEach((style, n) => (known[sheets[n]].parsed = style.sheet));
     return { elements, textNodes };
   };
 })()

@@ -10,6 +10,7 @@ from w3lib.url import parse_data_uri
 
 from etl.records.capture import Resource, Resources
 from etl.render.limits import MAX_INLINED_BYTES, MAX_RESOURCES
+from etl.render.tree import Tree
 from etl.web.stylesheets import URL_TOKEN, resolve, split_imports
 
 _MAX_IMPORT_DEPTH = 8
@@ -20,17 +21,23 @@ _URL = re.compile(URL_TOKEN)
 _FONT_FACE = re.compile(r"@font-face\s*\{[^{}]*\}")
 _FONT_SOURCES = re.compile(rf"src\s*:(?:{URL_TOKEN}|[^;}}])*+")
 _UNUSABLE_FONT = re.compile(r"^data:(?:image/|application/vnd\.ms)|\.(?:eot|svg)(?:\?|$)")
+_CLASS_OR_ID = re.compile(r"[.#]([\w-]++)(?!\\)")
+_LONGEST_RULE = 5000
 _LAZY_LAYOUT = re.compile(r"content-visibility\s*:\s*auto")
 
 
 class Inliner:
     """Serves one rendering of one page, and keeps it within the limits on resources and bytes."""
 
-    def __init__(self, resources: Resources, *, for_picture: bool = False, after_scripts: bool = False) -> None:
+    def __init__(
+        self, tree: Tree, resources: Resources, *, for_picture: bool = False, after_scripts: bool = False
+    ) -> None:
         self.for_picture = for_picture
         self.stylesheets = 0
         self._after_scripts = after_scripts
         self._resources = resources
+        pictured = tree.attributes if for_picture else []
+        self._names = {name for given in pictured for key in ("class", "id") for name in given.get(key, "").split()}
         self._found: dict[str, Resource | None] = {}
         self._bytes_left = MAX_INLINED_BYTES
 
@@ -80,18 +87,34 @@ class Inliner:
         self.load((rule.url for rule in imports), styles=True)
         for rule in imports:
             sheets += [_conditional(sheet, rule.conditions) for sheet in self.linked(rule.url, importers)]
-        fonts = self._fonts(_FONT_FACE.findall(rest), base_url)
-        return [*sheets, *fonts, self.declarations(_FONT_FACE.sub("", rest), base_url)]
+        faces, rules, blanked = _taken_apart(rest)
+        css = self._with_images(rules, base_url) if self.for_picture else blanked
+        # The custom elements were defined when the scripts ran.
+        return [
+            *sheets,
+            *self._fonts(faces, base_url),
+            css.replace(":defined", ":is(*)") if self._after_scripts else css,
+        ]
 
-    def declarations(self, css: str, base_url: str) -> str:
-        """CSS with its images inlined for a picture, and else blanked: they change no box."""
-        css = _LAZY_LAYOUT.sub("contain:content;content-visibility:visible", css)
-        if self._after_scripts:
-            css = css.replace(":defined", ":is(*)")  # as the custom elements were when the scripts ran
-        if not self.for_picture:
-            return _URL.sub(lambda url: url[0] if "www.w3.org" in url[0][:30] else "url()", css)
-        self.load(resolve(reference, base_url) for reference in _URL.findall(css))
-        return _URL.sub(lambda url: f"url({self.data_uri(self.find(resolve(url[1], base_url)))})", css)
+    def declarations(self, style: str, base_url: str) -> str:
+        """Those of a style attribute."""
+        style = _laid_out_at_once(style)
+        return self._with_images(style, base_url) if self.for_picture else _without_images(style)
+
+    def _with_images(self, css: str, base_url: str) -> str:
+        """A site's stylesheet names the images of all its pages. Only rules that may match this page get theirs."""
+        urls = {
+            token.start(): resolve(token[1], base_url)
+            for token in _URL.finditer(css)
+            if not token[1].startswith(("#", '"#', "'#")) and self._may_match(_selectors_before(css, token.start()))
+        }
+        self.load(urls.values())
+        return _URL.sub(lambda token: f"url({self.data_uri(self.find(urls.get(token.start(), '')))})", css)
+
+    def _may_match(self, selectors: str) -> bool:
+        return any(mark in selectors for mark in "([") or any(
+            self._names.issuperset(_CLASS_OR_ID.findall(selector)) for selector in selectors.split(",")
+        )
 
     def _fonts(self, faces: list[str], base_url: str) -> list[str]:
         """A stylesheet of the faces whose font can be had, or none."""
@@ -117,6 +140,27 @@ def _decode(sheet: Resource) -> str:
     label = _CHARSET_RULE.match(sheet.body)
     labelled = f"charset={label[1].decode()}" if label and "charset" not in sheet.content_type else sheet.content_type
     return html_to_unicode(labelled, sheet.body)[1]
+
+
+@lru_cache(maxsize=32)
+def _taken_apart(css: str) -> tuple[list[str], str, str]:
+    """The font faces, the other rules, and those without their images."""
+    rules = _laid_out_at_once(_FONT_FACE.sub("", css))
+    return _FONT_FACE.findall(css), rules, _without_images(rules)
+
+
+def _laid_out_at_once(css: str) -> str:
+    return _LAZY_LAYOUT.sub("contain:content;content-visibility:visible", css)
+
+
+def _without_images(css: str) -> str:
+    """They change no box. The URLs of @namespace rules stay."""
+    return _URL.sub(lambda token: token[0] if "www.w3.org" in token[0][:30] else "url()", css)
+
+
+def _selectors_before(css: str, position: int) -> str:
+    before = css[max(position - _LONGEST_RULE, 0) : position].rpartition("{")[0]
+    return before[max(before.rfind("}"), before.rfind("{"), before.rfind("*/")) + 1 :]
 
 
 def _conditional(css: str, conditions: str) -> str:

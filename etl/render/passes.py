@@ -25,7 +25,7 @@ class BrowserPasses:
 
     def render(self, capture: Capture, tree: Tree) -> Layout:
         try:
-            layout = self.reader.read(tree, Inliner(capture.resources))
+            layout = self.reader.read(tree, Inliner(tree, capture.resources))
         except BrowserError as error:
             layout = layout_without_boxes(tree)
             layout.fallback_reason = f"browser: {error}"
@@ -47,7 +47,7 @@ class BrowserPasses:
     def _with_scripts(self, capture: Capture, tree: Tree, layout: Layout) -> tuple[Tree, Layout]:
         try:
             filled_tree = read_tree(self.reader.run_scripts(capture), capture.url)
-            filled = self.reader.read(filled_tree, Inliner(capture.resources, after_scripts=True))
+            filled = self.reader.read(filled_tree, Inliner(filled_tree, capture.resources, after_scripts=True))
         except (BrowserError, ScriptError, PageError) as error:
             layout.fallback_reason = f"scripts: {error}"
             return tree, layout
@@ -58,7 +58,7 @@ class BrowserPasses:
 
     def _with_picture(self, capture: Capture, tree: Tree, layout: Layout) -> Layout:
         """Real images can move things, so the page is measured again as it is pictured."""
-        inliner = Inliner(capture.resources, for_picture=True, after_scripts=layout.used_scripts)
+        inliner = Inliner(tree, capture.resources, for_picture=True, after_scripts=layout.used_scripts)
         try:
             pictured = self.reader.read(tree, inliner)
         except BrowserError as error:

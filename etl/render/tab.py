@@ -8,6 +8,7 @@ from typing import Any
 
 from etl.render.chromium import VIEWPORT, BrowserError, Chromium
 from etl.render.limits import MAX_PICTURE_HEIGHT
+from etl.render.packing import Packer
 
 _STRIP_HEIGHT = 4096
 _OPEN_SECONDS = 30
@@ -29,13 +30,14 @@ class Tab:
     def __init__(self, chromium: Chromium, *, draws: bool = False) -> None:
         """Only a tab that draws can be pictured. The other kind is never asked for a frame, and costs less."""
         self._chromium, self._draws = chromium, draws
+        self._packer = Packer()
         chromium.run(self._open(), _OPEN_SECONDS)
 
-    def measure(self, blueprint: str, seconds: float) -> str:
+    def measure(self, blueprint: dict[str, Any], seconds: float) -> str:
         call = {
             "objectId": self._tools,
             "functionDeclaration": "function (...given) { return this(...given) }",
-            "arguments": [{"value": blueprint}, {"value": self._draws}],
+            "arguments": [{"value": self._packer.pack(blueprint)}, {"value": self._draws}],
             "awaitPromise": True,
         }
         return str(value_of(self._chromium.run(self._send("Runtime.callFunctionOn", call), seconds)))

@@ -84,7 +84,7 @@ def test_a_grown_browser_is_replaced(started, monkeypatch):
         expected = pack(renderer.render(PAGE))
         first = started()
         monkeypatch.setattr(browser, "_MAX_MEMORY", 0)
-        monkeypatch.setattr(browser, "_BYTES_BETWEEN_MEMORY_CHECKS", 0)
+        monkeypatch.setattr(browser, "_NODES_BETWEEN_MEMORY_CHECKS", 0)
         assert pack(renderer.render(PAGE)) == expected
         assert survivors(first) == []
 

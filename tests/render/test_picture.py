@@ -2,7 +2,7 @@ import io
 
 from PIL import Image
 
-from tests.render.helpers import element, page, png
+from tests.render.helpers import element, page, png, size_of
 
 
 def test_strips_show_the_real_images_where_the_boxes_say(render):
@@ -25,6 +25,18 @@ def test_an_ordinary_page_gets_no_picture_and_fetches_nothing(render):
     capture = page("<p>Words<img src=a.png>", late={"/a.png": png(5, 5)})
     layout = render(capture)
     assert (layout.picture, capture.resources.fetched, layout.missing_resources) == ([], [], 1)
+
+
+def test_only_the_backgrounds_of_this_page_are_fetched(render):
+    css = ".other, #no .here { background: url(a.png) } @media screen { .no, p.here { background: url(b.png) } }"
+    capture = page(f"<title>picture</title><style>{css}</style><p class=here style='mask: url(#m)'>Words")
+    render(capture)
+    assert capture.resources.fetched == ["https://site.example/b.png"]
+
+
+def test_a_wide_image_fits_the_picture(render):
+    layout = render(page("<title>picture</title><img id=a src=a.png>", late={"/a.png": png(2528, 1000)}))
+    assert size_of(layout, "a") == (1264, 500)
 
 
 def test_the_picture_of_a_very_tall_page_ends_at_the_limit(render):

@@ -2,12 +2,11 @@
 
 import random
 
-import numpy as np
 import pytest
 
 from etl.records import layout as bits
 from etl.records.packing import pack
-from etl.render import inlining, limits
+from etl.render import inlining, limits, packing
 from tests.render.helpers import element, page, png, shown, size_of, text_of
 
 
@@ -126,8 +125,9 @@ def test_resources_past_the_limits_are_left_out(render, monkeypatch):
     assert size_of(render(capture), "a")[0] == 2
 
 
-def test_no_page_leaves_a_trace_in_the_tab(render):
-    table = "<table id=a><td>Quirks mode changes this <img src=a width=5 height=5></table>"
+def test_no_page_leaves_a_trace_in_the_tab(render, monkeypatch):
+    monkeypatch.setattr(packing, "_MAX_REMEMBERED_CHARACTERS", 100)
+    table = "<style>table { margin: 50 }</style><table id=a><td>Quirks mode changes this <img src=a width=5 height=5></table>"
     pages = [
         page(f"<body style='font-size: 30px'>{table}"),
         page(f"<!doctype html><body style='font-size: 30px'>{table}"),
@@ -139,6 +139,6 @@ def test_no_page_leaves_a_trace_in_the_tab(render):
     ]
     layouts = [render(capture) for capture in pages]
     assert [layout.fallback_reason for layout in layouts] == [None] * len(pages)
-    assert not np.array_equal(layouts[0].geometry.text_boxes, layouts[1].geometry.text_boxes)
+    assert [layout.geometry.boxes[element(layout, "a"), 0] for layout in layouts[:3]] == [58, 8, 8]
     for number in random.Random(0).choices(range(len(pages)), k=25):
         assert pack(render(pages[number])) == pack(layouts[number])

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from w3lib.url import safe_url_string
 
 from etl.render.inlining import Inliner
+from etl.render.tree import read_tree
 from etl.web.stylesheets import imported_stylesheets, linked_stylesheets, resolve
 from tests.render.helpers import SITE, Files
 
@@ -35,6 +36,6 @@ _PIECES = ["@import", "@font-face{", "src:", "url(", "a.css", "data:,", ")", '"'
 
 @given(st.lists(st.sampled_from(_PIECES)).map("".join), st.booleans())
 def test_any_css_is_inlined_without_an_error(css, for_picture):
-    sheets = Inliner(Files({"/a.css": css}), for_picture=for_picture).embedded(css, f"{SITE}/")
+    sheets = Inliner(read_tree("", ""), Files({"/a.css": css}), for_picture=for_picture).embedded(css, f"{SITE}/")
     assert sheets
     assert not any("url(a.css)" in sheet for sheet in sheets)
