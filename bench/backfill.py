@@ -10,7 +10,9 @@ import sys
 from bench.inputs import large_archive
 from bench.measuring import PAGECUT, measure, new_home, rows
 
-TABLE_BYTES = "SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relnamespace = 'pagecut'::regnamespace AND relkind = 'r'"
+TABLE_BYTES = """
+    SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relnamespace = 'pagecut'::regnamespace AND relkind = 'r'
+"""
 
 
 def backfill(count: int, *options: str, reextract: bool = False) -> tuple[float, float]:

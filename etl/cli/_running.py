@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 import click
 
+from etl.records.work import RunKind
 from etl.settings import Settings
-from etl.store.runs import RunKind
+from etl.stages.local import run_pipeline
 
 _LOG_SECONDS = 15
 INTERRUPTED = 130
@@ -17,12 +18,12 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Count what would 
 
 
 def run_and_report(kind: RunKind, sources: Sequence[str], settings: Settings, dry_run: bool) -> None:
-    from etl.stages.local import count_work, run_pipeline
-
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     progress = _Progress()
     try:
         if dry_run:
+            from etl.stages.driver import count_work
+
             for what, count in count_work(sources, settings, kind) or [("to do", 0)]:
                 click.echo(f"{count:>10,}  {what}")
             return

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+RunKind = Literal["run", "nightly", "backfill", "reextract"]
 Status = Literal["stored", "unchanged", "empty", "skipped", "failed"]
 
 

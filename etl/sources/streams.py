@@ -1,10 +1,11 @@
 """Random access to a plain file, to a part of one, and to the inside of a gzip member."""
 
 from bisect import bisect_right
-from typing import IO, Any, Protocol
+from typing import IO, Any, Protocol, cast
 
 from zlib_ng import zlib_ng
 
+_ZlibError = cast(type[Exception], zlib_ng.error)  # its stubs call it an instance
 _READ_BYTES = 64 * 2**10
 _INFLATE_BYTES = 2**20
 _CHECKPOINT_BYTES = 16 * 2**20
@@ -72,7 +73,7 @@ class GzipMember:
         before = self._inflater.copy() if self._start or self._buffer else None
         try:
             output = self._inflater.decompress(compressed, _INFLATE_BYTES)
-        except zlib_ng.error:
+        except _ZlibError:
             self._salvage(before or zlib_ng.decompressobj(31), compressed)
             return
         self._buffer += output
@@ -92,5 +93,5 @@ class GzipMember:
         try:
             for start in range(0, len(compressed), 64):
                 self._buffer += inflater.decompress(compressed[start : start + 64])
-        except zlib_ng.error:
+        except _ZlibError:
             return

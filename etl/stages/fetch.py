@@ -29,7 +29,7 @@ def fetch(worker: Worker, chunk: Chunk) -> None:
             )
             for row in rows
         ]
-        results = worker.fetcher.pages(requests, warc)
+        results = worker.fetcher(chunk.run).pages(requests, warc)
         if warc.seek(0, 2):
             worker.store.put(chunk.warc, warc)
         items = []

@@ -56,12 +56,17 @@ _ADD_RECORDS = f"""
             {_OUTSIDE_HOSTS_OR_PATTERN}
             {_OUTSIDE_DATES}
             WHEN row_number() OVER (
-                PARTITION BY i.url_key, i.captured_at, i.record_id ORDER BY archive_id, i.record_offset, inner_offset
+                PARTITION BY i.url_key, i.captured_at, i.record_id ORDER BY i.archive_id, record_offset, inner_offset
             ) > 1 THEN 'repeat'
             WHEN c.recipe_id = :recipe_id AND NOT c.fell_back THEN 'already loaded'
         END AS reason
-        FROM run_archives ra JOIN archives a USING (archive_id) JOIN records i USING (archive_id)
-        LEFT JOIN captures c ON (c.url_key, c.captured_at, c.record_id) = (i.url_key, i.captured_at, i.record_id)
+        FROM run_archives ra
+        JOIN LATERAL (SELECT location, member FROM archives WHERE archive_id = ra.archive_id OFFSET 0) a ON true
+        JOIN LATERAL (SELECT * FROM records WHERE archive_id = ra.archive_id OFFSET 0) i ON true
+        LEFT JOIN LATERAL (
+            SELECT capture_id, recipe_id, fell_back FROM captures
+            WHERE (url_key, captured_at, record_id) = (i.url_key, i.captured_at, i.record_id) OFFSET 0
+        ) c ON true
         WHERE ra.run_id = :run_id AND ra.fault IS NULL AND (
             i.kind = 'damage' OR i.is_html OR i.is_html IS NULL AND coalesce(
                 (SELECT is_html FROM records WHERE kind = 'content' AND payload_digest = i.payload_digest LIMIT 1),
@@ -101,13 +106,16 @@ _PENDING = {
         FROM (
             SELECT position, attempted_at,
                 row_number() OVER (PARTITION BY i.host ORDER BY attempted_at NULLS FIRST, position) AS turn
-            FROM inputs i LEFT JOIN urls USING (url_key)
+            FROM inputs i LEFT JOIN LATERAL (SELECT attempted_at FROM urls WHERE url_key = i.url_key OFFSET 0) u ON true
             WHERE run_id = :run_id AND status IS NULL AND archive_id IS NULL
         ) in_turn
     """,
     "records": """
         SELECT position, size, position AS place
-        FROM inputs JOIN records USING (archive_id, record_offset, inner_offset)
+        FROM inputs i, LATERAL (
+            SELECT size FROM records
+            WHERE (archive_id, record_offset, inner_offset) = (i.archive_id, i.record_offset, i.inner_offset) OFFSET 0
+        ) r
         WHERE run_id = :run_id AND status IS NULL
     """,
     "layouts": "SELECT position, 0 AS size, position AS place FROM inputs WHERE run_id = :run_id AND status IS NULL",
@@ -140,6 +148,7 @@ def _add_and_settle(connection: Connection, run: Run) -> None:
     }
     connection.execute(text("SELECT pg_advisory_xact_lock_shared(hashtextextended('pagecut forget', 0))"))
     # The statistics cannot know this run's rows yet, and a plan made for one row would take quadratic time.
+    # So no join loops, but for the lookups in large tables that LATERAL with OFFSET 0 pins to their indexes.
     connection.execute(text("SET LOCAL enable_nestloop = off"))
     if run.kind == "reextract":
         connection.execute(text(_ADD_CAPTURES), values | {"recipes": json.dumps(reextraction_recipes(connection, run))})
@@ -176,6 +185,8 @@ def _cut_chunks(connection: Connection, run: Run, kind: str) -> None:
 def _deal_batches(connection: Connection, run: Run) -> None:
     values = {"run_id": run.run_id}
     pages = connection.scalar(text("SELECT coalesce(sum(inputs), 0) FROM chunks WHERE run_id = :run_id"), values)
+    if pages > _BATCH_PAGES:
+        connection.execute(text("ANALYZE inputs"))  # so that each chunk's rows are found by the right index
     connection.execute(
         text("UPDATE chunks SET batch = chunk % :batches WHERE run_id = :run_id"),
         values | {"batches": batch_count(pages, run.settings.worker_count)},

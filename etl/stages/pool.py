@@ -11,116 +11,105 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import TypeVar, cast
+from typing import Generic, Self, TypeVar, cast
 
 from etl.errors import PagecutError
-from etl.store.database import OUTAGES, describe
 
 Job = TypeVar("Job")
-State = TypeVar("State")
-Result = TypeVar("Result")
+SetUp = Callable[[], AbstractContextManager[Callable[[Job], None]]]  # run once in a process; gives what does a job
 
 _ATTEMPTS = 3
-_OUTAGE_SECONDS = 60
 _EXIT_SECONDS = 5
 
 
-def outlasting_outages(action: Callable[[], Result]) -> Result:
-    """Every stage may be repeated, so a restart of PostgreSQL only has to be waited out."""
-    deadline, pause = None, 0.2
-    while True:
+class Pool(Generic[Job]):
+    def __init__(self, set_up: SetUp[Job], size: int) -> None:
+        self._set_up, self._size = set_up, size
+        self._processes: list[BaseProcess] = []
+        self._idle: list[Connection] = []
+        self._finished = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in self._processes:
+            process.join(_EXIT_SECONDS if self._finished else 0)
+            process.kill()
+            process.join()
+
+    def add_process(self) -> None:
+        """Call it ahead of the jobs to have one set up by the time they come."""
+        pipe, far_end = multiprocessing.Pipe()
+        process = multiprocessing.get_context("fork").Process(target=_serve, args=(far_end, self._set_up, os.getpid()))
+        process.start()
+        far_end.close()
+        self._processes.append(process)
+        self._idle.append(pipe)
+
+    def run(self, jobs: Sequence[Job]) -> Iterator[Job]:
+        """Yield each job as it is done. One whose process dies is given to another."""
+        waiting, attempts = deque(range(len(jobs))), Counter[int]()
+        busy: dict[Connection, int] = {}
         try:
-            return action()
-        except OUTAGES as error:
-            deadline = deadline or time.monotonic() + _OUTAGE_SECONDS
-            if time.monotonic() > deadline:
-                raise PagecutError(f"the database failed: {describe(error)}") from None
-            time.sleep(pause)
-            pause = min(2 * pause, 5)
+            while waiting or busy:
+                while waiting and len(busy) < self._size:
+                    if not self._idle:
+                        self.add_process()
+                    pipe, number = self._idle.pop(), waiting.popleft()
+                    busy[pipe] = number
+                    attempts[number] += 1
+                    with suppress(OSError):  # a death shows when its answer is awaited
+                        pipe.send(jobs[number])
+                for pipe in cast(list[Connection], wait(list(busy))):
+                    number = busy.pop(pipe)
+                    if _succeeded(pipe):
+                        self._idle.append(pipe)
+                        yield jobs[number]
+                    elif attempts[number] == _ATTEMPTS:
+                        raise PagecutError(f"a worker died {_ATTEMPTS} times on one job; is memory short?")
+                    else:
+                        waiting.appendleft(number)
+        except BaseException:
+            self.__exit__()  # before the caller tidies up after them
+            raise
+        for pipe in self._idle:
+            with suppress(OSError):
+                pipe.send(None)
+        self._finished = bool(jobs)
 
 
-def in_processes(
-    jobs: Sequence[Job],
-    new_state: Callable[[], AbstractContextManager[State]],
-    work: Callable[[State, Job], None],
-    count: int,
-) -> Iterator[Job]:
-    """Yield each job as it is done. One whose process dies is given to a new one."""
-    waiting, attempts = deque(range(len(jobs))), Counter[int]()
-    processes: dict[Connection, BaseProcess] = {}
-    busy: dict[Connection, int] = {}
-
-    def assign(pipe: Connection) -> None:
-        job = waiting.popleft() if waiting else None
-        if job is not None:
-            busy[pipe] = job
-            attempts[job] += 1
-        with suppress(OSError):  # a death shows when its answer is awaited
-            pipe.send(job)
-
+def _succeeded(pipe: Connection) -> bool:
+    """False if the process died. An error of its job is raised here."""
     try:
-        while waiting or busy:
-            while waiting and len(busy) < count:
-                pipe, far_end = multiprocessing.Pipe()
-                process = multiprocessing.get_context("fork").Process(
-                    target=_serve, args=(far_end, jobs, new_state, work)
-                )
-                process.start()
-                far_end.close()
-                processes[pipe] = process
-                assign(pipe)
-            for pipe in cast(list[Connection], wait(list(busy))):
-                job = busy.pop(pipe)
-                try:
-                    fault = pipe.recv()
-                except (EOFError, OSError):
-                    if attempts[job] == _ATTEMPTS:
-                        raise PagecutError(f"a worker died {_ATTEMPTS} times on one job; is memory short?") from None
-                    waiting.appendleft(job)
-                    continue
-                if fault:
-                    raise fault
-                assign(pipe)
-                yield jobs[job]
-    finally:
-        _stop(list(processes.values()), at_once=bool(waiting or busy))
+        fault = pipe.recv()
+    except (EOFError, OSError):
+        return False
+    if fault:
+        raise fault
+    return True
 
 
-def _stop(processes: list[BaseProcess], *, at_once: bool) -> None:
-    for process in processes if at_once else []:
-        process.terminate()
-    for process in processes:
-        process.join(_EXIT_SECONDS)
-        process.kill()
-        process.join()
-
-
-def _serve(
-    pipe: Connection,
-    jobs: Sequence[Job],
-    new_state: Callable[[], AbstractContextManager[State]],
-    work: Callable[[State, Job], None],
-) -> None:
+def _serve(pipe: Connection, set_up: SetUp[Job], parent: int) -> None:
     os.setpgid(0, 0)  # Ctrl-C is for the parent, which then stops its workers; a browser must not seem to crash
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_die_with_parent, args=(os.getppid(),), daemon=True).start()
-    with new_state() as state:
-        while (job := pipe.recv()) is not None:
-            try:
-                outlasting_outages(lambda: work(state, jobs[job]))
-            except PagecutError as error:
-                pipe.send(PagecutError(str(error)))
-                return
-            except OSError as error:
-                pipe.send(PagecutError(f"{error.strerror or error} {error.filename or ''}".strip()))
-                return
-            except Exception:
-                pipe.send(RuntimeError(f"in a worker:\n{traceback.format_exc()}"))
-                return
-            pipe.send(None)
+    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+    try:
+        with set_up() as work:
+            while (job := pipe.recv()) is not None:
+                work(job)
+                pipe.send(None)
+    except (EOFError, BrokenPipeError):
+        return
+    except PagecutError as error:
+        pipe.send(PagecutError(str(error)))
+    except OSError as error:
+        pipe.send(PagecutError(f"{error.strerror or error} {error.filename or ''}".strip()))
+    except Exception:
+        pipe.send(RuntimeError(f"in a worker:\n{traceback.format_exc()}"))
 
 
-def _die_with_parent(parent: int) -> None:
+def _die_with(parent: int) -> None:
     while os.getppid() == parent:
-        time.sleep(0.2)
+        time.sleep(0.1)
     os._exit(1)

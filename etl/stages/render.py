@@ -53,7 +53,7 @@ def _fetched(worker: Worker, chunk: Chunk) -> list[Item]:
 
         with (
             tempfile.TemporaryFile() as late,
-            closing(LiveChunk(worker.store.location(chunk.warc), worker.fetcher, late)) as live,
+            closing(LiveChunk(worker.store.location(chunk.warc), worker.fetcher(chunk.run), late)) as live,
         ):
             for item in pending:
                 assert item.observation
@@ -68,7 +68,7 @@ def _fetched(worker: Worker, chunk: Chunk) -> list[Item]:
 def _render_item(worker: Worker, chunk: Chunk, item: Item, read: Callable[[], Capture]) -> None:
     assert item.observation
     with settling_faults(item):
-        item.payload = pack(worker.renderer.render(read()))
+        item.payload = pack(worker.renderer(chunk.run).render(read()))
         item.observation.layout_file, item.observation.layout_key = chunk.layouts, item.position
     if item.status == "failed":
         item.observation = None  # with no capture, a later run tries the page again

@@ -7,10 +7,11 @@ from sqlalchemy import Connection, text
 from sqlalchemy.exc import DataError
 
 from etl.errors import PagecutError
+from etl.records.work import RunKind
 from etl.settings import Settings
 from etl.stages.publish import publish
 from etl.store.database import describe, get_engine
-from etl.store.runs import RunKind, create_run
+from etl.store.runs import create_run
 
 # A command holds this lock for as long as it lives. A DAG run has no process of its own, so there silence tells.
 _LOCK = "hashtext('pagecut run'), CAST(run_id % 2147483647 AS integer)"
@@ -34,6 +35,10 @@ def start(
         connection.execute(text("SELECT '' ~ :pattern"), {"pattern": settings.url_pattern})
     except DataError as error:
         raise PagecutError(f"option url-pattern: {describe(error)}") from None
+    if settings.segmenter == "pixels" or settings.ocr == "on":
+        from etl.segment.ocr import check_tesseract
+
+        check_tesseract(settings)  # before any page is rendered in vain
     model = model_identity(settings)
     connection.commit()
     close_abandoned_runs()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from etl.errors import PagecutError
+from etl.records.work import RunKind
 from etl.settings import Settings
 from etl.stages.chunk import pending_chunks
 from etl.stages.fetch import fetch
@@ -11,7 +12,7 @@ from etl.stages.render import render
 from etl.stages.segment import segment
 from etl.stages.worker import Worker
 from etl.store.database import get_engine
-from etl.store.runs import RunKind, get_run
+from etl.store.runs import get_run
 
 
 class BadSourceError(PagecutError):
@@ -36,6 +37,6 @@ def begin(kind: RunKind, sources: Sequence[str], settings: Settings, dag_run: st
 def do_batch(stage: str, run_id: int, batch: int) -> None:
     work = {"fetch": fetch, "render": render, "segment": segment, "load": load}[stage]
     run = get_run(run_id)
-    with Worker(run) as worker:
+    with Worker() as worker:
         for chunk in pending_chunks(run, batch):
             work(worker, chunk)

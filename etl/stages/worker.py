@@ -22,24 +22,27 @@ if TYPE_CHECKING:
 
 
 class Worker(ExitStack):
-    """Each part starts on first use, so a task that only loads pays for no browser."""
+    """For the chunks of one run. Each part starts on first use, so a task that only loads pays for no browser."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, renderer: "Renderer | None" = None) -> None:
         super().__init__()
-        self.run = run
         self.store = Store()
+        self._renderer = renderer
+        self._fetcher: Fetcher | None = None
 
-    @cached_property
-    def fetcher(self) -> "Fetcher":
-        from etl.fetch.fetcher import Fetcher
+    def fetcher(self, run: Run) -> "Fetcher":
+        from etl.fetch import fetcher
 
-        return self.enter_context(Fetcher(self.run.settings, get_engine(), self.run.run_id, self.run.started_at))
+        self._fetcher = self._fetcher or self.enter_context(
+            fetcher.Fetcher(run.settings, get_engine(), run.run_id, run.started_at)
+        )
+        return self._fetcher
 
-    @cached_property
-    def renderer(self) -> "Renderer":
+    def renderer(self, run: Run) -> "Renderer":
         from etl.page import renderer_for
 
-        return self.enter_context(renderer_for(self.run.settings))
+        self._renderer = self._renderer or self.enter_context(renderer_for(run.settings))
+        return self._renderer
 
     @cached_property
     def archives(self) -> CollectionReader:

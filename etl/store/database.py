@@ -1,8 +1,10 @@
 """The connection to PostgreSQL, with the schema brought up to date."""
 
 import os
+import time
+from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg2
 from sqlalchemy import URL, Engine, create_engine, event, make_url
@@ -15,6 +17,13 @@ from etl.store.migrations import migrate
 
 # COPY goes through the driver directly, and so raises the driver's own errors.
 OUTAGES = (OperationalError, InterfaceError, psycopg2.OperationalError, psycopg2.InterfaceError)
+_OUTAGE_SECONDS = 60
+
+Result = TypeVar("Result")
+
+
+class UnreachableError(PagecutError):
+    """No first connection could be made."""
 
 
 def database_url() -> str:
@@ -24,6 +33,20 @@ def database_url() -> str:
 def get_engine() -> Engine:
     """This process's engine for the configured database. Its sessions have `pagecut` as their search path."""
     return _engine(os.environ.get("PAGECUT_DATABASE_URL"), str(home()), os.getpid())
+
+
+def outlasting_outages(action: Callable[[], Result]) -> Result:
+    """For work that may be repeated, a restart of PostgreSQL only has to be waited out."""
+    deadline, pause = None, 0.2
+    while True:
+        try:
+            return action()
+        except (*OUTAGES, UnreachableError) as error:
+            deadline = deadline or time.monotonic() + _OUTAGE_SECONDS
+            if time.monotonic() > deadline:
+                raise PagecutError(f"the database failed: {describe(error)}") from None
+            time.sleep(pause)
+            pause = min(2 * pause, 5)
 
 
 def describe(error: Exception) -> str:
@@ -72,7 +95,7 @@ def _engine(given_url: str | None, _home: str, _process: int) -> Engine:
     try:
         migrate(engine)
     except OperationalError as error:
-        raise PagecutError(f"cannot reach the database: {describe(error)}") from None
+        raise UnreachableError(f"cannot reach the database: {describe(error)}") from None
     except DBAPIError as error:
         raise PagecutError(f"cannot set up the schema pagecut: {describe(error)}") from None
     return engine

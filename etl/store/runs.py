@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
 from uuid import UUID
 
 from sqlalchemy import Connection, text
 
 from etl import __version__
 from etl.errors import PagecutError
+from etl.records.work import RunKind
 from etl.settings import Settings
 from etl.settings.extract import ExtractOptions
 from etl.settings.render import RenderOptions
@@ -22,7 +22,6 @@ from etl.store.copying import storable
 from etl.store.database import get_engine
 from etl.web.urls import without_credentials
 
-RunKind = Literal["run", "nightly", "backfill", "reextract"]
 _RESULT_OPTIONS = {*RenderOptions.model_fields, *SegmentOptions.model_fields, *ExtractOptions.model_fields}
 
 

@@ -16,7 +16,8 @@ _MOST_CODINGS = 4
 
 def dechunk(body: bytes) -> bytes:
     """A body that is not in fact chunked comes back as it is, and a cut one as far as it goes."""
-    chunks, position = [], 0
+    chunks: list[bytes] = []
+    position = 0
     while size := _CHUNK_SIZE.match(body, position):
         position = size.end() + int(size[1], 16)
         if position == size.end():

@@ -8,9 +8,9 @@ from etl.errors import PagecutError
 from etl.settings import Settings
 from etl.stages.chunk import pending_chunks
 from etl.stages.discover import MOST_MAPPED_TASKS, discover
+from etl.stages.driver import count_work
 from etl.stages.index import index
 from etl.stages.load import load
-from etl.stages.local import count_work
 from etl.stages.plan import batch_count, plan
 from etl.stages.publish import clean, publish
 from etl.stages.start import start
@@ -154,7 +154,7 @@ def test_each_stage_may_be_repeated_even_after_a_failed_publish(engine, query, t
         index(run_id, part)
     assert plan(run_id) == plan(run_id) == [0]
     first, *rest = pending_chunks(get_run(run_id))
-    with Worker(first.run) as worker:
+    with Worker() as worker:
         load(worker, first)
         load(worker, first)
         assert publish(run_id).problems
