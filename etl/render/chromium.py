@@ -31,8 +31,9 @@ _WATCH_SECONDS = 0.5
 _SWITCHES = [
     "--host-resolver-rules=MAP * ~NOTFOUND",  # addresses too, not only names
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-    # Every core has a worker, so helper threads only add to the cost. And pages come and go too fast for the last tier.
-    "--js-flags=--max-old-space-size=512 --single-threaded-gc --no-incremental-marking --no-turbofan",
+    # Every core has a worker, so helper threads only add to the cost. A page's garbage should fit in the young heap.
+    "--js-flags=--single-threaded-gc --no-incremental-marking --no-turbofan --max-old-space-size=512 "
+    "--initial-old-space-size=48 --min-semi-space-size=24 --max-semi-space-size=24",
     "--incognito",  # or it writes a profile to disk
     "--disable-gpu",
     "--disable-logging",
