@@ -127,7 +127,7 @@ def test_resources_past_the_limits_are_left_out(render, monkeypatch):
 
 def test_no_page_leaves_a_trace_in_the_tab(render, monkeypatch):
     monkeypatch.setattr(packing, "_MAX_REMEMBERED_CHARACTERS", 100)
-    table = "<style>table { margin: 50 }</style><table id=a><td>Quirks mode changes this <img src=a width=5 height=5></table>"
+    table = "<style>table { margin: 50 }</style><table id=a><td>Quirks <img src=a width=5 height=5></table>"
     pages = [
         page(f"<body style='font-size: 30px'>{table}"),
         page(f"<!doctype html><body style='font-size: 30px'>{table}"),
