@@ -10,16 +10,13 @@ from etl.errors import PagecutError, printable
 from etl.quality.drift import Drift, drifted_hosts
 from etl.quality.figures import Figures
 from etl.quality.gate import counted, faults
+from etl.quality.history import RunFigures, runs_until
 from etl.settings.quality import QualityOptions
 
 _LISTED = 8
 _LONGEST_LINE = 400
-_RUN = text("""
-    SELECT *, (SELECT jsonb_object_agg(name, value) FROM run_metrics WHERE run_id = :run_id AND host IS NULL) AS figures
-    FROM runs WHERE run_id = :run_id
-""")
 _FIRST_OF_EACH_REASON = text("""
-    SELECT status, split_part(reason, ':', 1) AS kind, reason, coalesce(url, source) AS subject FROM inputs
+    SELECT status, split_part(reason, ':', 1) AS kind, reason, url, source FROM inputs
     WHERE run_id = :run_id AND position = ANY (ARRAY(
         SELECT min(position) FROM inputs WHERE run_id = :run_id AND reason IS NOT NULL
         GROUP BY status, split_part(reason, ':', 1)
@@ -32,10 +29,13 @@ _DAMAGE = text("""
 """)
 
 
+class NotFoundError(PagecutError):
+    """No run or page has the id that was asked for."""
+
+
 @dataclass(frozen=True, slots=True)
 class Summary:
-    run: Row[Any]
-    figures: Figures
+    run: RunFigures
     faults: list[str]
     drifts: list[Drift]
     examples: dict[tuple[str, str], Row[Any]]  # by status and kind of reason
@@ -43,7 +43,11 @@ class Summary:
 
     @property
     def run_id(self) -> int:
-        return int(self.run.run_id)
+        return self.run.run_id
+
+    @property
+    def figures(self) -> Figures:
+        return self.run.figures
 
     @property
     def problems(self) -> list[str]:
@@ -77,7 +81,7 @@ class Summary:
             example = self.examples.get((reason.status, reason.kind))
             if example and reason.status != "skipped" and reason.kind != "damaged archive":
                 detail = example.reason.partition(":")[2]
-                line += f" ({'e.g. ' if reason.count > 1 else ''}{example.subject[:150]}{detail and f':{detail}'})"
+                line += f" ({'e.g. ' if reason.count > 1 else ''}{(example.url or example.source)[:150]}{detail and f':{detail}'})"
             yield line
         if reasons[_LISTED:]:
             yield f"{sum(reason.count for reason in reasons[_LISTED:]):>8,} for other reasons"
@@ -105,16 +109,15 @@ class Summary:
 def summarise(connection: Connection, run_id: int, options: QualityOptions | None = None) -> Summary:
     """From the stored metrics, and by the run's own thresholds unless others are given."""
     values = {"run_id": run_id}
-    run = connection.execute(_RUN, values).first()
-    if run is None:
-        raise PagecutError(f"there is no run {run_id}")
+    run = next(iter(runs_until(connection, run_id, 1)), None)
+    if run is None or run.run_id != run_id:
+        raise NotFoundError(f"there is no run {run_id}")
     options = options or QualityOptions(**{k: v for k, v in run.settings.items() if k in QualityOptions.model_fields})
-    figures = Figures(run.figures or {})
+    figures = run.figures
     examples = connection.execute(_FIRST_OF_EACH_REASON, values).all() if figures.reasons else []
     is_damaged = any(reason.kind.startswith("damaged archive") for reason in figures.reasons)
     return Summary(
         run,
-        figures,
         faults(figures, options),
         drifted_hosts(connection, run_id) if figures.count("drifted_hosts") else [],
         {(row.status, row.kind): row for row in examples},

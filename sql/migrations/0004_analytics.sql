@@ -17,7 +17,7 @@ CREATE INDEX ON run_metrics (host, run_id) WHERE name = 'extracted';
 CREATE INDEX ON captures USING spgist (url);
 CREATE INDEX ON inputs USING spgist (url);
 
--- A re-extraction rewrites captures in place, and so moves `was` and `latest` alike. The same bytes fetched again and
+-- A re-extraction rewrites captures in place, and so moves `was` and `latest` alike. The same HTML fetched again and
 -- read by another recipe are a re-extraction too.
 CREATE FUNCTION changes_since(last_run bigint)
 RETURNS TABLE (change text, page_id bigint, earlier_page_id bigint, capture_id bigint) LANGUAGE sql STABLE AS $$
@@ -26,8 +26,8 @@ RETURNS TABLE (change text, page_id bigint, earlier_page_id bigint, capture_id b
             WHEN NOT coalesce(was.has_text AND NOT s.gone, false) THEN
                 CASE WHEN latest.has_text AND NOT u.gone THEN 'added' END
             WHEN u.gone THEN 'removed'
-            WHEN was.payload_digest = latest.payload_digest AND was.recipe_id <> latest.recipe_id
-                AND NOT (was.used_scripts AND latest.used_scripts) THEN NULL
+            WHEN was.recipe_id <> latest.recipe_id AND NOT (was.used_scripts AND latest.used_scripts)
+                AND (was.payload_digest = latest.payload_digest OR was.markup_digest = latest.markup_digest) THEN NULL
             WHEN was.page_id <> latest.page_id THEN 'changed'
         END AS change, u.page_id, was.page_id, u.capture_id
         FROM pagecut.urls u

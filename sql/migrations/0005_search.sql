@@ -9,8 +9,8 @@ $$;
 
 -- As ranges of a regular expression, so that no locale decides what a word is.
 CREATE FUNCTION search_separators() RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT '\u0001-\u001f!-/:-@\[-^`{-\u00bf\u00d7\u00f7\u060c\u061b\u061f\u06d4\u0964\u0965\u2000-\u2bff'
-        '\u3000-\u3004\u3008-\u303f\u30fb\ufe00-\ufe6f\ufeff-\uff65\ufffd\U0001f000-\U0001faff'
+    SELECT '\u0001-\u001f!-/:-@\[-^`{-\u00a9\u00ab-\u00b4\u00b6-\u00b9\u00bb-\u00bf\u00d7\u00f7'
+        '\u060c\u061b\u061f\u06d4\u0964\u0965\u2000-\u2bff\u3000-\u3004\u3008-\u303f\u30fb\ufe00-\ufe6f\ufeff-\uff65\ufffd\U0001f000-\U0001faff'
 $$;
 
 -- Thai, Lao, Burmese, Khmer, kana, Han and Hangul, in which spaces do not mark off each word.
@@ -56,17 +56,17 @@ CREATE FUNCTION search_parts(query text) RETURNS TABLE (terms text, pattern text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT asked.terms,
         CASE WHEN words !~ ('^' || unspaced) THEN '(?:^|' || edge || ')' ELSE '' END
-            || regexp_replace(words, ' +', '\\W+', 'g')
+            || array_to_string(regexp_split_to_array(words, ' +'), '[ ' || pagecut.search_separators() || ']+')
             || CASE WHEN NOT is_prefix AND words !~ (unspaced || '$') THEN '(?:$|' || edge || ')' ELSE '' END,
         asked.count > 1 OR words ~ ' ' OR length(words) >= 64 OR words ~ (unspaced || '..')
     FROM (VALUES ('[' || pagecut.search_unspaced() || ']', '[^0-9a-z_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u052f]'))
         AS classes (unspaced, edge),
-        regexp_matches(translate(pagecut.search_form(query), '“”„', '"""'), '"[^"]*"|[^\s\u3000"]+', 'g') AS part,
+        regexp_matches(translate(lower(pagecut.search_form(query)), '“”„', '"""'), '"[^"]*"|[^\s\u3000"]+', 'g') AS part,
         btrim(regexp_replace(part[1], '[' || pagecut.search_separators() || ']+', ' ', 'g')) AS words,
         LATERAL (SELECT part[1] LIKE '%*') AS ending (is_prefix),
         LATERAL (
             SELECT count(*), string_agg(quote_literal(btrim(term)) || CASE
-                WHEN term LIKE '_ ' OR is_prefix AND right(lower(words), length(term)) = term THEN ':*' ELSE ''
+                WHEN term LIKE '_ ' OR is_prefix AND right(words, length(term)) = term THEN ':*' ELSE ''
             END, ' & ') AS terms
             FROM unnest(tsvector_to_array(pagecut.search_terms(words))) AS term
             -- A character that ends one of the pairs adds nothing, and a prefix is costly to look up.

@@ -60,6 +60,7 @@ BEGIN
             ('etag', 'The ETag header, for conditional requests.'),
             ('last_modified', 'The Last-Modified header, for conditional requests.'),
             ('payload_digest', 'A digest of the response''s body.'),
+            ('markup_digest', 'A digest of its HTML without scripts, comments and per-request tokens.'),
             ('layout_file', 'The file in the store that holds its layout; NULL once pruned.'),
             ('layout_key', 'Its layout''s key in that file.'),
 
@@ -78,7 +79,7 @@ BEGIN
             ('fallback_reason', 'Why the reader or segmenter that was asked for was not used.'),
             ('segmenter', 'gaps, pixels or structure: the one that was really used.'),
             ('threshold', 'The gap that parts blocks, in pixels, where one was used.'),
-            ('mapped_share', 'Under pixels, the share of the text read by OCR that was matched to the page''s own.'),
+            ('mapped_share', 'Under pixels, the share of its visible characters that were found in its picture.'),
             ('used_ocr', 'Tesseract read some of it.'),
             ('used_scripts', 'It was rendered with its scripts running.'),
             ('missing_resources', 'Resources that it asked for and the capture lacks.'),

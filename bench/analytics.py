@@ -1,0 +1,145 @@
+"""How long lookups, searches, the shipped queries and the report take on a large corpus, and an export's memory.
+
+    python -m bench.analytics [--pages 200000] [--home FOLDER]
+
+The corpus is made up (see analytics_rows.py). It is built on the first run and kept in the home for the next.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from sqlalchemy import text
+
+from bench.analytics_rows import NIGHTS, chinese_word, fill, word
+from etl.paths import bundled
+from etl.quality import assess
+from etl.settings import Settings
+from etl.store import embedded
+from etl.store.database import get_engine
+from tests.support.commands import PAGECUT
+
+SEARCHES = {
+    "the commonest word": word(1),
+    "a common word": word(300),
+    "a rare word": word(200_000),
+    "a word on no page": "xylophone",
+    "three words": f"{word(5)} {word(300)} {word(2000)}",
+    "a common phrase": f'"{word(1)} {word(2)}"',
+    "a rare phrase": f'"{word(300)} {word(900)}"',
+    "a prefix": f"{word(300)}*",
+    "a Chinese word": chinese_word(5),
+    "a Chinese phrase": chinese_word(5) + chinese_word(40),
+    "the commonest Chinese character": "一",
+}
+_INSERT_PAGES = """
+    CREATE TEMP TABLE sample AS SELECT * FROM pages LIMIT 2000;
+    UPDATE sample SET page_id = -page_id, url_key = gen_random_uuid();
+    SELECT gin_clean_pending_list('pages_by_term')
+"""
+
+
+def show(what, figure):
+    print(f"{what:<58}{figure}", flush=True)
+
+
+def milliseconds(connection, query, values):
+    """The median of one run for each set of values."""
+    times = []
+    for each in values:
+        started = time.perf_counter()
+        connection.execute(text(query), each).all()
+        times.append(time.perf_counter() - started)
+    return f"{1000 * statistics.median(times):.1f} ms"
+
+
+def command(*arguments):
+    """Seconds and peak memory of a whole `pagecut` process."""
+    started, peak = time.perf_counter(), 0
+    with psutil.Popen([PAGECUT, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+    assert process.returncode == 0, arguments
+    return f"{time.perf_counter() - started:.2f} s, {peak / 2**20:.0f} MB"
+
+
+def server_milliseconds(connection, work):
+    backend = psutil.Process(connection.scalar(text("SELECT pg_backend_pid()")))
+    before = sum(backend.cpu_times()[:2])
+    work()
+    return 1000 * (sum(backend.cpu_times()[:2]) - before)
+
+
+def measure_reading(connection, pages):
+    urls = connection.execute(text("SELECT url FROM pages WHERE page_id % :step = 1"), {"step": pages // 50})
+    values = [{"url": url} for url in urls.scalars()]
+    for relation in ("latest_pages", "corpus", "captures", "outcomes"):
+        show(
+            f"lookup by URL in {relation}",
+            milliseconds(connection, f"SELECT * FROM {relation} WHERE url = :url", values),
+        )
+    for what, words in SEARCHES.items():
+        show(f"search for {what}", milliseconds(connection, "SELECT * FROM search(:words)", [{"words": words}] * 5))
+    for file in sorted((bundled("sql") / "queries").glob("*.sql")):
+        variables = ("--set", f"url={values[0]['url']}", "--set", f"words={word(300)}")
+        show(f"pagecut sql {file.stem}", command("sql", file.stem, *variables))
+    show("pagecut report, a night", command("report", NIGHTS + 1, "-o", os.devnull))
+    show("pagecut report, the backfill", command("report", 1, "-o", os.devnull))
+
+
+def measure_exports():
+    for form in ("jsonl", "csv", "parquet"):
+        show(f"export --blocks as {form}, a night", command("export", "--blocks", "--format", form, "--run", 2))
+        show(f"export --blocks as {form}, all", command("export", "--blocks", "--format", form))
+    show("pagecut sql, all pages", command("sql", "SELECT * FROM pages"))
+
+
+def measure_writing(connection):
+    """What runs pay, in CPU time of the server. It is rolled back."""
+    for what, run_id in (("a night", NIGHTS + 1), ("the backfill", 1)):
+        inputs = connection.scalar(text("SELECT count(*) FROM inputs WHERE run_id = :run_id"), {"run_id": run_id})
+        spent = server_milliseconds(connection, lambda run_id=run_id: assess(connection, run_id, Settings()))
+        show(f"metrics and drift of {what}", f"{spent / inputs:.3f} CPU ms a page")
+    connection.execute(text(_INSERT_PAGES))
+    insert = text("INSERT INTO pages SELECT * FROM sample; SELECT gin_clean_pending_list('pages_by_term')")
+    spent = server_milliseconds(connection, lambda: connection.execute(insert))
+    show("adding to pages and its search index", f"{spent / 2000:.2f} CPU ms a page")
+    connection.rollback()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pages", type=int, default=200_000)
+    parser.add_argument("--home", type=Path, help="by default, one for this size in the temporary folder")
+    parser.add_argument("--no-exports", action="store_true", help="leave out the exports, which take most of the time")
+    arguments = parser.parse_args()
+    os.environ.pop("PAGECUT_DATABASE_URL", None)
+    os.environ["PAGECUT_HOME"] = str(arguments.home or f"{tempfile.gettempdir()}/pagecut-analytics-{arguments.pages}")
+    try:
+        with get_engine().connect() as connection:
+            if not connection.scalar(text("SELECT count(*) FROM runs")):
+                print(f"Building {arguments.pages:,} pages in {os.environ['PAGECUT_HOME']}", flush=True)
+                fill(connection, arguments.pages)
+            connection.commit()
+            connection.execution_options(isolation_level="AUTOCOMMIT").execute(text("VACUUM ANALYZE"))
+        with get_engine().connect() as connection:
+            for table in ("pages", "blocks", "links"):
+                show(table, f"{connection.scalar(text(f'SELECT count(*) FROM {table}')):,} rows")
+            measure_reading(connection, arguments.pages)
+            if not arguments.no_exports:
+                measure_exports()
+            measure_writing(connection)
+    finally:
+        embedded.stop()
+
+
+if __name__ == "__main__":
+    main()
