@@ -16,12 +16,13 @@ from collections import Counter
 
 import numpy as np
 
-from bench.nightly import database_cpu, scratch_home
+from bench.measuring import CORPUS, new_home
+from bench.nightly import database_cpu
 from etl.clean import clean
 from etl.extract.words import WORD
 from etl.settings.clean import CleanOptions
+from etl.store.database import get_engine
 from tests.clean.pages import Pages, page
-from tests.support.shared import SHARED
 
 NEW_PAGES = 1000
 ON_ONE_TEMPLATE = (2, 3, 4, 8, 30)  # articles of a host: fewer and more than make its template boilerplate
@@ -30,7 +31,7 @@ ON_ONE_TEMPLATE = (2, 3, 4, 8, 30)  # articles of a host: fewer and more than ma
 def labelled_texts():
     texts = {}
     for name in ("wcxb", "news", "magic", "styled"):
-        with gzip.open(SHARED / f"corpus/{name}.truth.jsonl.gz", "rt") as lines:
+        with gzip.open(CORPUS / f"{name}.truth.jsonl.gz", "rt") as lines:
             for row in map(json.loads, lines):
                 if len(WORD.findall(row["text"])) >= 100:
                     texts[row["url"]] = re.sub(r"\s*\n\s*", "\n\n", row["text"].strip())
@@ -105,7 +106,8 @@ def timed_clean(engine):
 
 def accuracy(seed):
     rows, stories, kinds = planted_pages(random.Random(seed))
-    with scratch_home() as engine:
+    with new_home():
+        engine = get_engine()
         pages = Pages(engine)
         pages.store(*rows)
         _, cpu = timed_clean(engine)
@@ -133,7 +135,8 @@ def made_up_pages(numbers):
 
 
 def scaling(sizes):
-    with scratch_home() as engine:
+    with new_home():
+        engine = get_engine()
         pages, stored = Pages(engine), 0
         for size in sizes:
             for start in range(stored, size, 5000):

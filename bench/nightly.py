@@ -10,34 +10,30 @@ import asyncio
 import multiprocessing
 import os
 import resource
-import subprocess
-import sys
-import tempfile
 import time
 from collections import defaultdict
-from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
-from pathlib import Path
 
 import psutil
 from aiohttp import web
-from sqlalchemy import text
 
+from bench.measuring import PAGECUT, measure, new_home, rows
 from etl.paths import home
-from etl.store.database import get_engine
-from tests.conftest import discard_server
 from tests.support.pages import paragraphs
 
 LATENCY = 0.1
 SITES = {"etag": "ETag", "same": "no validators, same bytes", "token": "no validators, a new token each time"}
-CSS = "body { margin: 0 auto; width: 60em } nav a { padding: .3em } aside { float: right; width: 14em }"
+CSS = "body { margin: 0 auto; width: 60em } aside { float: right; width: 14em }" + "".join(
+    f".item-{n} a {{ padding: {n % 7}px; color: #{n:03x} }}" for n in range(400)
+)
 
 
 @cache
 def page(name):
-    menu = "".join(f'<li><a href="/section/{n}">Section {n}</a></li>' for n in range(150))
-    teasers = "".join(f'<div><a href="/{n}">{part[:70]}</a></div>' for n, part in enumerate(paragraphs("more", 20)))
+    """About 1,300 elements, as the labelled pages of wcxb have on average."""
+    menu = "".join(f'<li class="item-{n}"><a href="/{n}"><span>Section {n}</span></a></li>' for n in range(400))
+    teasers = "".join(f'<div><a href="/{n}">{part[:70]}</a></div>' for n, part in enumerate(paragraphs("more", 40)))
     body = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs(name, 14))
     return (
         f'<!doctype html><html lang="en"><title>{name}</title><link rel="stylesheet" href="/site.css">'
@@ -71,39 +67,22 @@ async def serve(hosts, pipe):
         arrivals.clear()
 
 
-@contextmanager
-def scratch_home():
-    """A home and a database that are thrown away afterwards."""
-    with tempfile.TemporaryDirectory() as folder:
-        for name in [name for name in os.environ if name.startswith("PAGECUT_") or name.lower().endswith("_proxy")]:
-            del os.environ[name]
-        os.environ["PAGECUT_HOME"] = folder
-        engine = get_engine()
-        try:
-            yield engine
-        finally:
-            engine.dispose()
-            discard_server(Path(folder))
-
-
 def database_cpu():
     server = psutil.Process(int((home() / "postgres/data/postmaster.pid").read_text().split()[0]))
     return sum(sum(process.cpu_times()[:4]) for process in [server, *server.children()])
 
 
-def night(engine, arguments):
+def night(arguments):
     """Seconds on the clock; CPU seconds of the command, all its children and the database; and the outcomes."""
 
     def cpu():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) + database_cpu()
 
-    started, cpu_before = time.monotonic(), cpu()
-    subprocess.run([Path(sys.executable).with_name("pagecut"), "run", *arguments], check=True, capture_output=True)
-    seconds = time.monotonic() - started
+    cpu_before = cpu()
+    seconds = measure(PAGECUT, "run", *arguments).seconds
     time.sleep(0.5)  # for the database to collect the processes that have ended
-    statuses = "SELECT count(*), status FROM outcomes WHERE run_id = (SELECT max(run_id) FROM runs) GROUP BY status"
-    with engine.connect() as connection:
-        outcomes = ", ".join(f"{count} {status}" for count, status in connection.execute(text(statuses)))
+    counts = rows("SELECT count(*), status FROM outcomes WHERE run_id = (SELECT max(run_id) FROM runs) GROUP BY status")
+    outcomes = ", ".join(f"{count} {status}" for count, status in counts)
     return seconds, cpu() - cpu_before, outcomes
 
 
@@ -115,6 +94,7 @@ def main():
     parser.add_argument("--reader", default="browser")
     parser.add_argument("--sites", nargs="+", choices=SITES, default=list(SITES))
     given = parser.parse_args()
+    os.environ["no_proxy"] = "*"
     pipe, their_end = multiprocessing.Pipe()
     servers = multiprocessing.get_context("fork").Process(target=lambda: asyncio.run(serve(given.hosts, their_end)))
     servers.start()
@@ -123,13 +103,13 @@ def main():
         print("| hosts send | night | outcomes | seconds | CPU seconds | of the first | shortest gap at a host, s |")
         print("|---|---|---|---|---|---|---|")
         for kind in given.sites:
-            with scratch_home() as engine:
+            with new_home():
                 urls = home() / "urls.txt"
                 urls.write_text("".join(f"http://{hosts[n % len(hosts)]}/{kind}/{n}\n" for n in range(given.pages)))
                 arguments = [urls, "--allow-private", "--host-delay", given.host_delay, "--reader", given.reader]
                 first_cpu = None
                 for number in (1, 2):
-                    seconds, cpu, outcomes = night(engine, arguments)
+                    seconds, cpu, outcomes = night(arguments)
                     first_cpu = first_cpu or cpu
                     pipe.send(True)
                     figures = f"{seconds:.0f} | {cpu:.1f} | {cpu / first_cpu:.1%} | {pipe.recv():.3f}"

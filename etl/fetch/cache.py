@@ -11,7 +11,7 @@ import msgspec
 from etl.fetch.reading import PAGE, SOURCE, Purpose
 from etl.fetch.responses import FetchError, Response
 from etl.fetch.state import State
-from etl.web.urls import normal_form
+from etl.web.urls import without_credentials
 
 _FIRST_POLL = 0.02  # seconds
 
@@ -59,7 +59,9 @@ class ResponseCache:
 
 
 def _key(purpose: Purpose, url: str) -> UUID:
-    return UUID(bytes=sha256(f"{purpose.name} {normal_form(url)}".encode(errors="replace")).digest()[:16])
+    return UUID(
+        bytes=sha256(f"{purpose.name} {without_credentials(url.strip())}".encode(errors="replace")).digest()[:16]
+    )
 
 
 def _unpacked(packed: bytes) -> list[Response]:

@@ -1,6 +1,7 @@
 """Whose turn it is to ask a host."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from etl.fetch.state import State
 LONGEST_WAIT = 60.0  # seconds that a host may ask for and be waited for
 _LONGEST_DELAY = 86_400.0
 _LEASE_SECONDS = 5.0  # how long a slot outlives a worker that died in it, beyond the delay
+_LONGEST_SLEEP = 2.0  # between two looks at the time budget
 _REQUESTS_AT_ONCE = 32
 _REQUESTS_TO_AN_UNDELAYED_HOST = 3
 
@@ -21,6 +23,10 @@ class Turn:
     rest: float  # seconds that the host is left alone afterwards; the holder may lengthen it
 
 
+class _Queue(asyncio.Semaphore):
+    free_at = 0.0  # when this worker's own last turn lets go of the host: no use asking the database before
+
+
 class Pacer:
     """The delay runs from the end of one response to the next request, so no lag can bring two requests closer."""
 
@@ -28,14 +34,17 @@ class Pacer:
         self._state = state
         self._longest_wait = max(LONGEST_WAIT, host_delay) + _LEASE_SECONDS
         self._everyone = asyncio.Semaphore(_REQUESTS_AT_ONCE)
-        self._queues: WeakValueDictionary[tuple[str, bool], asyncio.Semaphore] = WeakValueDictionary()
+        self._queues: WeakValueDictionary[tuple[str, bool], _Queue] = WeakValueDictionary()
 
     @asynccontextmanager
     async def turn(self, host: str, delay: float, check: Callable[[], None]) -> AsyncIterator[Turn]:
         """Turns at one host come in the order asked. `check` raises if the turn is no longer wanted."""
         delay = min(delay, _LONGEST_DELAY)
-        width = 1 if delay else _REQUESTS_TO_AN_UNDELAYED_HOST
-        async with self._queues.setdefault((host, bool(delay)), asyncio.Semaphore(width)):
+        queue = self._queues.setdefault((host, bool(delay)), _Queue(1 if delay else _REQUESTS_TO_AN_UNDELAYED_HOST))
+        async with queue:
+            check()
+            if 0 < (known_wait := queue.free_at - time.monotonic()) <= _LONGEST_SLEEP:
+                await asyncio.sleep(known_wait)
             while True:
                 async with self._everyone:
                     check()
@@ -48,11 +57,12 @@ class Pacer:
                         finally:
                             if turn.rest:
                                 self._state.set_slot(host, turn.rest, ours=bool(delay))
+                                queue.free_at = time.monotonic() + turn.rest
                         return
                 if wait > self._longest_wait:
                     raise FetchError(f"crawl delay: the host is not to be asked for {wait:.0f} s more", "deferred")
                 # The holder may finish early, but a whole delay must pass after that.
-                await asyncio.sleep(min(wait, max(delay, 0.05), 1))
+                await asyncio.sleep(min(wait, max(delay, 0.05), _LONGEST_SLEEP))
 
     def rest(self, host: str, seconds: float) -> None:
         self._state.set_slot(host, seconds, ours=False)

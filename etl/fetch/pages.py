@@ -14,6 +14,7 @@ from etl.fetch.redirects import refresh_target
 from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.subresources import Subresources
 from etl.fetch.together import together
+from etl.fetch.tokens import markup_digest
 from etl.fetch.warc import payload_digest, write_response, write_revisit
 from etl.records.capture import Resource
 from etl.records.fetching import FetchRequest, FetchResult
@@ -73,8 +74,9 @@ class PageFetch:
         *hops, response = chain
         for hop in hops:
             write_response(self._warc, hop)
-        result = _judged(request, response, page)
-        write = write_revisit if result.status == "not_modified" else write_response
+        result, stylesheets = _with_page(request, response, page) if page else (_without_page(request, response), [])
+        is_revisit = result.status == "not_modified" and result.payload_digest == request.payload_digest
+        write = write_revisit if is_revisit else write_response
         offset, record_id = write(self._warc, response, result.payload_digest)
         result = replace(
             result,
@@ -84,27 +86,36 @@ class PageFetch:
             record_offset=offset,
             record_id=record_id,
         )
-        if not page or result.status != "fetched":
+        return result, stylesheets
+
+
+def _with_page(request: FetchRequest, response: Response, page: Resource) -> tuple[FetchResult, list[str]]:
+    result = FetchResult(
+        "not_modified",
+        etag=_validator(response, "etag"),
+        last_modified=_validator(response, "last-modified"),
+        payload_digest=payload_digest(response.body),
+        markup_digest=request.markup_digest,
+    )
+    if result.payload_digest == request.payload_digest:
+        return result, []
+    html = decode(page.body, page.content_type)
+    # The digest costs a parse, which is wasted on a page that will answer 304 from now on.
+    if request.payload_digest or not (result.etag or result.last_modified):
+        result = replace(result, markup_digest=markup_digest(html))
+        if result.markup_digest == request.markup_digest:
             return result, []
-        return result, linked_stylesheets(decode(page.body, page.content_type), page.url)
+    return replace(result, status="fetched"), linked_stylesheets(html, page.url)
 
 
-def _judged(request: FetchRequest, response: Response, page: Resource | None) -> FetchResult:
-    etag, last_modified = _validator(response, "etag"), _validator(response, "last-modified")
-    if page:
-        digest = payload_digest(response.body)
-        return FetchResult(
-            "not_modified" if digest == request.payload_digest else "fetched",
-            etag=etag,
-            last_modified=last_modified,
-            payload_digest=digest,
-        )
+def _without_page(request: FetchRequest, response: Response) -> FetchResult:
     if response.status == 304 and (request.etag or request.last_modified):
         return FetchResult(
             "not_modified",
-            etag=etag or request.etag,
-            last_modified=last_modified or request.last_modified,
+            etag=_validator(response, "etag") or request.etag,
+            last_modified=_validator(response, "last-modified") or request.last_modified,
             payload_digest=request.payload_digest,
+            markup_digest=request.markup_digest,
         )
     if response.ok:
         return FetchResult("skipped", f"not HTML: {media_type(response.header('content-type'))[:80] or 'no type'}")

@@ -89,7 +89,7 @@ async def _read(reply: aiohttp.ClientResponse, url: str, purpose: Purpose) -> Re
         declared = reply.content_length or 0
         if response.whole and (declared > purpose.limit or await _read_up_to(reply, body, purpose.limit + 1)):
             raise FetchError(f"too large: over {purpose.limit:,} bytes")
-    else:
+    elif not reply.content.at_eof():
         response.whole = False
         with suppress(TimeoutError, aiohttp.ClientError):
             async with asyncio.timeout(_ERROR_BODY_SECONDS):

@@ -6,7 +6,6 @@ import socketserver
 import threading
 import time
 import zlib
-from dataclasses import replace
 
 import brotli
 import psycopg2
@@ -36,7 +35,9 @@ def css(text):
 
 
 def again(url, result):
-    return FetchRequest(url, result.etag, result.last_modified, result.payload_digest, result.final_url)
+    return FetchRequest(
+        url, result.etag, result.last_modified, result.payload_digest, result.final_url, result.markup_digest
+    )
 
 
 def test_the_warc_holds_redirects_page_and_stylesheets(server, fetch, warc):
@@ -126,7 +127,17 @@ def test_the_same_bytes_are_a_revisit_and_need_no_stylesheet(server, fetch, warc
     assert fetch(again(server.url(), first))[0].status == "not_modified"
     assert warc.records()[-1] == ("revisit", server.url(), 200, b"")
     assert paths(server) == ["/", "/s.css", "/"]
-    assert fetch(replace(again(server.url(), first), payload_digest="sha1:OTHER"))[0].status == "fetched"
+
+
+def test_a_new_token_is_not_a_change_but_its_response_is_kept_whole(server, fetch, warc):
+    server.pages["/"] = f"<!-- 1 -->{PAGE}"
+    [first] = fetch(server.url())
+    server.pages["/"] = f"<!-- 2 -->{PAGE}"
+    [second] = fetch(again(server.url(), first))
+    assert second.status == "not_modified"
+    assert warc.records()[-1] == ("response", server.url(), 200, server.pages["/"].encode())
+    server.pages["/"] = PAGE.replace("few", "dozen")
+    assert fetch(again(server.url(), second))[0].status == "fetched"
 
 
 @pytest.mark.parametrize(
