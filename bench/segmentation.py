@@ -122,7 +122,7 @@ def segmented(layout, scan, settings):
 
 
 def pixels(cache, every):
-    """On `segments`. The widths that part regions were chosen there, so they are also chosen on half and scored on half."""
+    """On `segments`. The widths that part regions were chosen there, so also choose on half and score on half."""
     layouts = dict(list(rendered("segments", cache, truths("segments")).items())[::every])
     scans, table = measure_pixels(layouts, plain_every=4), []
     for in_line, (stacked, beside) in product((30, 45, 60), ((10, 24), (14, 32), (22, 45))):

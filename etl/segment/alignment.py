@@ -82,7 +82,7 @@ def _jumps(ends: Indices, starts: Indices, from_boxes: Floats, to_boxes: Floats)
 
 def _middles(starts: Indices, lengths: Indices, breaks: Mask) -> Indices:
     """The middle of each node in the OCR text. One without a place gets it from its neighbours."""
-    middles = starts + np.minimum(lengths, 2 * _MOST_UNITS) // 2
+    middles: Indices = starts + np.minimum(lengths, 2 * _MOST_UNITS) // 2
     placed = np.flatnonzero(starts != _NOWHERE).tolist()
     for before, after in zip([-1, *placed], [*placed, len(starts)], strict=True):
         between = slice(before + 1, after)

@@ -23,7 +23,7 @@ def images_to_read(layout: Layout, geometry: Geometry, mode: str) -> Indices:
         return np.empty(0, np.intp)
     sizes = geometry.boxes[:, 2:] - geometry.boxes[:, :2]
     large = np.flatnonzero((sizes >= _SMALLEST[mode]).all(axis=1)).tolist()
-    images = np.array([element for element in large if layout.tags[element] in ("img", "canvas")], np.intp)
+    images: Indices = np.array([element for element in large if layout.tags[element] in ("img", "canvas")], np.intp)
     if mode == "on" or not len(images):
         return images
     furniture = _furniture(layout)

@@ -59,7 +59,7 @@ def _lines_in(pixels: Pixels, geometry: Geometry, image: int, strict: bool) -> F
     if not patch.size or not len((marks := find_marks(patch)).lines):
         return np.empty((0, 4), np.float32)
     order = reading_order(marks.lines, find_regions(marks, patch.shape[1], "normal"))
-    lines = marks.lines[np.concatenate(order)] + np.tile(box[:2], 2)
+    lines: Floats = marks.lines[np.concatenate(order)] + np.tile(box[:2], 2)
     # The page's own text may be laid over the image.
     for over in geometry.text_boxes[_overlaps(geometry.text_boxes, box)]:
         lines = lines[~_overlaps(lines, over)]

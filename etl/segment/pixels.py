@@ -67,7 +67,7 @@ def segment_scan(layout: Layout, scan: Scan, options: SegmentOptions) -> Segment
 def _map_texts(
     layout: Layout, texts: Indices, scan: Scan, regions: list[Indices], ocr_texts: list[str], options: SegmentOptions
 ) -> tuple[Indices, float]:
-    """Each text node's region, and the share of characters in nodes that pass the inclusion threshold in some region."""
+    """Each text node's region, and the share of characters in nodes that pass the inclusion threshold anywhere."""
     unit, size = options.gram_unit, options.gram_size
     nodes = [split(layout.texts[text], unit) for text in texts.tolist()]
     index = GramIndex([split(text, unit) for text in ocr_texts], size)

@@ -100,7 +100,7 @@ def depth_in(layout: Layout, chosen: Mask) -> Indices:
 
 def _names(layout: Layout, elements: Indices) -> Indices:
     distinct, inverse = np.unique(elements, return_inverse=True)
-    given = (layout.attributes[element] if element >= 0 else {} for element in distinct.tolist())
+    given: list[dict[str, str]] = [layout.attributes[each] if each >= 0 else {} for each in distinct.tolist()]
     return np.array([_name_bits(each.get("class", ""), each.get("id", "")) for each in given], np.intp)[inverse]
 
 

@@ -18,6 +18,7 @@ from etl.segment.blocks import Indices, nearest
 from etl.segment.seams import Seams
 
 _DECORATIONS = np.array([BORDER_TOP, BORDER_BOTTOM, BORDER_LEFT | BORDER_RIGHT, BACKGROUND_IMAGE, FLOATED])
+_OUTWARD = np.array([1, 1, -1, -1], np.float32)  # lets one minimum find all four sides
 
 
 def visual_features(layout: Layout, geometry: Geometry, seams: Seams, boxes: Floats, threshold: float) -> Floats:
@@ -80,6 +81,6 @@ def _hulls(boxes: Floats, seams: Seams, elements: Indices, bare: Floats) -> Floa
     """The box around each element's paragraphs."""
     distinct, inverse = np.unique(elements, return_inverse=True)
     spans = np.column_stack([seams.firsts[distinct], seams.ends[distinct]]).ravel()
-    padded = np.vstack([boxes, boxes[-1:]]) * np.float32([1, 1, -1, -1])
-    hulls = np.minimum.reduceat(padded, spans)[::2] * np.float32([1, 1, -1, -1])
+    padded = np.vstack([boxes, boxes[-1:]]) * _OUTWARD
+    hulls = np.minimum.reduceat(padded, spans)[::2] * _OUTWARD
     return np.where((elements < 0)[:, None], bare, hulls[inverse])

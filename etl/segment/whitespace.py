@@ -1,5 +1,6 @@
 """Breuel's whitespace cover ("Two geometric algorithms for layout analysis", 2002)."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
 
@@ -14,12 +15,18 @@ def empty_rectangles(bound: Rectangle, obstacles: Sequence[Rectangle], min_side:
     """
     queue = [(0, bound, obstacles)]
     queued = {bound}
+    # For each side of a rectangle, by its coordinate: the obstacles that would stop it from moving out.
+    stops: list[dict[int, list[Rectangle]]] = [defaultdict(list) for _ in range(4)]
+    for box in obstacles:
+        for side in range(4):
+            stops[side][box[side - 2]].append(box)
     while queue:
         _, rectangle, candidates = heappop(queue)
         left, top, right, bottom = rectangle
         inside = [box for box in candidates if box[0] < right and box[2] > left and box[1] < bottom and box[3] > top]
         if not inside:
-            yield rectangle
+            if all(rectangle[side] == bound[side] or _is_stopped(rectangle, side, stops[side]) for side in range(4)):
+                yield rectangle
             continue
         x, y = left + right, top + bottom
         pivot = min(inside, key=lambda box: abs(box[0] + box[2] - x) + abs(box[1] + box[3] - y))
@@ -33,3 +40,10 @@ def empty_rectangles(bound: Rectangle, obstacles: Sequence[Rectangle], min_side:
             if width >= min_side and height >= min_side and part not in queued:
                 queued.add(part)
                 heappush(queue, (-width * height, part, inside))
+
+
+def _is_stopped(rectangle: Rectangle, side: int, stops: dict[int, list[Rectangle]]) -> bool:
+    along = 1 - side % 2
+    return any(
+        box[along] < rectangle[along + 2] and box[along + 2] > rectangle[along] for box in stops[rectangle[side]]
+    )
