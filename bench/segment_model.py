@@ -14,12 +14,12 @@ import numpy as np
 from bench.segment_pages import bcubed, rendered, truths
 from etl.records.layout import Layout
 from etl.segment.blocks import hidden_texts
-from etl.segment.cuts import choose_cuts
-from etl.segment.forest import MODELS, Forest
-from etl.segment.learned import seam_features
-from etl.segment.seams import Seams, find_seams
-from etl.segment.structure import with_hidden_blocks
-from etl.segment.tree_features import tree_features
+from etl.segment.learned.cuts import choose_cuts
+from etl.segment.learned.forest import MODELS, Forest
+from etl.segment.learned.seams import Seams, find_seams
+from etl.segment.learned.structure import with_hidden_blocks
+from etl.segment.learned.tree_features import tree_features
+from etl.segment.learned.visual import seam_features
 
 TREES = {"visual": 300, "tree": 150}
 LEVELS = 5

@@ -1,7 +1,7 @@
 """Rendered and labelled pages for the segmentation benchmarks."""
 
 import runpy
-from collections.abc import Container
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
@@ -22,9 +22,9 @@ def truths(name: str) -> dict[str, dict]:
     return {truth["url"]: truth for truth in SCORER["read_jsonl"](SHARED / "corpus" / f"{name}.truth.jsonl.gz")}
 
 
-def rendered(name: str, folder: Path | None, pictures: Container[str] = ()) -> dict[str, Layout]:
+def rendered(name: str, folder: Path | None, pictures: Collection[str] = ()) -> dict[str, Layout]:
     """The layouts of a labelled set, or with pictures those of the given URLs. `folder` keeps them for next time."""
-    file = folder and folder / f"{name}{'.pictures' * bool(pictures)}.msgpack"
+    file = folder and folder / (f"{name}.{len(pictures)}-pictures.msgpack" if pictures else f"{name}.msgpack")
     if file and file.exists():
         packed = msgspec.msgpack.decode(file.read_bytes())
     else:

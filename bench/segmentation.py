@@ -22,13 +22,14 @@ from PIL import Image
 from bench.segment_pages import SCORER, bcubed, rendered, truths
 from etl.extract import extract
 from etl.page import make_document, renderer_for
-from etl.segment import regions, segment, wants_picture
+from etl.segment import segment, wants_picture
 from etl.segment.blocks import hidden_texts
 from etl.segment.body_images import images_to_read
-from etl.segment.languages import language_of
 from etl.segment.ocr import UnreadableError
-from etl.segment.picture import decode
-from etl.segment.pixels import scan_picture, segment_scan
+from etl.segment.pixels import regions
+from etl.segment.pixels.languages import language_of
+from etl.segment.pixels.picture import decode
+from etl.segment.pixels.scan import scan_picture, segment_scan
 from etl.settings import Settings
 from tests.segment.drawn import image_article
 
@@ -123,7 +124,7 @@ def segmented(layout, scan, settings):
 
 def pixels(cache, every):
     """On `segments`. The widths that part regions were chosen there, so also choose on half and score on half."""
-    layouts = dict(list(rendered("segments", cache, truths("segments")).items())[::every])
+    layouts = rendered("segments", cache, list(truths("segments"))[::every])
     scans, table = measure_pixels(layouts, plain_every=4), []
     for in_line, (stacked, beside) in product((30, 45, 60), ((10, 24), (14, 32), (22, 45))):
         with patch.multiple(regions, _STACKED_IN_LINE=in_line, _STACKED=stacked, _SIDE_BY_SIDE=beside):
@@ -148,13 +149,13 @@ def chinese_texts():
 
 def chinese(cache, every):
     """Every second Chinese page of `magic`; the mapping was developed on the others."""
-    measure_pixels(dict(list(rendered("magic", cache, chinese_texts()).items())[1 :: 2 * every]), plain_every=3)
+    measure_pixels(rendered("magic", cache, list(chinese_texts())[1 :: 2 * every]), plain_every=3)
 
 
 def styled(cache, every):
     """Word F1 of the body, by pixels and rules."""
     scores, fell_back = defaultdict(list), 0
-    for url, layout in list(rendered("styled", cache, truths("styled")).items())[::every]:
+    for url, layout in rendered("styled", cache, list(truths("styled"))[::every]).items():
         try:
             scan = scan_picture(layout, Settings())
         except UnreadableError:

@@ -9,9 +9,9 @@ from etl.records.document import Segmentation
 from etl.records.layout import Layout
 from etl.segment.body_images import images_to_read, may_have_unmeasured_body
 from etl.segment.gaps import segment_by_threshold
-from etl.segment.learned import segment_by_model
+from etl.segment.learned.structure import segment_by_structure
+from etl.segment.learned.visual import segment_by_model
 from etl.segment.ocr import UnreadableError
-from etl.segment.structure import segment_by_structure
 from etl.settings.segment import SegmentOptions
 
 
@@ -21,7 +21,7 @@ def segment(layout: Layout, options: SegmentOptions) -> Segmentation:
     try:
         if not layout.picture:
             raise UnreadableError("the layout has no picture")
-        from etl.segment.pixels import scan_picture, segment_scan
+        from etl.segment.pixels.scan import scan_picture, segment_scan
 
         return segment_scan(layout, scan_picture(layout, options), options)
     except UnreadableError as error:
@@ -45,7 +45,7 @@ def add_pixel_text(layout: Layout, options: SegmentOptions) -> Layout:
     images = images_to_read(layout, layout.geometry, options.ocr)
     if not len(images):
         return layout
-    from etl.segment.pixel_text import with_pixel_text
+    from etl.segment.pixels.image_text import with_pixel_text
 
     try:
         return with_pixel_text(layout, layout.geometry, images, options)

@@ -1,4 +1,4 @@
-"""From a label on each text node to numbered blocks with boxes."""
+"""What all segmenters share: numbering blocks, enclosing boxes, and walking up the tree."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,3 +39,8 @@ def nearest(layout: Layout, chosen: Mask) -> Indices:
     while not np.array_equal(found, higher := found[found]):
         found = higher
     return found
+
+
+def depth_in(layout: Layout, chosen: Mask) -> Indices:
+    """For each element, how many chosen elements it is or lies in."""
+    return np.cumsum(chosen - np.bincount(layout.ends[chosen], minlength=len(chosen) + 1)[:-1])

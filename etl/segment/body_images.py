@@ -5,8 +5,7 @@ import re
 import numpy as np
 
 from etl.records.layout import HIDDEN, Geometry, Layout
-from etl.segment.blocks import Indices, Mask
-from etl.segment.tree_features import depth_in
+from etl.segment.blocks import Indices, Mask, depth_in
 
 _SMALLEST = {"auto": (300, 60), "on": (100, 30)}  # width and height; a long image often comes in slices
 _LEAST_AREA = 100_000

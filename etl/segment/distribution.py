@@ -7,8 +7,8 @@ from etl.records.layout import Floats, Layout
 from etl.segment.atoms import find_atoms
 from etl.segment.blocks import Mask, hidden_texts
 from etl.segment.gaps import atom_gaps
-from etl.segment.learned import paragraph_gaps
-from etl.segment.seams import find_seams
+from etl.segment.learned.seams import find_seams
+from etl.segment.learned.visual import paragraph_gaps
 from etl.settings.segment import SegmentOptions
 
 

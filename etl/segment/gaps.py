@@ -7,7 +7,7 @@ from etl.records.layout import Floats, Geometry, Layout
 from etl.segment.adjacency import adjacent_pairs, distances, merge
 from etl.segment.atoms import Atoms, find_atoms
 from etl.segment.blocks import Indices, block_count, enclose
-from etl.segment.structure import with_hidden_blocks
+from etl.segment.learned.structure import with_hidden_blocks
 from etl.segment.thresholds import estimate
 from etl.settings.segment import SegmentOptions
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from etl.segment.adjacency import adjacent_pairs, distances, merge, overlap_rates
-from etl.segment.whitespace import empty_rectangles
+from etl.segment.pixels.whitespace import empty_rectangles
 
 SIDE = 9
 

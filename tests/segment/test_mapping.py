@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from etl.render.markup import read_markup
-from etl.segment.alignment import align
-from etl.segment.grams import GramIndex, grams, split
-from etl.segment.languages import language_of
-from etl.segment.mapping import UNMAPPED, best_blocks, map_as_published, settle
+from etl.segment.pixels.alignment import align
+from etl.segment.pixels.grams import GramIndex, grams, split
+from etl.segment.pixels.languages import language_of
+from etl.segment.pixels.mapping import UNMAPPED, best_blocks, map_as_published, settle
 
 
 def rates(text, *blocks, unit="character"):

@@ -74,7 +74,7 @@ def test_a_live_image_of_unknown_size_is_fetched_and_read(render):
 
 
 def test_a_photo_gallery_gains_nothing_and_costs_no_ocr(render, monkeypatch):
-    monkeypatch.delattr("etl.segment.pixel_text.read_lines")
+    monkeypatch.delattr("etl.segment.pixels.image_text.read_lines")
     layout = render(page("".join(img(photo(seed)) for seed in range(3))))
     assert layout.picture
     assert add_pixel_text(layout, Settings()) is layout
@@ -95,8 +95,13 @@ def test_an_ordinary_article_is_read_only_when_asked(render):
 
 
 def test_a_missing_language_is_named_in_the_row(render, monkeypatch):
-    for module in "ocr", "languages", "pixel_text":
+    for module in "ocr", "pixels.languages", "pixels.image_text":
         monkeypatch.setattr(f"etl.segment.{module}.installed_languages", lambda: {"eng"})
     document = make_document(render(image_article(CHINESE)), Settings())
     assert not document.used_ocr
     assert "tesseract-ocr-chi-sim" in document.fallback_reason
+
+
+def test_an_image_laid_over_its_placeholder_is_read_once(render):
+    image = f'<div style="position:absolute;top:60px">{img(draw_text(ENGLISH))}</div>'
+    assert len(add_pixel_text(render(page(image * 2)), Settings()).ocr_confidences) == len(ENGLISH)

@@ -88,7 +88,7 @@ def test_without_a_picture_or_a_match_it_falls_back_and_says_so(render):
 def test_a_missing_language_is_named(render, monkeypatch):
     with pytest.raises(PagecutError, match=r"language xyz_abc.*tesseract-ocr-xyz-abc"):
         ocr.check_tesseract(Settings(ocr_languages="eng+xyz_abc"))
-    for module in "ocr", "languages":
+    for module in "ocr", "pixels.languages":
         monkeypatch.setattr(f"etl.segment.{module}.installed_languages", lambda: {"eng"})
     russian = checked(render("<p>Паром уходит в полдень</p>", segmenter="pixels"), segmenter="pixels")
     assert russian.segmenter == "gaps"

@@ -15,7 +15,7 @@ from etl.records.layout import (
 )
 from etl.segment.adjacency import distances, overlap_rates
 from etl.segment.blocks import Indices, nearest
-from etl.segment.seams import Seams
+from etl.segment.learned.seams import Seams
 
 _DECORATIONS = np.array([BORDER_TOP, BORDER_BOTTOM, BORDER_LEFT | BORDER_RIGHT, BACKGROUND_IMAGE, FLOATED])
 _OUTWARD = np.array([1, 1, -1, -1], np.float32)  # lets one minimum find all four sides

@@ -44,6 +44,5 @@ def empty_rectangles(bound: Rectangle, obstacles: Sequence[Rectangle], min_side:
 
 def _is_stopped(rectangle: Rectangle, side: int, stops: dict[int, list[Rectangle]]) -> bool:
     along = 1 - side % 2
-    return any(
-        box[along] < rectangle[along + 2] and box[along + 2] > rectangle[along] for box in stops[rectangle[side]]
-    )
+    start, end = rectangle[along], rectangle[along + 2]
+    return any(box[along] < end and box[along + 2] > start for box in stops[rectangle[side]])

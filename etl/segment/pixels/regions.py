@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from etl.records.layout import Floats, Ints
 from etl.segment.adjacency import adjacent_pairs, distances, merge
 from etl.segment.blocks import Indices, block_count, enclose, number_blocks
-from etl.segment.picture import Marks
+from etl.segment.pixels.picture import Marks
+from etl.segment.pixels.whitespace import empty_rectangles
 from etl.segment.thresholds import nearest_to_target
-from etl.segment.whitespace import empty_rectangles
 
 # How thick an empty rectangle must be, in pixels, to part two marks.
 _STACKED = 14

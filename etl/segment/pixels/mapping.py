@@ -3,8 +3,7 @@
 import numpy as np
 
 from etl.records.layout import Floats, Layout
-from etl.segment.blocks import Indices
-from etl.segment.tree_features import depth_in
+from etl.segment.blocks import Indices, depth_in
 
 UNMAPPED = -1
 

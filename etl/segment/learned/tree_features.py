@@ -7,24 +7,24 @@ from zlib import crc32
 import numpy as np
 
 from etl.records.layout import BOLD, Floats, Layout
-from etl.segment.blocks import Indices, Mask
-from etl.segment.seams import KIND, Seams
+from etl.segment.blocks import Indices, depth_in
+from etl.segment.learned.seams import KIND, Seams
 
 _ONE_HOT = np.eye(len(KIND), dtype=np.float32)[:, : KIND["link"]]
-_NAME_GROUPS = [
-    re.compile(words)
-    for words in (
-        "foot|copyright|legal|bottom",
-        "head|top|banner|logo",
-        "nav|menu|tab|crumb",
-        "side|col|left|right|rail",
-        "content|main|body|article|post|entry|text",
-        "widget|module|box|block|section|panel",
-        "item|first|last|odd|even|row",
-        "title|caption|meta|date|more",
-        "wrap|container|page",
-    )
-]
+_NAME_GROUPS = (
+    "foot copyright legal bottom",
+    "head top banner logo",
+    "nav menu tab crumb",
+    "side col left right rail",
+    "content main body article post entry text",
+    "widget module box block section panel",
+    "item first last odd even row",
+    "title caption meta date more",
+    "wrap container page",
+)
+_NAME_BITS = {word: 2 << place for place, words in enumerate(_NAME_GROUPS) for word in words.split()}
+_NAME_WORD = re.compile("|".join(_NAME_BITS))
+_NAME_LENGTH = 64  # what follows is mostly utility classes
 
 
 def tree_features(layout: Layout, seams: Seams) -> Floats:
@@ -93,21 +93,24 @@ def tree_features(layout: Layout, seams: Seams) -> Floats:
     )
 
 
-def depth_in(layout: Layout, chosen: Mask) -> Indices:
-    """For each element, how many chosen elements it is or lies in."""
-    return np.cumsum(chosen - np.bincount(layout.ends[chosen], minlength=len(chosen) + 1)[:-1])
-
-
 def _names(layout: Layout, elements: Indices) -> Indices:
-    distinct, inverse = np.unique(elements, return_inverse=True)
-    given: list[dict[str, str]] = [layout.attributes[each] if each >= 0 else {} for each in distinct.tolist()]
-    return np.array([_name_bits(each.get("class", ""), each.get("id", "")) for each in given], np.intp)[inverse]
+    """Low bits: whether each has an id, and the groups of its names' words. From bit 16: a hash of its first class."""
+    named = np.zeros(len(layout.tags) + 1, np.intp)
+    named[elements] = 1
+    named[-1] = 0
+    distinct = np.flatnonzero(named)
+    named[distinct] = [
+        _class_bits(given.get("class", "")[:_NAME_LENGTH]) | (_word_bits(given["id"]) | 1 if "id" in given else 0)
+        for given in map(layout.attributes.__getitem__, distinct.tolist())
+    ]
+    return named[elements]
 
 
-@lru_cache(maxsize=8192)
-def _name_bits(classes: str, identifier: str) -> int:
-    """Low bits: whether it has an id, and the groups of words in its names. From bit 16: a hash of its first class."""
-    names = f"{classes} {identifier}".lower()
-    bits = sum(2 << place for place, group in enumerate(_NAME_GROUPS) if group.search(names))
-    first_class = classes.strip().partition(" ")[0].rstrip("0123456789")
-    return bool(identifier) | bits | crc32(first_class.encode(errors="replace")) << 16
+@lru_cache(maxsize=4096)
+def _class_bits(classes: str) -> int:
+    first = classes.lstrip().partition(" ")[0].rstrip("0123456789")
+    return _word_bits(classes) | crc32(first.encode(errors="replace")) << 16
+
+
+def _word_bits(names: str) -> int:
+    return sum(set(map(_NAME_BITS.__getitem__, _NAME_WORD.findall(names[:_NAME_LENGTH].lower()))))

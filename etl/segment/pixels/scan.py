@@ -7,15 +7,15 @@ import numpy as np
 
 from etl.records.document import Segmentation
 from etl.records.layout import PARAGRAPH_BREAK, Layout
-from etl.segment.alignment import align
 from etl.segment.blocks import Indices, block_count, hidden_texts
-from etl.segment.grams import GramIndex, split
-from etl.segment.languages import choose_languages
-from etl.segment.mapping import best_blocks, map_as_published
+from etl.segment.learned.structure import with_hidden_blocks
 from etl.segment.ocr import Reading, UnreadableError, pool, read_lines
-from etl.segment.picture import Marks, decode, find_marks, line_image
-from etl.segment.regions import find_regions, reading_order
-from etl.segment.structure import with_hidden_blocks
+from etl.segment.pixels.alignment import align
+from etl.segment.pixels.grams import GramIndex, split
+from etl.segment.pixels.languages import choose_languages
+from etl.segment.pixels.mapping import best_blocks, map_as_published
+from etl.segment.pixels.picture import Marks, decode, find_marks, line_image
+from etl.segment.pixels.regions import find_regions, reading_order
 from etl.settings.segment import SegmentOptions
 
 # Tesseract's time goes by the width of a line. Mapping bears the few errors that narrower letters bring.

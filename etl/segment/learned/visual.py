@@ -6,12 +6,12 @@ from etl.records.document import Segmentation
 from etl.records.layout import Floats, Geometry, Ints, Layout
 from etl.segment.adjacency import distances
 from etl.segment.blocks import block_count, enclose, hidden_texts, nearest
-from etl.segment.cuts import choose_cuts
-from etl.segment.forest import load_forest
-from etl.segment.seams import KIND, Seams, find_seams
-from etl.segment.structure import segment_by_structure, with_hidden_blocks
-from etl.segment.tree_features import tree_features
-from etl.segment.visual_features import visual_features
+from etl.segment.learned.cuts import choose_cuts
+from etl.segment.learned.forest import load_forest
+from etl.segment.learned.seams import KIND, Seams, find_seams
+from etl.segment.learned.structure import segment_by_structure, with_hidden_blocks
+from etl.segment.learned.tree_features import tree_features
+from etl.segment.learned.visual_features import visual_features
 
 
 def segment_by_model(layout: Layout, geometry: Geometry, granularity: str) -> Segmentation:

@@ -10,7 +10,7 @@ import numpy as np
 from etl.records.layout import Floats
 from etl.segment.blocks import Indices
 
-MODELS = Path(__file__).with_name("models")
+MODELS = Path(__file__).parents[1] / "models"
 _ROWS_AT_ONCE = 2048
 
 

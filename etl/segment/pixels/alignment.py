@@ -11,7 +11,7 @@ import numpy as np
 
 from etl.records.layout import Floats
 from etl.segment.blocks import Indices, Mask
-from etl.segment.grams import Units
+from etl.segment.pixels.grams import Units
 
 _BEAM = 24
 _MOST_UNITS = 160  # a node's start is enough to place it

@@ -7,10 +7,10 @@ from PIL.Image import Image
 
 from etl.records.layout import PARAGRAPH_BREAK, Floats, Geometry, Layout
 from etl.segment.blocks import Indices, Mask, block_count, enclose, number_blocks
-from etl.segment.languages import choose_languages
 from etl.segment.ocr import Reading, installed_languages, pool, read_lines, require
-from etl.segment.picture import Pixels, crop, decode, find_marks, line_image
-from etl.segment.regions import find_regions, reading_order
+from etl.segment.pixels.languages import choose_languages
+from etl.segment.pixels.picture import Pixels, crop, decode, find_marks, line_image
+from etl.segment.pixels.regions import find_regions, reading_order
 from etl.settings.segment import SegmentOptions
 
 _LEAST_CONFIDENCE = 0.6
@@ -31,7 +31,11 @@ class _Paragraph:
 
 def with_pixel_text(layout: Layout, geometry: Geometry, images: Indices, options: SegmentOptions) -> Layout:
     pixels, strict = decode(layout.picture), options.ocr == "auto"
-    found = {image: lines for image in images.tolist() if len(lines := _lines_in(pixels, geometry, image, strict))}
+    found: dict[int, Floats] = {}
+    taken = geometry.text_boxes  # the page's own text, or another image, may be laid over an image
+    for image in images.tolist():
+        if len(lines := _lines_in(pixels, geometry.boxes[image], taken, strict)):
+            found[image], taken = lines, np.concatenate([taken, lines])
     if not found:
         return layout
     line_images = [line_image(pixels, line) for lines in found.values() for line in lines]
@@ -45,6 +49,8 @@ def with_pixel_text(layout: Layout, geometry: Geometry, images: Indices, options
         for paragraph in _paragraphs(image, lines, [next(readings) for _ in lines])
         if paragraph.reading.confidence >= _LEAST_CONFIDENCE and any(map(str.isalnum, paragraph.reading.text))
     ]
+    if not paragraphs and strict:
+        remark = remark or f"ocr: an image seems to hold text, but not in the language {languages}; see --ocr-languages"
     if sum(len(paragraph.reading.text.encode()) for paragraph in paragraphs) < (_LEAST_BYTES if strict else 1):
         return replace(layout, fallback_reason=layout.fallback_reason or remark)
     if geometry.boxes[list(found), 3].max() > len(pixels) + 1:
@@ -52,16 +58,15 @@ def with_pixel_text(layout: Layout, geometry: Geometry, images: Indices, options
     return replace(_inserted(layout, geometry, paragraphs), fallback_reason=layout.fallback_reason or remark)
 
 
-def _lines_in(pixels: Pixels, geometry: Geometry, image: int, strict: bool) -> Floats:
+def _lines_in(pixels: Pixels, box: Floats, taken: Floats, strict: bool) -> Floats:
     """The boxes of an image's lines of text in reading order; none if it looks like a photo."""
-    box = np.maximum(geometry.boxes[image], 0)
+    box = np.maximum(box, 0)
     patch = crop(pixels, box)
     if not patch.size or not len((marks := find_marks(patch)).lines):
         return np.empty((0, 4), np.float32)
     order = reading_order(marks.lines, find_regions(marks, patch.shape[1], "normal"))
     lines: Floats = marks.lines[np.concatenate(order)] + np.tile(box[:2], 2)
-    # The page's own text may be laid over the image.
-    for over in geometry.text_boxes[_overlaps(geometry.text_boxes, box)]:
+    for over in taken[_overlaps(taken, box)]:
         lines = lines[~_overlaps(lines, over)]
     widths, heights = (lines[:, 2:] - lines[:, :2]).T
     cover = (widths * heights)[widths >= _LONG_LINE * heights].sum() / patch.size

@@ -1,0 +1,1 @@
+"""What is done with a picture: blocks from its whitespace, and text from its images."""
