@@ -1,5 +1,6 @@
 """A trained model and its file: NumPy arrays in a zip archive, with no pickle."""
 
+import io
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -59,12 +60,13 @@ class Model:
         votes = inputs.masses @ logits[:, :, 1:].mean(0) / inputs.masses.sum()
         return Prediction(sigmoid(logits[:, :, 0]).mean(0), votes, inputs.word_counts)
 
-    def save(self, path: Path) -> None:
+    def to_bytes(self) -> bytes:
         arrays = {name: getattr(self.encoding, name) for name in Encoding.__annotations__}
         for number, weights in enumerate(self.networks):
             arrays |= {f"{number}.{name}": values.astype(np.float16) for name, values in weights.items()}
-        with path.open("wb") as file:
-            np.savez(file, format=FORMAT, calibration=self.calibration, **arrays)
+        file = io.BytesIO()
+        np.savez(file, format=FORMAT, calibration=self.calibration, **arrays)
+        return file.getvalue()
 
 
 def load_model(options: ExtractOptions) -> Model:

@@ -6,9 +6,10 @@ from etl.extract.metadata.statements import Statements
 from etl.extract.paragraphs import Paragraphs
 from etl.extract.tree import Mask, Numbers, Tree, running_total
 from etl.extract.words import Words
+from etl.web.urls import host_of
 
 _HEADING_RANKS = {"h1": 1.0, "h2": 0.5, "h3": 0.3, "h4": 0.2, "h5": 0.15, "h6": 0.1}
-_STATED = ("title", "shared title", "description", "article body")
+_STATED = ("title", "shared title", "description", "article body", "things", "reviews")
 
 
 class Page:
@@ -16,6 +17,7 @@ class Page:
 
     def __init__(self, tree: Tree, unwanted: Mask | None = None) -> None:
         self.tree, self.layout = tree, tree.layout
+        self.host = host_of(tree.layout.url).removeprefix("www.")
         self.paragraphs = paragraphs = Paragraphs(tree, unwanted)
         self.statements = said = Statements(tree.layout.head)
         stated = [
@@ -23,6 +25,8 @@ class Page:
             next(said.meta("og:title twitter:title"), "") or next(said.linked_text("headline"), ""),
             next(said.meta("description og:description twitter:description"), ""),
             next(said.linked_text("articleBody"), ""),
+            said.strings(("description", "name", "text"), ("itemListElement", "item", "acceptedAnswer")),
+            said.strings(("reviewBody",), ("review",)),
         ]
         self.words = Words(paragraphs.texts + stated)
         self.word_counts = self.words.counts[: len(paragraphs)]

@@ -7,6 +7,8 @@ import numpy as np
 from etl.extract.network import sigmoid
 from etl.extract.tree import Mask, Numbers
 
+UNCALIBRATED = np.array([0.0, 1.0, 0.0, 0.0, 0.0])  # the confidence is then the expected F1
+
 
 @dataclass(slots=True)
 class Prediction:

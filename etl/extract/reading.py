@@ -46,10 +46,12 @@ def read(tree: Tree, names: Names, unwanted: Mask) -> Reading:
             inner = tree.texts_within(whole) & (reading.breaks == PARAGRAPH_BREAK)
             inner[layout.first_texts[whole]] = False
             reading.breaks[inner] = LINE_BREAK
-    unread = tree.texts_within(tree.tagged(_UNREAD) | unwanted) | _hidden_among_visible(reading)
+    unread = tree.texts_within(tree.tagged(_UNREAD)) | _hidden_among_visible(reading)
     for node in ((lengths <= 3) & tree.texts_within(tree.tagged("a"))).nonzero()[0].tolist():
         if reading.texts[node].strip() in _PERMALINK_SIGNS:
             unread[node] |= node + 1 == len(flags) or reading.breaks[node + 1] or reading.breaks[node]
+    unread[list(layout.ocr_confidences)] = False
+    unread |= tree.texts_within(unwanted)
     for node in unread.nonzero()[0].tolist():
         reading.texts[node] = " " if reading.texts[node][:1].isspace() else ""
         reading.formulas.pop(node, None)

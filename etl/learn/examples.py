@@ -8,6 +8,7 @@ from etl.extract.features.inputs import Inputs, inputs_of
 from etl.extract.network import PAGE_TYPES
 from etl.extract.page import Page
 from etl.extract.tree import Numbers
+from etl.extract.words import WORD
 from etl.learn.alignment import holding, shares_in_text
 from etl.learn.truth import Truth
 
@@ -21,6 +22,7 @@ class Example:
     weights: Numbers  # what a wrong answer costs; 0 where the truth is silent
     words: Numbers | None  # None if the truth does not give the whole body, so that there is no F1 to raise
     page_type: int | None
+    true_words: int = 0
 
 
 def example_of(page: Page, truth: Truth) -> Example:
@@ -34,7 +36,9 @@ def example_of(page: Page, truth: Truth) -> Example:
     targets = shares_in_text(page, truth.text)
     sizes = (page.word_counts + 1.0) ** 0.75 * (page.word_counts > 0)
     weights = sizes / (sizes @ (0.2 + 0.8 * targets) + 1)
-    return Example(inputs, targets, weights, page.word_counts.astype(np.float32), page_type)
+    return Example(
+        inputs, targets, weights, page.word_counts.astype(np.float32), page_type, len(WORD.findall(truth.text))
+    )
 
 
 def _from_snippets(page: Page, inputs: Inputs, truth: Truth) -> tuple[Numbers, Numbers]:
@@ -44,9 +48,9 @@ def _from_snippets(page: Page, inputs: Inputs, truth: Truth) -> tuple[Numbers, N
     wanted = [places for places in holding(page, truth.wanted) if places.any()]
     sure = [int(places.argmax()) for places in wanted if places.sum() == 1]
     if len(sure) > 1:
-        index, (firsts, ends) = np.arange(count), inputs.contexts
+        index, peers = np.arange(count), inputs.contexts[0, :, -1]
         first, last = min(sure), max(sure)
-        with_body = np.isin(firsts[:, -1], firsts[sure, -1]) & (index >= first) & (index <= last)
+        with_body = np.isin(peers, peers[sure]) & (index >= first) & (index <= last)
         holder = page.tree.holders(page.paragraphs.starts[[first]], page.paragraphs.ends[[last]] - 1)
         far = ~page.paragraphs.within(page.tree.mask(holder)) & ((index < first - 6) | (index > last + 6))
         sizes = (page.word_counts + 1.0) ** 0.75

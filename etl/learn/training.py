@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,22 +12,17 @@ from etl.extract.tree import Numbers
 from etl.learn.batches import batch_of
 from etl.learn.examples import Example
 from etl.learn.gradients import backward, loss_and_slopes
+from etl.learn.lessons import Lesson
 from etl.learn.optimiser import Optimiser
 
 WIDTH, MESSAGE_WIDTH, WORD_WIDTH, NAME_WIDTH = 64, 12, 16, 8
 BATCH_PAGES = 8
 KEPT_SHARE = 0.9
+VARIANT_SHARE = 0.3
+OTHER_TYPES = 1.0
+LONG_PAGE = 350  # paragraphs; a longer page costs more than it teaches, and is seen less often
 FEWEST_SITES = 5  # a token that fewer sites use gets no embedding
 MOST_TOKENS = 20_000
-
-
-@dataclass(slots=True)
-class Lesson:
-    """A labelled page. Each epoch sees one of its versions, such as that of either reader."""
-
-    site: str
-    versions: list[Example]
-    weight: float = 1  # how often an epoch sees it
 
 
 def fit_encoding(lessons: list[Lesson]) -> Encoding:
@@ -52,13 +46,13 @@ def train_network(
     weights = initial_weights(encoding, random)
     optimiser = Optimiser(weights)
     noise = ((random.random((4096, WIDTH)) < KEPT_SHARE) / KEPT_SHARE).astype(np.float32)
-    frequencies = np.array([lesson.weight for lesson in lessons])
+    frequencies = np.array([_frequency(lesson) for lesson in lessons])
     for epoch in range(epochs):
         repeats = (frequencies + random.random(len(lessons))).astype(int)
         order = random.permutation(np.arange(len(lessons)).repeat(repeats))
         for start in range(0, len(order), BATCH_PAGES):
-            versions = [lessons[number].versions for number in order[start : start + BATCH_PAGES]]
-            batch = batch_of([choices[random.integers(len(choices))] for choices in versions], encoding, random)
+            chosen = [_version(lessons[number], random) for number in order[start : start + BATCH_PAGES]]
+            batch = batch_of(chosen, encoding, random)
             dropout = list(noise.take(random.integers(len(noise), size=(LAYERS + 1, batch.bounds[-1])), 0))
             trace = forward(weights, batch.inputs, dropout)
             slopes = loss_and_slopes(batch, trace.logits)[1]
@@ -90,3 +84,15 @@ def _widespread(sites: list[list[Numbers]]) -> Numbers:
     tokens, uses = np.unique(np.concatenate([np.unique(np.concatenate(site)) for site in sites]), return_counts=True)
     commonest = (-uses).argsort(kind="stable")[: min((uses >= FEWEST_SITES).sum(), MOST_TOKENS)]
     return tokens[commonest].astype(np.int32)
+
+
+def _frequency(lesson: Lesson) -> float:
+    """How often an epoch sees the page. Articles are the commonest pages, and the easiest."""
+    example = lesson.versions[0]
+    return (OTHER_TYPES if example.page_type else 1.0) * min(1.0, float(np.sqrt(LONG_PAGE / len(example.targets))))
+
+
+def _version(lesson: Lesson, random: np.random.Generator) -> Example:
+    if lesson.variant and random.random() < VARIANT_SHARE:
+        return lesson.variant
+    return lesson.versions[random.integers(len(lesson.versions))]

@@ -10,7 +10,7 @@ from etl.settings.options import Options
 
 def host_and_selector(rule: str) -> tuple[str, str]:
     host, _, selector = rule.partition("=")
-    return host.strip().lower().encode("idna").decode(), selector.strip()
+    return host.strip().lower(), selector.strip()
 
 
 class ExtractOptions(Options):

@@ -5,6 +5,7 @@ from itertools import chain
 
 import numpy as np
 
+from etl.extract.features.look import look_features
 from etl.extract.features.naming import label, mark_columns, page_tokens
 from etl.extract.features.structure import Structure
 from etl.extract.features.text import text_features
@@ -70,7 +71,9 @@ def inputs_of(page: Page) -> Inputs:
     marked = element_marks.any(1) & (shares < 0.9)
     marks_above = spread(element_marks[marked] * (1.2 - shares[marked, None]), ranges[marked], count)
 
-    features = np.vstack([*rows, *structure.features(), np.minimum(marks_above.T, 1.5)], dtype=np.float32).T
+    features = np.vstack(
+        [*rows, *structure.features(), look_features(page, prose), np.minimum(marks_above.T, 1.5)], dtype=np.float32
+    ).T
     peer_order = structure.peers.argsort(kind="stable")
     return Inputs(
         features=features,

@@ -61,7 +61,7 @@ class Structure:
             np.arcsinh(depths - depths @ prose / self._all_prose),
             stated * np.array([distance == 0, distance > 0, np.arcsinh(distance), np.arcsinh(prose_distance / 20)]),
             stated * np.array([self.prose_shares[shared], np.log(self.sizes[shared] / count)]),
-            stated * np.log1p([tree.depths[holders[headline]] - tree.depths[shared], depths - tree.depths[shared]]),
+            stated * np.log1p([np.maximum(depths[headline] - tree.depths[shared], 0), depths - tree.depths[shared]]),
             np.minimum(top.cumsum() - top[: headline + 1].sum(), 1).clip(0),
             np.log1p(index - last_heading),
             page.heading_ranks[last_heading],

@@ -6,7 +6,6 @@ from etl.extract.page import Page
 from etl.extract.tree import Numbers, numbered, running_total
 from etl.extract.words import KIND_COUNT, SENTENCE_ENDS
 from etl.records.layout import BOLD, ITALIC, PINNED
-from etl.web.urls import host_of
 
 _KIND_COLUMNS = np.arange(KIND_COUNT)[:, None]
 _INSIDE, _OUTSIDE, _FRAGMENT, _ACTION = range(1, 5)
@@ -50,7 +49,7 @@ def text_features(page: Page) -> tuple[list[Numbers], Numbers]:
 
 def _link_features(page: Page) -> list[Numbers]:
     paragraphs, links = page.paragraphs, page.paragraphs.node_links
-    host, attributes = host_of(page.layout.url).removeprefix("www."), page.layout.attributes
+    host, attributes = page.host, page.layout.attributes
     anchors = page.tree.mask(links.tolist()).nonzero()[0]
     hrefs = [attributes[anchor].get("href", "") for anchor in anchors.tolist()]
     kinds, uses, lengths = (np.zeros(page.tree.size, np.intp) for _ in range(3))
@@ -85,7 +84,9 @@ def _repetition_features(page: Page, prose: Numbers) -> list[Numbers]:
     is_repeat = same <= np.maximum.accumulate(np.append(-1, same[:-1]))
     shown = ~page.paragraphs.hidden
     buckets = words.hashes & 0x7FFF
-    in_prose = np.append(prose / np.maximum(page.word_counts, 1) * ~is_repeat, np.zeros(4))[words.owners]
+    in_prose = np.append(prose / np.maximum(page.word_counts, 1) * ~is_repeat, np.zeros(len(page.overlaps)))[
+        words.owners
+    ]
     elsewhere = np.maximum(np.bincount(buckets, in_prose)[buckets] - in_prose, 0)
     rarity = 1 / (1 + np.bincount(buckets)[buckets] / (2 + len(buckets) / 500))
     in_title = words.among(count) | words.among(count + 1) | words.among(count + 2)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from etl.extract.metadata.bylines import elements_in
+from etl.extract.metadata.site import names_the_site
 from etl.extract.metadata.statements import Statements, as_list, tidy, types_of
 from etl.extract.page import Page
 
@@ -19,8 +20,11 @@ _AFTER_NAME = re.compile(
     re.IGNORECASE,
 )
 _NOT_A_NAME = re.compile(
-    r"https?:|www\.|@|[{}<>:!?]|\d{4}-|^\W*\d*$|^(?:admin(?:istrator)?|unknown|null|none|by|author|about\b.*|view\b.*|more\b.*)$",
+    r"https?:|www\.|@|[{}<>:!?]|\d{4}-|^\W*\d*$|^(?:admin(?:istrator)?|unknown|undefined|null|none|by|author|about\b.*|view\b.*|more\b.*)$",
     re.IGNORECASE,
+)
+_INITIALS_OR_DAY = re.compile(
+    r"[A-Z]{1,2}|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:\w*day)?|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 )
 _METAS = "author article:author dc.creator dcterms.creator parsely-author sailthru.author byl"
 
@@ -32,9 +36,8 @@ def find_author(page: Page, bylines: list[int]) -> str | None:
 def _candidates(page: Page, bylines: list[int]) -> Iterator[str]:
     said, tree, names = page.statements, page.tree, page.paragraphs.names
     yield _joined([tidy(content) for name, content in said.all_metas if name == "citation_author"], "; ")
-    yield _linked_authors(said, people_only=True)
-    sites = {name.lower() for name in said.meta("og:site_name")}
-    yield from (_name(content) for content in said.meta(_METAS) if content.lower() not in sites)
+    stated = [_linked_authors(said, people_only=True), *map(_name, said.meta(_METAS))]
+    yield from (name for name in stated if not names_the_site(page, name))
 
     attributes, links = page.layout.attributes, tree.tagged("a")
     to_authors = [
@@ -54,8 +57,8 @@ def _candidates(page: Page, bylines: list[int]) -> Iterator[str]:
     named |= names.having("name") & tree.within(named)
     innermost = named & (tree.sum_below(named) == 1) & (page.layout.text_ends - page.layout.first_texts < 6)
     innermost &= ~names.having("date time bio description role title label job position")
-    yield from (_name(tree.text_of(element)) for element in elements_in(page, innermost, bylines))
-    yield _linked_authors(said, people_only=False)
+    yield from (_proper(_name(tree.text_of(element))) for element in elements_in(page, innermost, bylines))
+    yield from (name for name in [_linked_authors(said, people_only=False)] if not names_the_site(page, name))
 
 
 def _linked_authors(said: Statements, *, people_only: bool) -> str:
@@ -77,11 +80,18 @@ def _linked_authors(said: Statements, *, people_only: bool) -> str:
 def _name(text: str) -> str:
     lead_in = _LEAD_IN.match(text := text[:300])
     name = _AFTER_NAME.split(text[lead_in.end() if lead_in else 0 :], maxsplit=1)[0].strip(" ,;:-–—")
-    return "" if _NOT_A_NAME.search(name) or len(name.split()) > 6 + 3 * name.count(",") or len(name) > 120 else name
+    return (
+        ""
+        if _NOT_A_NAME.search(name)
+        or _INITIALS_OR_DAY.fullmatch(name)
+        or len(name.split()) > 6 + 3 * name.count(",")
+        or len(name) > 120
+        else name
+    )
 
 
 def _proper(name: str) -> str:
-    """ "By the way" and "Von hier aus" name nobody."""
+    """A phrase such as "by the way" names nobody."""
     words = name.split()
     return name if len(words) == 1 or not any(word[0].islower() for word in words[:1] + words[-1:]) else ""
 

@@ -8,6 +8,7 @@ from typing import Any
 from etl.records.layout import Head
 
 _ARTICLES = ("article", "posting", "report", "recipe", "review", "howto", "question")
+_OFFERS = frozenset({"product", "productgroup", "itemlist", "question", "service", "softwareapplication", "course"})
 _NESTING = ("@graph", "mainEntity", "mainEntityOfPage")
 
 
@@ -47,17 +48,26 @@ class Statements:
     def linked_text(self, key: str) -> Iterator[str]:
         return filter(None, map(tidy, self.linked(key)))
 
+    def strings(self, keys: tuple[str, ...], nesting: tuple[str, ...]) -> str:
+        """The text under `keys` of the products, lists and questions on the page, and of what they nest."""
+        offered = [thing for thing in self.things if not _OFFERS.isdisjoint(types_of(thing))]
+        return " ".join(t[key] for t in _nested(offered, nesting) for key in keys if isinstance(t.get(key), str))
+
 
 def _things(script: str) -> list[dict[str, Any]]:
     try:
-        pending = [json.loads(script.strip().removeprefix("<![CDATA[").removesuffix("]]>").rstrip(";"), strict=False)]
+        value = json.loads(script.strip().removeprefix("<![CDATA[").removesuffix("]]>").rstrip(";"), strict=False)
     except (ValueError, RecursionError):
         return []
-    things = []
+    return _nested([value], _NESTING)
+
+
+def _nested(values: list[Any], nesting: tuple[str, ...]) -> list[dict[str, Any]]:
+    pending, things = values.copy(), []
     for value in pending:
         if isinstance(value, list):
             pending += value
         elif isinstance(value, dict):
             things.append(value)
-            pending += [value[key] for key in _NESTING if key in value]
+            pending += [value[key] for key in nesting if key in value]
     return things

@@ -2,40 +2,25 @@
 
 import re
 
+from etl.extract.metadata.site import names_the_site
 from etl.extract.page import Page
-from etl.web.urls import host_of
 
 _SEPARATOR = re.compile(r"(\s+[-–—|·•»«:/]{1,2}\s+|\s*[|｜]\s*|(?<=[^\x00-\u2fff])[_-]+|[_-]+(?=[^\x00-\u2fff]))")
-_NOT_LETTERS = re.compile(r"[\W_]+")
 
 
 def find_title(page: Page) -> str | None:
     said = page.statements
-    site_names = {_squeezed(name) for name in said.meta("og:site_name application-name")}
-    if page.headline is not None:
-        shown = " ".join(page.paragraphs.texts[page.headline].split())
-        if _squeezed(shown) not in site_names:
-            return shown
-    stated = next(said.meta("citation_title og:title twitter:title"), "") or next(said.linked_text("headline"), "")
-    if not stated or _squeezed(stated) in site_names:
-        stated = said.title or stated
-    return _without_site(stated, site_names, _squeezed(host_of(page.layout.url))) or None
+    shown = [] if page.headline is None else [" ".join(page.paragraphs.texts[page.headline].split())]
+    stated = [*said.meta("citation_title og:title twitter:title"), *said.linked_text("headline"), said.title]
+    titles = sorted(filter(None, shown + stated), key=lambda title: names_the_site(page, title))
+    return _without_site(page, titles[0], is_shown=titles[0] in shown) if titles else None
 
 
-def _without_site(title: str, site_names: set[str], host: str) -> str:
-    def is_site(part: str) -> bool:
-        name = _squeezed(part)
-        return name in site_names or (len(name) > 2 and name in host)
-
+def _without_site(page: Page, title: str, *, is_shown: bool) -> str:
     parts = _SEPARATOR.split(title)  # with the separators at the odd places
-    if len(parts) > 2 and is_site(parts[0]) and not is_site(parts[-1]):
-        return "".join(parts[2:]) or title
-    if len(parts) > 2 and (
-        is_site(parts[-1]) or (parts[-2].strip() in ("|", "｜", "_") and len(parts[-1]) < len(title) / 2)
-    ):
+    if len(parts) < 3:
+        return title
+    has_suffix = not is_shown and parts[-2].strip() in ("|", "｜", "_") and len(parts[-1]) < len(title) / 2
+    if has_suffix or names_the_site(page, parts[-1]):
         return "".join(parts[:-2]) or title
-    return title
-
-
-def _squeezed(text: str) -> str:
-    return _NOT_LETTERS.sub("", text.lower())
+    return ("".join(parts[2:]) or title) if not is_shown and names_the_site(page, parts[0]) else title

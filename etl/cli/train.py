@@ -1,0 +1,46 @@
+"""`pagecut train`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from etl.cli._options import settings_from, with_options
+from etl.errors import PagecutError
+from etl.export.output import output
+from etl.settings.render import RenderOptions
+
+
+@with_options(RenderOptions)
+@click.command("train")
+@click.argument("labels", nargs=-1, required=True, type=Path)
+@click.option("-o", "--output", "path", type=Path, required=True, metavar="FILE", help="The model file to write.")
+def command(labels: tuple[Path, ...], path: Path, **options: Any) -> None:
+    """Learn the body from labelled pages, and write a model for --model.
+
+    LABELS are files NAME.truth.jsonl[.gz] with a line {"url": ..., "text": ...} for each page. The pages lie beside
+    them, as NAME.warc.gz or in a folder NAME; in a folder, "url" may be a file's name.
+    """
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from etl.learn.fitting import NETWORKS, epochs_for, fit_model
+    from etl.learn.labelled import open_set
+    from etl.learn.lessons import LessonMaker
+
+    settings = settings_from(options)
+    readers = [settings.model_copy(update={"reader": reader}) for reader in dict.fromkeys([settings.reader, "markup"])]
+    sets = [open_set(file) for file in labels]
+    total = sum(len(labelled.truths) for labelled in sets)
+    with output(path) as file, Progress(console=Console(stderr=True), transient=True) as progress:
+        maker = LessonMaker()
+        pages = (page for labelled in sets for page in labelled.layouts(*readers))
+        lessons = list(
+            filter(None, (maker.lesson(*page) for page in progress.track(pages, total, description="Reading")))
+        )
+        if not lessons:
+            raise PagecutError("no page holds the text that its label gives")
+        task = progress.add_task("Training", total=NETWORKS * epochs_for(lessons))
+        file.write(fit_model(lessons, lambda: progress.advance(task)).to_bytes())
+    unused = f" ({total - len(lessons)} more are missing or lack their label's text)" if total > len(lessons) else ""
+    click.echo(f"Wrote {path}, learned from {len(lessons)} pages{unused}", err=True)

@@ -1,0 +1,53 @@
+"""Labelled sets on disk: `NAME.truth.jsonl` beside the pages, which are `NAME.warc.gz`, a folder `NAME` or the like."""
+
+import glob
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from etl.errors import PagecutError
+from etl.learn.truth import Truth, read_truths
+from etl.page import renderer_for
+from etl.records.capture import PageError
+from etl.records.layout import Layout
+from etl.settings import Settings
+from etl.stages.standalone import captures_of
+
+
+@dataclass(slots=True)
+class LabelledSet:
+    name: str
+    source: Path
+    truths: list[Truth]
+
+    def layouts(self, *readers: Settings) -> Iterator[tuple[Truth, list[Layout]]]:
+        """Each labelled page that can be read, as each reader sees it."""
+        waiting = {truth.url: truth for truth in self.truths}
+        with ExitStack() as stack:
+            renderers = [stack.enter_context(renderer_for(settings)) for settings in readers]
+            for url, capture in captures_of(str(self.source), readers[0]):
+                if truth := waiting.pop(url, None):
+                    try:
+                        yield truth, [renderer.render(capture) for renderer in renderers]
+                    except PageError:
+                        continue
+        if len(waiting) == len(self.truths):
+            raise PagecutError(f"no page of {self.source} has the url of a label, such as {self.truths[0].url}")
+
+
+def open_set(labels: Path) -> LabelledSet:
+    name, marker, _ = labels.name.partition(".truth.jsonl")
+    if not marker:
+        raise PagecutError(f"{labels}: give a file of labels, named NAME.truth.jsonl or NAME.truth.jsonl.gz")
+    truths = read_truths(labels)
+    beside = [labels.with_name(name), *sorted(labels.parent.glob(f"{glob.escape(name)}.*"))]
+    source = next(
+        (path for path in beside if path.exists() and marker not in path.name and path.suffix != ".model"), None
+    )
+    if source is None:
+        raise PagecutError(f"the pages for {labels} are missing: put {name}.warc.gz or a folder {name} beside it")
+    for truth in truths:
+        if source.is_dir() and "://" not in truth.url:
+            truth.url = (source / truth.url).absolute().as_uri()
+    return LabelledSet(name, source, truths)

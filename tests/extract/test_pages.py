@@ -1,0 +1,38 @@
+"""Each folder of tests/pages has a page, and the exact text and Markdown that it must give under both readers."""
+
+from pathlib import Path
+
+import pytest
+
+from etl import extract_page
+from tests.extract.helpers import URL, document
+
+PAGES = Path(__file__).parents[1] / "pages"
+FOLDERS = sorted(page.parent for page in PAGES.glob("*/page.html"))
+
+
+def expected(folder, suffix):
+    return (folder / f"expected.{suffix}").read_text(encoding="utf-8").removesuffix("\n")
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("reader", ["markup", "browser"])
+def test_page(folder, reader):
+    result = extract_page((folder / "page.html").read_bytes(), URL, reader=reader)
+    assert (result.reader, result.text, result.markdown) == (reader, expected(folder, "txt"), expected(folder, "md"))
+
+
+@pytest.mark.parametrize("label", ["meta", "nowhere", "after 20 KB"])
+@pytest.mark.parametrize(
+    ("name", "codec", "declared"),
+    [("short-chinese", "gbk", "gb2312"), ("big5", "big5", "big5"), ("ruby", "shift_jis", "Shift_JIS")],
+)
+def test_legacy_encodings(name, codec, declared, label):
+    head = {"meta": f'<meta charset="{declared}">', "nowhere": "", "after 20 KB": f"<!--{'x' * 20_000}-->"}[label]
+    html = (PAGES / name / "page.html").read_text(encoding="utf-8").replace('<meta charset="utf-8">', head)
+    assert document(html.encode(codec, "xmlcharrefreplace")).text == expected(PAGES / name, "txt")
+
+
+def test_a_result_does_not_depend_on_the_pages_before_it():
+    pages = [(folder / "page.html").read_bytes() for folder in FOLDERS]
+    assert [document(page) for page in pages] == [document(page) for page in reversed(pages)][::-1]
