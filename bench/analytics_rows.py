@@ -26,10 +26,12 @@ _VERSIONS = """
     ) drawn;
     -- Last night a tenth of the pages were edited, and one host was redesigned.
     INSERT INTO versions
-    SELECT :pages + n, n, host, url, url_key, CASE WHEN host = 'site9.example' THEN 1 ELSE paragraphs + 1 END, confidence
+    SELECT :pages + n, n, host, url, url_key, CASE WHEN host = 'site9.example' THEN 1 ELSE paragraphs + 1 END,
+        confidence
     FROM versions WHERE n % :nightly = 1 AND (n % 200 = 1 OR host = 'site9.example');
     CREATE TEMP VIEW parts AS
-    SELECT page_id, place, (SELECT body FROM pool WHERE id = abs(hashint8(n * 64 + place)) % (:pages / 10) * 10 + n % 10)
+    SELECT page_id, place,
+        (SELECT body FROM pool WHERE id = abs(hashint8(n * 64 + place)) % (:pages / 10) * 10 + n % 10)
     FROM versions, generate_series(1, paragraphs) place;
     CREATE INDEX ON versions (page_id); CREATE INDEX ON versions (n); ANALYZE versions
 """
@@ -39,14 +41,18 @@ _PAGES = """
         confidence, reader, segmenter, used_ocr, used_scripts, missing_resources, block_count, body_characters,
         all_characters, text, markdown
     )
-    SELECT page_id, url_key, CAST(md5(body) AS uuid), 1, now(), url, host, left(body, CASE n % 10 WHEN 0 THEN 16 ELSE 50 END),
+    SELECT page_id, url_key, CAST(md5(body) AS uuid), 1, now(), url, host,
+        left(body, CASE n % 10 WHEN 0 THEN 16 ELSE 50 END),
         CASE n % 10 WHEN 0 THEN 'zh' WHEN 3 THEN 'de' WHEN 7 THEN 'fr' ELSE 'en' END,
         (ARRAY['article', 'article', 'article', 'article', 'forum', 'product', 'listing'])[1 + n % 7], paragraphs * 60,
-        confidence, 'browser', 'gaps', false, n % 37 = 0, n % 3, paragraphs + 20, length(body), length(body) + 1600, body, body
+        confidence, 'browser', 'gaps', false, n % 37 = 0, n % 3, paragraphs + 20, length(body), length(body) + 1600,
+        body, body
     FROM versions v, LATERAL (SELECT string_agg(body, E'\\n\\n') AS body FROM parts WHERE page_id = v.page_id) whole
     ORDER BY page_id;
 
-    INSERT INTO blocks (page_id, position, x, y, width, height, score, link_ratio, hidden, role, reason, text, body_text, xpath)
+    INSERT INTO blocks (
+        page_id, position, x, y, width, height, score, link_ratio, hidden, role, reason, text, body_text, xpath
+    )
     SELECT page_id, place, 200, place * 110, 800, 100, CASE WHEN body = '' THEN 0.02 ELSE 0.97 END, 0.1, false,
         CASE WHEN body = '' THEN 'navigation' ELSE 'body' END, 'by its score',
         coalesce(nullif(body, ''), repeat('Home About Contact ', 4)), body, '/html/body/div[2]/div[' || place || ']'
@@ -56,7 +62,8 @@ _PAGES = """
     ) each_block;
 
     INSERT INTO links SELECT page_id, k, 'https://' || target || '/story/' || k, target, 'a linked story' FROM (
-        SELECT page_id, k, CASE WHEN k < 4 THEN host ELSE 'site' || floor(power(:pages, random())) || '.example' END AS target
+        SELECT page_id, k,
+            CASE WHEN k < 4 THEN host ELSE 'site' || floor(power(:pages, random())) || '.example' END AS target
         FROM versions, generate_series(0, 7) k
     ) drawn
 """
@@ -83,12 +90,14 @@ _RUN = """
 
     INSERT INTO stage_times (run_id, stage, part, seconds)
     SELECT :run_id, stage, 0, share * extract(epoch FROM finished_at - started_at)
-    FROM runs, (VALUES ('fetch', 0.5), ('render', 1.1), ('segment', 0.25), ('load', 0.08), ('clean', 0.03)) s (stage, share)
+    FROM runs,
+        (VALUES ('fetch', 0.5), ('render', 1.1), ('segment', 0.25), ('load', 0.08), ('clean', 0.03)) s (stage, share)
     WHERE run_id = :run_id
 """
 _DATE_RUN = """
     UPDATE runs SET state = 'success', started_at = moment,
-        finished_at = moment + :pages / CASE run_id WHEN 1 THEN 1 ELSE :nightly END / (18 + 3 * random()) * interval '1 s'
+        finished_at = moment
+            + :pages / CASE run_id WHEN 1 THEN 1 ELSE :nightly END / (18 + 3 * random()) * interval '1 s'
     FROM (SELECT date_trunc('day', now()) + (:run_id - :nights - 1) * interval '1 day') started (moment)
     WHERE run_id = :run_id
 """

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import IO, Any
 
 import psycopg2
-from psycopg2 import extensions
+from psycopg2 import extensions, extras
 
 from etl.errors import PagecutError
 from etl.export.csv_text import write_csv
@@ -60,10 +60,14 @@ def run_script(connection: Any, script: str, variables: Mapping[str, str], file:
     cursor = connection.cursor()
     extensions.register_type(_AS_WRITTEN, cursor)
     for statement in statements:
+        # With this callback Ctrl-C cancels the statement, rather than waiting for it. COPY does not allow one.
+        extensions.set_wait_callback(None if _COPY_OUT.match(statement) else extras.wait_select)
         try:
             _run(cursor, statement, file)
         except psycopg2.Error as error:
             raise PagecutError(_explain(error, statement)) from None
+        finally:
+            extensions.set_wait_callback(None)
 
 
 def _run(cursor: Any, statement: str, file: IO[bytes]) -> None:

@@ -33,8 +33,9 @@ _WORST_HOSTS = text("""
     ORDER BY loss DESC, host
 """)
 _UNSURE_PAGES = text("""
-    SELECT page_id, p.url, title, confidence, word_count, page_type, left(text, 2000) AS text, length(text) > 2000 AS cut
-    FROM run_examples JOIN inputs USING (run_id, position) JOIN captures c USING (capture_id) JOIN pages p USING (page_id)
+    SELECT page_id, p.url, title, confidence, word_count, left(text, 2000) AS text, length(text) > 2000 AS cut
+    FROM run_examples JOIN inputs USING (run_id, position)
+    JOIN captures c USING (capture_id) JOIN pages p USING (page_id)
     WHERE run_examples.run_id = :run_id AND kind = 'unsure' ORDER BY confidence, page_id
 """)
 

@@ -59,6 +59,7 @@ def find(q: str = "") -> str:
     query = storable(q).strip()
     keys = {"keys": [url_key(scheme + query) for scheme in ("", "https://", "http://")]}
     with get_engine().connect() as connection:
+        connection.execute(text("SET LOCAL statement_timeout = '30s'"))  # some phrases read the whole corpus
         outcomes = connection.execute(_OUTCOMES, keys).all()
         pages = connection.execute(_VERSIONS if outcomes else text("SELECT * FROM search(:q, 50)"), keys | {"q": query})
         return render("found.html", "./", query=query, outcomes=outcomes, pages=pages.all())

@@ -81,7 +81,8 @@ class Summary:
             example = self.examples.get((reason.status, reason.kind))
             if example and reason.status != "skipped" and reason.kind != "damaged archive":
                 detail = example.reason.partition(":")[2]
-                line += f" ({'e.g. ' if reason.count > 1 else ''}{(example.url or example.source)[:150]}{detail and f':{detail}'})"
+                subject = (example.url or example.source)[:150]
+                line += f" ({'e.g. ' if reason.count > 1 else ''}{subject}{detail and f':{detail}'})"
             yield line
         if reasons[_LISTED:]:
             yield f"{sum(reason.count for reason in reasons[_LISTED:]):>8,} for other reasons"

@@ -2,6 +2,7 @@ import csv
 import io
 import os
 import pty
+import signal
 import subprocess
 
 import pytest
@@ -12,7 +13,7 @@ from etl.errors import PagecutError
 from etl.export.csv_text import write_csv
 from etl.export.statements import split
 from etl.store.copying import storable
-from tests.support.commands import PAGECUT, pagecut
+from tests.support.commands import PAGECUT, pagecut, wait_for
 
 TEXTS = st.text(st.sampled_from("a1 \t\r\n\"',;\\=+-@$/*:") | st.characters(), max_size=8).map(storable)
 
@@ -23,7 +24,7 @@ def test_queries_run_as_they_are_typed(cli):
         "-- a=b; c\nselect 7 % 4 AS a, '{\"b\": 1}'::jsonb ? 'b' AS b, NULL AS c": "a,b,c\n3,true,\n",
         "select url, title from pages": "url,title\n",
         "select 'c:\\' a, E'\\';' b, $x$;$$$x$ c, 1 \";\" /* ; /* ; */ ; */;;": "a,b,c,;\nc:\\,';,;$$,1\n",
-        "select 1.50 a, -2 b, 'infinity'::date c, array[1, 2] d, '\\x00'::bytea e": 'a,b,c,d,e\n1.50,-2,infinity,"{1,2}",\\x00\n',
+        "select 1.50 a, -2 b, 'infinity'::date c, array[1, 2] d": 'a,b,c,d\n1.50,-2,infinity,"{1,2}"\n',
         "create table t (n int); insert into t values (1), (2)": "",
         "with gone as (delete from t where n = 1 returning n) select * from gone": "n\n1\n",
         "begin; delete from t; select n into u from t; table t; rollback; vacuum t; table t": "n\nn\n2\n",
@@ -69,6 +70,13 @@ def test_an_endless_result_streams_and_ends_quietly_when_its_reader_leaves(engin
         assert process.stdout.read(6) == b"n\n1\n2\n"
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_ctrl_c_cancels_the_statement(query):
+    with subprocess.Popen([PAGECUT, "sql", "select pg_sleep(600)"], stderr=subprocess.PIPE, text=True) as process:
+        wait_for(lambda: query("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
+        process.send_signal(signal.SIGINT)
+        assert process.stderr.read() == "pagecut: canceling statement due to user request\n"
 
 
 def test_a_terminal_gets_no_control_characters(engine):

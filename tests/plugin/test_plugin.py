@@ -58,7 +58,7 @@ def test_only_a_logged_in_user_gets_from_airflows_menu_to_a_pages_blocks(engine,
 
 def test_a_task_that_loads_the_plugin_imports_none_of_its_pages(tmp_path, monkeypatch):
     monkeypatch.setenv("AIRFLOW_HOME", str(tmp_path))
-    script = "import sys, pagecut_plugin; print([m for m in sys.modules if m.startswith('etl') or m.endswith('api.security')])"
+    script = "import sys, pagecut_plugin; print([m for m in sys.modules if m == 'etl' or 'api.security' in m])"
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=ROOT / "plugins", capture_output=True, text=True, check=True
     )

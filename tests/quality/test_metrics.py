@@ -26,7 +26,8 @@ PAGES = {
 def test_figures_agree_with_the_rows_for_the_run_and_for_a_host(night, metrics, query):
     night(PAGES)
     rows = query(
-        "SELECT confidence, word_count, body_characters::float / all_characters, block_count FROM pages WHERE text <> ''"
+        "SELECT confidence, word_count, body_characters::float / all_characters, block_count"
+        " FROM pages WHERE text <> ''"
     )
     confidences, words, shares, blocks = zip(*rows, strict=True)
     expected = {

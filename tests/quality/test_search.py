@@ -29,7 +29,8 @@ def store(query):
                     url_key, text_hash, recipe_id, extracted_from, url, host, title, word_count, confidence, reader,
                     segmenter, used_ocr, used_scripts, missing_resources, block_count, body_characters, all_characters,
                     text, markdown
-                ) VALUES (md5(%s)::uuid, gen_random_uuid(), 1, now(), %s, '', %s, 0, 1, '', '', false, false, 0, 0, 0, 0, %s, '')
+                ) VALUES (md5(%s)::uuid, gen_random_uuid(), 1, now(), %s, '', %s, 0, 1, '', '',
+                    false, false, 0, 0, 0, 0, %s, '')
                 RETURNING url_key, host, page_id
             )
             INSERT INTO urls TABLE page ON CONFLICT (url_key) DO UPDATE SET page_id = excluded.page_id
