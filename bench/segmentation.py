@@ -127,7 +127,7 @@ def pixels(cache, every):
     layouts = rendered("segments", cache, list(truths("segments"))[::every])
     scans, table = measure_pixels(layouts, plain_every=4), []
     for in_line, (stacked, beside) in product((30, 45, 60), ((10, 24), (14, 32), (22, 45))):
-        with patch.multiple(regions, _STACKED_IN_LINE=in_line, _STACKED=stacked, _SIDE_BY_SIDE=beside):
+        with patch.multiple(regions, _IN_LINE=in_line, _STACKED=stacked, _SIDE_BY_SIDE=beside):
             table.append(
                 [
                     bcubed(url, each, segmented(each, scans[url], Settings()).text_blocks)

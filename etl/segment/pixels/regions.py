@@ -12,12 +12,13 @@ from etl.segment.thresholds import nearest_to_target
 
 # How thick an empty rectangle must be, in pixels, to part two marks.
 _STACKED = 14
-_STACKED_IN_LINE = 45  # items of a list and paragraphs of a text share an edge
+_IN_LINE = 45  # items of a list or menu, and paragraphs of a text, share an edge
 _ACROSS_THE_PAGE = 28
 _SIDE_BY_SIDE = 32
 _GUTTER = 20  # one that runs on for _GUTTER_LENGTH
 _GUTTER_LENGTH = 100
 _THINNEST = 10
+_ONE_LINE = 26  # the height of a menu's items at most
 _SCALES = {"fine": 0.6, "normal": 1.0, "coarse": 1.6}
 _BAND_HEIGHT = 2048
 
@@ -34,13 +35,14 @@ def find_regions(marks: Marks, width: int, granularity: str) -> Indices:
     stacked, gaps = inner[0, :, 1] > inner[1, :, 1], distances(first, second)
     left, right = (second - first)[:, ::2].T
     in_line = np.abs([left, right, (left + right) / 2]).min(axis=0) <= 3
+    in_row = (np.abs(second - first)[:, 1::2].max(axis=1) <= 4) & (first[:, 3] - first[:, 1] < _ONE_LINE)
 
     walls = _walls(strips, boxes, width)
     wall_widths, wall_heights = (walls[:, 2:] - walls[:, :2]).T
     needed = np.select(
-        [~stacked & (wall_heights > _GUTTER_LENGTH), ~stacked, ~in_line, wall_widths == width],
-        [_GUTTER, _SIDE_BY_SIDE, _STACKED, _ACROSS_THE_PAGE],
-        _STACKED_IN_LINE,
+        [in_row, ~stacked & (wall_heights > _GUTTER_LENGTH), ~stacked, ~in_line, wall_widths == width],
+        [_IN_LINE, _GUTTER, _SIDE_BY_SIDE, _STACKED, _ACROSS_THE_PAGE],
+        _IN_LINE,
     )
     strengths = np.where(wall_widths > 0, gaps / needed, 0)
 
