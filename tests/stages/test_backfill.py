@@ -76,7 +76,7 @@ def test_awkward_values_are_stored(run, query, tmp_path):
         record(f"{URL}/nul", article(2).replace("<p>", "<p>a\0b &#0; &#xD800; \\N \\. '; --", 1)),
         record(f"{URL}/huge", f"<article>{huge}</article>"),
     ]
-    assert statuses(run(write_warc(tmp_path / "a.warc", records))) == {"stored": 3}
+    assert statuses(run(write_warc(tmp_path / "a.warc", records), keep=["a.example=article"])) == {"stored": 3}
     assert query("SELECT count(*) FROM latest_pages WHERE url = %s OR length(text) > 1500000", long_url) == [(2,)]
 
 
