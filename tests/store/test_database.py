@@ -1,12 +1,19 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import text
 
 from etl.errors import PagecutError
+from etl.page import make_document
+from etl.records.layout import Layout
+from etl.records.packing import unpack
+from etl.settings import Settings
 from etl.store.copying import copy_rows, storable
 from etl.store.files import Store
 from etl.store.migrations import migrate
+from tests.support.pages import paragraphs
 
 AWKWARD = st.text(st.one_of(st.sampled_from("\\N.:\t\r\n\0\ud800'"), st.characters()))
 
@@ -32,3 +39,11 @@ def test_store_file_of_a_newer_format_is_refused(home):
     (home / "store/x.layouts").write_bytes(b"pagecut items 999\n")
     with pytest.raises(PagecutError, match="newer"):
         Store().read_items("x.layouts")
+
+
+def test_layouts_of_format_1_are_still_read(monkeypatch):
+    monkeypatch.setenv("PAGECUT_STORE", str(Path(__file__).parent))
+    [item] = Store().read_items("format-1.layouts")
+    layout = unpack(item.payload, Layout)
+    assert item.url == "http://a.example/" and layout.geometry.text_boxes.shape == (len(layout.texts), 4)
+    assert "\n\n".join(paragraphs(1)) in make_document(layout, Settings()).text
