@@ -18,12 +18,13 @@ import psutil
 from sqlalchemy import text
 
 from bench.analytics_rows import NIGHTS, chinese_word, fill, word
+from bench.measuring import PAGECUT
+from bench.nightly import database_cpu
 from etl.paths import bundled
 from etl.quality import assess
 from etl.settings import Settings
 from etl.store import embedded
 from etl.store.database import get_engine
-from tests.support.commands import PAGECUT
 
 SEARCHES = {
     "the commonest word": word(1),
@@ -51,25 +52,26 @@ def show(what, figure):
 
 
 def milliseconds(connection, query, values):
-    """The median of one run for each set of values."""
-    times = []
+    """The median of one run for each set of values, and the server's mean CPU time."""
+    times, cpu_before = [], database_cpu()
     for each in values:
         started = time.perf_counter()
         connection.execute(text(query), each).all()
         times.append(time.perf_counter() - started)
-    return f"{1000 * statistics.median(times):.1f} ms"
+    return f"{1000 * statistics.median(times):.1f} ms ({1000 * (database_cpu() - cpu_before) / len(times):.1f} CPU)"
 
 
 def command(*arguments):
-    """Seconds and peak memory of a whole `pagecut` process."""
-    started, peak = time.perf_counter(), 0
+    """Seconds, CPU seconds with the server's, and peak memory of a whole `pagecut` process."""
+    started, peak, cpu_before = time.perf_counter(), 0, database_cpu() + sum(os.times()[2:4])
     with psutil.Popen([PAGECUT, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
+            time.sleep(0.05)
     assert process.returncode == 0, arguments
-    return f"{time.perf_counter() - started:.2f} s, {peak / 2**20:.0f} MB"
+    seconds, cpu = time.perf_counter() - started, database_cpu() + sum(os.times()[2:4]) - cpu_before
+    return f"{seconds:.2f} s ({cpu:.2f} CPU), {peak / 2**20:.0f} MB"
 
 
 def server_milliseconds(connection, work):
@@ -129,15 +131,15 @@ def main():
             if not connection.scalar(text("SELECT count(*) FROM runs")):
                 print(f"Building {arguments.pages:,} pages in {os.environ['PAGECUT_HOME']}", flush=True)
                 fill(connection, arguments.pages)
-            connection.commit()
-            connection.execution_options(isolation_level="AUTOCOMMIT").execute(text("VACUUM ANALYZE"))
+                connection.commit()
+                connection.execution_options(isolation_level="AUTOCOMMIT").execute(text("VACUUM ANALYZE"))
         with get_engine().connect() as connection:
             for table in ("pages", "blocks", "links"):
                 show(table, f"{connection.scalar(text(f'SELECT count(*) FROM {table}')):,} rows")
             measure_reading(connection, arguments.pages)
-            if not arguments.no_exports:
-                measure_exports()
             measure_writing(connection)
+        if not arguments.no_exports:
+            measure_exports()
     finally:
         embedded.stop()
 

@@ -15,8 +15,6 @@ from etl.export.output import output
 from etl.settings.parsing import parse
 from etl.settings.run import FilterOptions
 
-_RUN = click.IntRange(0, 2**63 - 1)
-
 
 def _moment(given: str) -> datetime:
     with suppress(ValueError):
@@ -30,12 +28,18 @@ def _moment(given: str) -> datetime:
 
 @with_options(FilterOptions)
 @click.command()
-@click.option("-o", "--output", "path", type=click.Path(dir_okay=False, path_type=Path), help="Ending in .gz, gzipped.")
+@click.option(
+    "-o",
+    "--output",
+    "path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write; gzipped if it ends in .gz.",
+)
 @click.option("--format", "form", type=click.Choice(list(WRITERS)), help="[default: the file's extension, else jsonl]")
 @click.option("--blocks", is_flag=True, help="Add the list of its blocks to each page.")
 @click.option("--corpus", is_flag=True, help="The cleaned, distinct documents.")
-@click.option("--run", type=_RUN, metavar="RUN", help="The pages of this run's inputs.")
-@click.option("--since", type=_RUN, metavar="RUN", help="What later runs added, changed or removed; adds `change`.")
+@click.option("--run", type=int, metavar="RUN", help="The pages of this run's inputs.")
+@click.option("--since", type=int, metavar="RUN", help="What later runs added, changed or removed; adds `change`.")
 @click.option("--as-of", type=_moment, metavar="DATE", help="Each URL's page at this time, or this day's end (UTC).")
 @click.option("--all-captures", is_flag=True, help="A row for each capture that has a page.")
 @click.option("--language", "languages", multiple=True, metavar="CODE", help="Take only these. May be repeated.")

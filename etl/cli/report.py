@@ -8,7 +8,7 @@ from etl.export.output import output, write_text
 
 
 @click.command()
-@click.argument("run", type=click.IntRange(max=2**63 - 1), required=False)
+@click.argument("run", type=int, required=False)
 @click.option(
     "-o", "--output", "path", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The file to write."
 )

@@ -45,7 +45,9 @@ BEGIN
     RETURN array_to_tsvector(terms);
 END $$;
 
-CREATE INDEX pages_by_term ON pages USING gin (search_terms(coalesce(title, '') || ' ' || text));
+-- A longer list of pending entries (in kB) is merged less often: a quarter less work a page, for a few ms a search.
+CREATE INDEX pages_by_term ON pages USING gin (search_terms(coalesce(title, '') || ' ' || text))
+    WITH (gin_pending_list_limit = 16384);
 CREATE INDEX pages_by_title_term ON pages USING gin (search_terms(title));
 -- Or each ANALYZE would cut 30,000 texts into terms again.
 ALTER INDEX pages_by_term ALTER COLUMN 1 SET STATISTICS 0;
