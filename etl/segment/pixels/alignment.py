@@ -16,10 +16,11 @@ from etl.segment.pixels.grams import Units
 _BEAM = 24
 _MOST_UNITS = 160  # a node's start is enough to place it
 _MOST_USES = 400  # a gram that is everywhere tells nothing
-_CHANCE = 0.2  # the share of a node's grams that may match anywhere
+_CHANCE = 0.15  # the share of a node's grams that may match anywhere
+_CLEAR = 0.65
 _REWARD = 2.0
-_JUMP = 0.4
-_BACKWARD = 0.8
+_JUMP = 0.5
+_BACKWARD = 0.3
 _NOWHERE = -1
 
 
@@ -69,7 +70,9 @@ def _places(units: Units, uses: dict[Units, list[int]], size: int) -> tuple[Indi
     best = best[rates[best] > _CHANCE]
     # Of places that lie together, keep the best.
     best = best[np.unique(starts[best] // (2 * slack + 1), return_index=True)[1]]
-    return np.maximum(starts[best], 0), _REWARD * np.sqrt(weight) * (rates[best] - _CHANCE) * rates[best]
+    # Past a clear match, more grams tell only of better OCR, and must not draw a node to a copy elsewhere.
+    evidence = np.minimum(rates[best], _CLEAR + 0.2 * (rates[best] - _CLEAR)) - _CHANCE
+    return np.maximum(starts[best], 0), _REWARD * np.sqrt(weight) * evidence
 
 
 def _jumps(ends: Indices, starts: Indices, from_boxes: Floats, to_boxes: Floats) -> Floats:

@@ -64,7 +64,7 @@ def _lines_in(pixels: Pixels, box: Floats, taken: Floats, strict: bool) -> Float
     patch = crop(pixels, box)
     if not patch.size or not len((marks := find_marks(patch)).lines):
         return np.empty((0, 4), np.float32)
-    order = reading_order(marks.lines, find_regions(marks, patch.shape[1], "normal"))
+    order = reading_order(marks.lines, find_regions(marks, patch.shape[1], "normal"), by_paragraph=False)
     lines: Floats = marks.lines[np.concatenate(order)] + np.tile(box[:2], 2)
     for over in taken[_overlaps(taken, box)]:
         lines = lines[~_overlaps(lines, over)]

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,10 +40,13 @@ def crop(pixels: Pixels, box: Floats, margin: int = 0) -> Pixels:
     return pixels[top:bottom, left:right]
 
 
-def ground(patch: Pixels) -> int:
-    """The background's shade: the median around the patch's edge."""
-    edge = np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]])
-    return int(np.partition(edge, len(edge) // 2)[len(edge) // 2])
+def _ground(patch: Pixels) -> tuple[int, bool]:
+    """The background's shade, and whether it is plain: the median around the edge or, inside a frame, of the whole."""
+    for sample in np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]]), patch.ravel():
+        shade = int(np.partition(sample, len(sample) // 2)[len(sample) // 2])
+        if (np.abs(patch.astype(np.int16) - shade) < 14).mean() > (0.35 if sample.size < patch.size else 0.5):
+            return shade, True
+    return shade, False
 
 
 def find_marks(pixels: Pixels) -> Marks:
@@ -62,7 +66,8 @@ def find_marks(pixels: Pixels) -> Marks:
     boxes = boxes[(boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= 2]
     # Punctuation and short bold words are mostly ink, so small blots are judged only once they are joined into lines.
     words = np.array([box[3] - box[1] <= 24 or _is_on_plain_ground(pixels, box) for box in boxes], bool)
-    joined = _join_words(boxes[words])
+    parted = [part for box in boxes[words] for part in _part_lines(pixels, box)]
+    joined = _join_words(np.array(parted, np.float32).reshape(-1, 4))
     joined = joined[(joined[:, 2:] - joined[:, :2] >= 6).all(axis=1)]
     legible = np.array([_is_on_plain_ground(pixels, box) for box in joined], bool)
     return Marks(joined[legible], np.concatenate([boxes[~words], joined[~legible]]))
@@ -98,8 +103,19 @@ def _components(mask: Mask) -> Floats:
 
 
 def _is_on_plain_ground(pixels: Pixels, box: Floats) -> bool:
-    patch = crop(pixels, box, 1)
-    return bool((np.abs(patch.astype(np.int16) - ground(patch)) < 14).mean() > 0.35)
+    return _ground(crop(pixels, box, 1))[1]
+
+
+def _part_lines(pixels: Pixels, box: Floats) -> list[Floats]:
+    """Tightly set lines touch. They are parted at the rows that cross next to no strokes."""
+    left, top, right, bottom = box
+    if bottom - top < 20 or right - left < 40:
+        return [box]
+    strokes = (np.abs(np.diff(crop(pixels, box).astype(np.int16), axis=1)) >= _INK_CONTRAST).sum(axis=1)
+    dense = np.flatnonzero(_long_runs(strokes[None] > 0.25 * strokes.max(), 4)[0])
+    valleys = [start + strokes[start:end].argmin() for start, end in pairwise(dense.tolist()) if end - start > 2]
+    cuts = [top, *(top + row for row in valleys if strokes[row] < 0.12 * strokes.max()), bottom]
+    return [np.array([left, upper, right, lower], np.float32) for upper, lower in pairwise(cuts)]
 
 
 def _join_words(words: Floats) -> Floats:
@@ -116,7 +132,7 @@ def _join_words(words: Floats) -> Floats:
 def line_image(pixels: Pixels, box: Floats, narrowing: float = 1) -> Image.Image:
     """A line as Tesseract reads it best: dark on white, at full contrast, and larger than screen type."""
     patch = crop(pixels, box, 1)
-    ink = patch.astype(np.int16) - ground(patch)
+    ink = patch.astype(np.int16) - _ground(patch)[0]
     ink = np.maximum(ink if ink.sum() > 0 else -ink, 0)
     image = Image.fromarray((255 - ink * (255 / max(ink.max(), _INK_CONTRAST))).astype(np.uint8))
     scale = float(np.clip(_LINE_HEIGHT / image.height, 1, 2.5))

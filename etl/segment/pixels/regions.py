@@ -55,13 +55,21 @@ def find_regions(marks: Marks, width: int, granularity: str) -> Indices:
     return regions_at(nearest_to_target(scales, int(granularity), lambda scale: len(np.unique(regions_at(scale)))))
 
 
-def reading_order(lines: Floats, regions: Indices) -> list[Indices]:
-    """For each region from the top of the page down, its lines in the order in which they are read."""
-    everything = _in_order(lines, np.arange(len(lines)), regions)
-    return [np.concatenate(_in_order(lines, region, region)) for region in everything]
+def reading_order(lines: Floats, regions: Indices, *, by_paragraph: bool) -> list[Indices]:
+    """For each region from the top of the page down, its lines in the order in which they are read.
+
+    By paragraph suits teasers that stand side by side; by row suits running text, whose lines may come in pieces.
+    """
+    paragraphs = _paragraphs(lines) if by_paragraph else np.arange(len(lines))
+    return [
+        np.concatenate(
+            [part[np.argsort(lines[part, 1], kind="stable")] for part in _in_order(lines, region, paragraphs[region])]
+        )
+        for region in _in_order(lines, np.arange(len(lines)), regions)
+    ]
 
 
-def _in_order(lines: Floats, members: Indices, labels: Indices) -> list[Indices]:
+def _in_order(lines: Floats, members: Indices, labels: Indices | Ints) -> list[Indices]:
     """Groups of `members` by label: row by row, and within a row column by column."""
     groups = number_blocks(labels)
     left, top, right, bottom = enclose(lines[members], groups, block_count(groups)).astype(np.float64).T

@@ -20,7 +20,8 @@ from etl.settings.segment import SegmentOptions
 
 # Tesseract's time goes by the width of a line. Mapping bears the few errors that narrower letters bring.
 _NARROWING = 0.7
-_DENSE_SCRIPTS = re.compile("chi_|jpn|kor")  # their strokes would run together
+_DENSE_NARROWING = 0.8
+_DENSE_SCRIPTS = re.compile("chi_|jpn|kor")  # their strokes run together sooner
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,14 +45,15 @@ def scan_picture(layout: Layout, options: SegmentOptions) -> Scan:
     marks = find_marks(pixels)
     if not len(marks.lines):
         raise UnreadableError("the picture shows no text")
-    narrowing = 1 if _DENSE_SCRIPTS.search(languages) else _NARROWING
+    narrowing = _DENSE_NARROWING if _DENSE_SCRIPTS.search(languages) else _NARROWING
     readings = read_lines([line_image(pixels, line, narrowing) for line in marks.lines], languages)
     return Scan(marks, readings, pixels.shape[1], remark)
 
 
 def segment_scan(layout: Layout, scan: Scan, options: SegmentOptions) -> Segmentation:
     visible = np.flatnonzero(~hidden_texts(layout))
-    regions = reading_order(scan.marks.lines, find_regions(scan.marks, scan.width, options.granularity))
+    of_lines = find_regions(scan.marks, scan.width, options.granularity)
+    regions = reading_order(scan.marks.lines, of_lines, by_paragraph=True)
     read = [pool([scan.readings[line] for line in lines]).text for lines in regions]
     labels, mapped_share = _map_texts(layout, visible, scan, regions, read, options)
     text_blocks = with_hidden_blocks(layout, labels)
