@@ -153,7 +153,7 @@ def scaling(sizes):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stored", type=int, nargs="*", default=[20_000, 200_000])
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     given = parser.parse_args()
     accuracy(given.seed)
     if given.stored:

@@ -43,14 +43,13 @@ def phrases(text: str) -> Hashes:
     if len(starts) < 3:
         return np.array([digest(text) & 0xFFFFFFFF], np.uint32)
     words = np.add.reduceat(pairs, starts, dtype=np.uint32)
-    hashes: Hashes = _mixed(_mixed(_mixed(words[:-2]) + words[1:-1]) + words[2:])
-    return hashes
+    return _mixed(_mixed(_mixed(words[:-2]) + words[1:-1]) + words[2:])
 
 
-def _mixed(values: NDArray[Any]) -> NDArray[Any]:
-    values = (values ^ (values >> 15)) * np.uint32(0x85EBCA6B)
-    values ^= values >> 13
-    return values
+def _mixed(values: NDArray[Any]) -> Hashes:
+    mixed: Hashes = (values ^ (values >> 15)) * np.uint32(0x85EBCA6B)
+    mixed ^= mixed >> 13
+    return mixed
 
 
 def band_keys(text: str) -> list[int]:
