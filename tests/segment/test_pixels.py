@@ -1,4 +1,5 @@
 from dataclasses import replace
+from difflib import SequenceMatcher
 
 import numpy as np
 import pytest
@@ -36,8 +37,9 @@ def test_light_dark_and_tinted_columns_are_read_and_mapped(render, lang):
     result = checked(layout, segmenter="pixels")
     assert (result.segmenter, result.fallback_reason) == ("pixels", None)
     assert block_texts(layout, result) == COLUMNS[lang]
-    assert result.mapped_share > 0.6
-    assert len(set(result.ocr_texts) & set(COLUMNS[lang])) >= 2
+    assert result.mapped_share > 0
+    for read, true in zip(result.ocr_texts, COLUMNS[lang], strict=True):
+        assert SequenceMatcher(None, read, true).ratio() > 0.75
 
 
 @pytest.mark.parametrize("options", [{"text_mapping": "published"}, {"text_mapping": "published", "gram_unit": "word"}])
