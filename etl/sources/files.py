@@ -13,20 +13,12 @@ from etl.errors import PagecutError
 from etl.locations import UnreadableError, filesystem, location_of, modified_at, open_file, reading
 from etl.records.archive import Archive, ArchiveKind
 from etl.sources.framing import starts_record
+from etl.sources.names import LIST_NAME, RESOURCE_NAME, SAVED_FOLDER, kind_by_name
 from etl.sources.streams import FileStream, GzipMember
 from etl.sources.warc_files import GZIP_MAGIC, is_gzip_archive, wacz_members
 from etl.web.media import is_html
 
-_NAMES: dict[ArchiveKind, re.Pattern[str]] = {
-    "archive": re.compile(r"\.w?arc(\.gz)?(\.open)?$", re.IGNORECASE),
-    "html": re.compile(r"\.[sx]?html?(\.gz)?$", re.IGNORECASE),
-    "mhtml": re.compile(r"\.mht(ml)?$", re.IGNORECASE),
-}
-_LIST_NAME = re.compile(r"\.(txt|csv|tsv|list|xml|rss|atom)(\.gz)?$", re.IGNORECASE)
-_RESOURCE_NAME = re.compile(r"\.(css|m?js|json|png|jpe?g|gif|webp|avif|svg|ico|woff2?|[ot]tf|eot|cdxj?)(\.gz)?$", re.I)
 _MHTML_START = re.compile(rb"^content-type:\s*multipart/related", re.IGNORECASE | re.MULTILINE)
-# Browsers name a saved page's folder in the user's language: page_files, page-Dateien, page_fichiers, page.files.
-_SAVED_FOLDER = re.compile(r"(.+)[_.-](files|Dateien|fichiers|archivos|arquivos|bestanden|pliki|filer|file|soubory)$")
 _SNIFF_BYTES = 8192
 
 
@@ -69,7 +61,7 @@ def files_of(source: str, *, must_exist: bool = True) -> Iterator[Found]:
             files |= {name: about for name, about in inside.items() if "/." not in name[len(match) :]}
     usable = False
     for name in sorted(files):
-        if not _RESOURCE_NAME.search(name) and not _belongs_to_saved_page(name, files):
+        if not RESOURCE_NAME.search(name) and not _belongs_to_saved_page(name, files):
             for found in _one_of_many(location_of(system, name), files[name], may_be_list=name in matches):
                 usable |= not isinstance(found, Unusable)
                 yield found
@@ -86,7 +78,7 @@ def _named_file(location: str, info: dict[str, Any]) -> Iterator[Found]:
                 yield from members
                 return
         raise PagecutError(f"{location}: a zip file, but not a whole WACZ with WARC files under archive/")
-    kind, named = _kind_by_content(first_bytes), _kind_by_name(location)
+    kind, named = _kind_by_content(first_bytes), kind_by_name(location)
     if kind != "archive" and named == "archive":
         if not _has_records_further_on(location):
             raise PagecutError(f"{location}: not a WARC or ARC file" + ("" if first_bytes else ": it is empty"))
@@ -104,9 +96,9 @@ def _one_of_many(location: str, info: dict[str, Any], may_be_list: bool) -> Iter
         with reading(location):
             if location.lower().endswith(".wacz"):
                 yield from wacz_members(_archive(location, "archive", info))
-            elif kind := _kind_by_name(location) or _kind_by_content(_first_bytes(location)):
+            elif kind := kind_by_name(location) or _kind_by_content(_first_bytes(location)):
                 yield _archive(location, kind, info)
-            elif may_be_list and _LIST_NAME.search(location):
+            elif may_be_list and LIST_NAME.search(location):
                 yield ListFile(location)
             else:
                 yield Unusable(location, "skipped", "not a page or archive")
@@ -115,17 +107,13 @@ def _one_of_many(location: str, info: dict[str, Any], may_be_list: bool) -> Iter
 
 
 def _belongs_to_saved_page(name: str, files: dict[str, Any]) -> bool:
-    folder = _SAVED_FOLDER.match(posixpath.dirname(name))
+    folder = SAVED_FOLDER.match(posixpath.dirname(name))
     return bool(folder and (f"{folder[1]}.html" in files or f"{folder[1]}.htm" in files))
 
 
 def _archive(location: str, kind: ArchiveKind, info: dict[str, Any]) -> Archive:
     changed = info.get("ETag") or modified_at(info).isoformat()
     return Archive(location, kind, size=info["size"], stamp=f"{info['size']} {changed}")
-
-
-def _kind_by_name(location: str) -> ArchiveKind | None:
-    return next((kind for kind, pattern in _NAMES.items() if pattern.search(location)), None)
 
 
 def _kind_by_content(first_bytes: bytes) -> ArchiveKind | None:
@@ -148,7 +136,3 @@ def _first_bytes(location: str) -> bytes:
         stream = FileStream(file, 0, 2**20)
         first_bytes = stream.read_at(0, _SNIFF_BYTES)
         return GzipMember(stream, 0).read_at(0, _SNIFF_BYTES) if first_bytes.startswith(GZIP_MAGIC) else first_bytes
-
-
-def is_archive_name(name: str) -> bool:
-    return _kind_by_name(name) == "archive" or name.lower().endswith(".wacz")

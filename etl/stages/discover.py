@@ -14,7 +14,8 @@ from etl.records.archive import Archive
 from etl.records.capture import PageError, Resource
 from etl.records.fetching import ListedUrl
 from etl.sources.dated import paths_for_days
-from etl.sources.files import ListFile, Unusable, files_of, is_archive_name
+from etl.sources.files import ListFile, Unusable, files_of
+from etl.sources.names import is_archive_name
 from etl.store.copying import copy_rows
 from etl.store.database import get_engine
 from etl.store.records import identity_of

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 from etl.errors import PagecutError
 from etl.records.work import RunKind
 from etl.settings import Settings
+from etl.sources.names import LIST_NAME
 from etl.stages.pool import Pool
 
 if TYPE_CHECKING:
     from etl.quality import Summary
+    from etl.render.renderer import Renderer
     from etl.stages.chunk import Chunk
     from etl.stages.driver import Progress
 
@@ -21,25 +23,32 @@ def run_pipeline(
     sources: Sequence[str], settings: Settings, kind: RunKind = "run", progress: "Progress | None" = None
 ) -> "Summary":
     """An error or Ctrl-C is raised again once the run has been closed and its metrics published."""
-    with Pool(partial(_chunk_loader, settings, kind), settings.worker_count) as pool:
-        pool.add_process()
+    with Pool(_chunk_loader, settings.worker_count) as pool:
+        # A night's lists may all turn out unchanged, and then a browser would be the larger part of the cost.
+        if any(not LIST_NAME.search(source) for source in sources):
+            pool.add_process(partial(_ready_chunk_loader, settings))
         from etl.stages.driver import drive
 
         return drive(pool, sources, settings, kind, progress)
 
 
 @contextmanager
-def _chunk_loader(settings: Settings, kind: RunKind) -> Iterator[Callable[["Chunk"], None]]:
+def _ready_chunk_loader(settings: Settings) -> Iterator[Callable[["Chunk"], None]]:
     from etl.page import renderer_for
 
     with renderer_for(settings) as renderer:
-        if kind != "reextract":
-            with suppress(PagecutError):  # said again if a page does come
-                renderer.start()
-        from etl.stages.load import load
-        from etl.stages.worker import Worker
-        from etl.store.database import outlasting_outages
+        with suppress(PagecutError):  # said again if a page does come
+            renderer.start()
+        with _chunk_loader(renderer) as load_chunk:
+            yield load_chunk
 
-        gc.freeze()  # or each full collection would walk all that the imports made
-        with Worker(renderer) as worker:
-            yield lambda chunk: outlasting_outages(partial(load, worker, chunk))
+
+@contextmanager
+def _chunk_loader(renderer: "Renderer | None" = None) -> Iterator[Callable[["Chunk"], None]]:
+    from etl.stages.load import load
+    from etl.stages.worker import Worker
+    from etl.store.database import outlasting_outages
+
+    gc.freeze()  # or each full collection would walk all that the imports made
+    with Worker(renderer) as worker:
+        yield lambda chunk: outlasting_outages(partial(load, worker, chunk))
