@@ -154,7 +154,7 @@ def segmented(layout, scan, settings):
 
 def pixels(cache, every):
     """On `segments`. The widths that part regions were chosen there, so also choose on half and score on half."""
-    layouts = rendered("segments", cache, list(truths("segments"))[every - 1 :: every])
+    layouts = rendered("segments", cache, list(truths("segments"))[every // 2 :: every])
     scans, table = measure_pixels(layouts, plain_every=4), []
     for in_line, (stacked, beside) in product((30, 45, 60), ((10, 24), (14, 32), (22, 45))):
         with patch.multiple(regions, _IN_LINE=in_line, _STACKED=stacked, _SIDE_BY_SIDE=beside):

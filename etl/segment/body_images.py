@@ -7,6 +7,7 @@ import numpy as np
 from etl.records.layout import HIDDEN, Geometry, Layout
 from etl.segment.blocks import Indices, Mask, depth_in
 
+_NONE: Indices = np.empty(0, np.intp)
 _SMALLEST = {"auto": (300, 60), "on": (100, 30)}  # width and height; a long image often comes in slices
 _LEAST_AREA = 100_000
 _LONG = 1_000  # an upright image this tall, or a stack of slices, may be the body beside other text
@@ -19,7 +20,7 @@ _FURNITURE_IMAGE = re.compile(r"logo|icon|avatar|sprite|spacer|pixel|badge|butto
 
 def images_to_read(layout: Layout, geometry: Geometry, mode: str) -> Indices:
     if mode == "off":
-        return np.empty(0, np.intp)
+        return _NONE
     sizes = geometry.boxes[:, 2:] - geometry.boxes[:, :2]
     large = np.flatnonzero((sizes >= _SMALLEST[mode]).all(axis=1)).tolist()
     images: Indices = np.array([element for element in large if layout.tags[element] in ("img", "canvas")], np.intp)
@@ -29,9 +30,9 @@ def images_to_read(layout: Layout, geometry: Geometry, mode: str) -> Indices:
     # A linked image is a teaser or a banner, unless it is so long that the link can only be there to zoom it.
     images = images[~furniture[images] | (sizes[images, 1] >= np.maximum(_LONG, 1.3 * sizes[images, 0]))]
     if sizes[images].prod(axis=1).sum() < _LEAST_AREA:
-        return images[:0]
+        return _NONE
     limit = max(_LITTLE_TEXT, _long_image_area(layout, geometry, images) / _PIXELS_PER_BYTE)
-    return images if _text_is_under(limit, layout, geometry, furniture) else images[:0]
+    return images if _text_is_under(limit, layout, geometry, furniture) else _NONE
 
 
 def may_have_unmeasured_body(layout: Layout, geometry: Geometry, mode: str) -> bool:

@@ -70,6 +70,8 @@ def find_marks(pixels: Pixels) -> Marks:
     joined = _join_words(np.array(parted, np.float32).reshape(-1, 4))
     joined = joined[(joined[:, 2:] - joined[:, :2] >= 6).all(axis=1)]
     legible = np.array([_is_on_plain_ground(pixels, box) for box in joined], bool)
+    widths, heights = (joined[:, 2:] - joined[:, :2]).T
+    legible |= (heights >= 10) & (heights <= 24) & (widths >= 5 * heights)  # shaped like text, on a photo
     return Marks(joined[legible], np.concatenate([boxes[~words], joined[~legible]]))
 
 
