@@ -6,6 +6,7 @@ Sites are dealt into folds across all sets, and a page is extracted by the model
 import argparse
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
@@ -19,7 +20,9 @@ from etl.learn.labelled import open_set
 from etl.learn.lessons import LessonMaker
 from etl.learn.scoring import count, score
 from etl.learn.sites import fold_of, site_of
+from etl.records.capture import NoResources
 from etl.render.markup import read_markup
+from etl.render.renderer import Renderer
 from etl.segment import segment
 from etl.settings import Settings
 from etl.stages.standalone import captures_of
@@ -60,7 +63,20 @@ def own_results(pages, models):
             "pagecut --selector rules": extract(by_browser, blocks, rules, model),
         }.items():
             rows[row][truth.url] = {key: getattr(document, key) for key in (*FIELDS, "text", "confidence", "page_type")}
+        page = rows["pagecut"][truth.url]
+        title = "" if (page["title"] or "") in page["text"] else page["title"]
+        rows["pagecut, with `title` put before `text`"][truth.url] = {"text": f"{title}\n\n{page['text']}"}
     return rows
+
+
+def without_stylesheets(pages, models):
+    """The F1 of `styled` when the browser is given nothing but the HTML."""
+    truths, texts, settings = [truth for truth, _ in pages], {}, Settings(scripts="off")
+    with Renderer(settings) as renderer:
+        for url, capture in captures_of(str(SHARED / "corpus/styled.warc.gz")):
+            layout = renderer.render(replace(capture, resources=NoResources()))
+            texts[url] = extract(layout, segment(layout, settings), settings, models[fold_of(site_of(url), FOLDS)]).text
+    return score(truths, texts)[0]["all"]
 
 
 def print_table(title, columns, rows):
@@ -124,6 +140,7 @@ def main():
         name: own_results(pages[name], models) | {peer: results(peer, name, folder) for peer in PEERS} for name in SETS
     }
     report({name: [truth for truth, _ in pages[name]] for name in SETS}, found)
+    print(f"\nWithout its stylesheets, styled scores {without_stylesheets(pages['styled'], models):.3f}.")
 
 
 if __name__ == "__main__":

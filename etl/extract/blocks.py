@@ -31,10 +31,14 @@ def describe_blocks(page: Page, segmentation: Segmentation, selection: Selection
     votes = np.bincount(blocks * len(ROLES) + node_roles, paragraphs.node_lengths, count * len(ROLES)).reshape(
         count, -1
     )
-    votes[:, ROLES.index("body")] *= 1e9  # a block with any of the body in it is a body block
+    votes[:, ROLES.index("body")] *= 10**9  # a block with any of the body in it is a body block
     overruled = dict(enumerate(selection.block_reasons))
     overruled |= dict.fromkeys(blocks[tree.texts_within(paragraphs.unwanted)].tolist(), "a drop selector")
-    overruled |= {int(blocks[paragraphs.starts[index]]): reason for index, reason in selection.reasons.items()}
+    overruled |= {
+        int(blocks[paragraphs.starts[index]]): reason
+        for index, reason in selection.reasons.items()
+        if selection.kept[index] or not body_texts[blocks[paragraphs.starts[index]]]
+    }
     confidences: dict[int, list[float]] = {}
     for node, confidence in layout.ocr_confidences.items():
         confidences.setdefault(int(blocks[node]), []).append(confidence)

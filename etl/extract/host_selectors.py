@@ -13,7 +13,11 @@ _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 def matching(tree: Tree, rules: tuple[str, ...]) -> Mask:
     """The elements that one of the `HOST=SELECTOR` rules names. A host stands for its subdomains too."""
     host = "." + host_of(tree.layout.url) if rules else ""
-    selectors = [css for name, css in map(host_and_selector, rules) if name == "*" or host.endswith("." + host_of(f"http://{name}/"))]
+    selectors = [
+        css
+        for name, css in map(host_and_selector, rules)
+        if name == "*" or host.endswith("." + host_of(f"http://{name}/"))
+    ]
     if not selectors:
         return tree.mask(())
 

@@ -17,6 +17,8 @@ _HARMLESS = re.compile(r"(?<=[^\W_])_(?=[^\W_])|&(?!#?\w+;)")
 _BLOCK_OPENER = re.compile(r"^(?:\d{1,9}(?=[.)](?: |$))|(?=>|#{1,6}(?: |$)|\+(?: |$)|-(?: |$)|[-=: ]+$))", re.MULTILINE)
 _BACKTICKS = re.compile(r"`+")
 _UNSAFE_IN_URL = re.compile(r"[\x00-\x20\x7f()<>\\\"`|]|\s")
+_PLAIN_PATH = re.compile(r"(?:/[\w%-][\w%.-]*)+/?")
+_ORIGIN = re.compile(r"https?://[^/?#]+")
 _EDGE = " \t\n\r\f\xa0\u3000\u200b\ufeff" + LINE
 
 
@@ -89,12 +91,20 @@ class InlineWriter:
         href = self._layout.attributes[anchor]["href"].strip()
         if href not in self._urls:
             try:
-                url = href if href.startswith(("https://", "http://")) else urljoin(self._layout.url, href)
+                url = self._absolute(href)
             except ValueError:
                 url = ""
             is_web = url[:8].lower().startswith(("https://", "http://"))
             self._urls[href] = _UNSAFE_IN_URL.sub(lambda found: quote(found[0]), url) if is_web else None
         return self._urls[href]
+
+    def _absolute(self, href: str) -> str:
+        """Most references need none of the work that `urljoin` does."""
+        if href.startswith(("https://", "http://")):
+            return href
+        if _PLAIN_PATH.fullmatch(href) and (origin := _ORIGIN.match(self._layout.url)):
+            return origin[0] + href
+        return urljoin(self._layout.url, href)
 
 
 def _wrap(text: str, opening: str, closing: str) -> str:

@@ -33,6 +33,7 @@ class Page:
         self.link_shares = self.share_of(paragraphs.node_links > 0)
         ranks = np.array([_HEADING_RANKS.get(name, 0.0) for name in tree.tag_names])[tree.tag_codes]
         self.heading_ranks = ranks[tree.nearest(ranks > 0)[paragraphs.holders]]
+        self.stated_words = self.words.among(len(paragraphs))  # in the order of `overlaps`
         self.overlaps = {name: self._overlap(text) for text, name in enumerate(_STATED, len(paragraphs))}
         self.title_likeness = np.maximum(*(np.sqrt(np.prod(self.overlaps[name], 0)) for name in _STATED[:2]))
         self.headline = self._find_headline()
@@ -51,7 +52,8 @@ class Page:
         count = len(self.paragraphs)
         if not self.words.counts[text]:
             return np.zeros(count), np.zeros(count)
-        shared = np.minimum(self.words.total(self.words.among(text))[:count], self.words.counts[text])
+        shared = np.bincount(self.words.owners[self.stated_words[text - count]], minlength=count)[:count]
+        shared = np.minimum(shared, self.words.counts[text])
         return shared / np.maximum(self.word_counts, 1), shared / self.words.counts[text]
 
     def _find_headline(self) -> int | None:

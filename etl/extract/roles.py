@@ -20,7 +20,7 @@ _SIGNS = {
     "notice": ("dialog", "cookie cookies consent gdpr modal popup dialog"),
 }
 ROLES = ("other", *_SIGNS, "comments", "title", "body")
-_COMMENTS = "comment comments commentlist disqus kommentar kommentare commentaire commentaires comentarios replies"
+COMMENT_WORDS = "comment comments commentlist disqus kommentar kommentare commentaire commentaires comentarios replies"
 _WIDEST = 0.5  # an element that holds more of the body than this is a wrapper, whatever it is called
 
 
@@ -34,7 +34,7 @@ def paragraph_roles(paragraphs: Paragraphs, kept: Mask, headline: int | None) ->
     roles = signs[tree.nearest(signs > 0)[paragraphs.holders]]
     unlinked = running_total(paragraphs.node_lengths * (paragraphs.node_links == 0))
     roles[(roles == 0) & (unlinked[paragraphs.ends] - unlinked[paragraphs.starts] < 4)] = ROLES.index("navigation")
-    roles[paragraphs.within(paragraphs.names.having(_COMMENTS) & apart)] = ROLES.index("comments")
+    roles[paragraphs.within(paragraphs.names.having(COMMENT_WORDS) & apart)] = ROLES.index("comments")
     roles[kept] = ROLES.index("body")
     if headline is not None:
         roles[headline] = ROLES.index("title")
@@ -47,7 +47,7 @@ def reader_comments(paragraphs: Paragraphs, kept: Mask) -> Mask:
     apart = _apart_from_body(paragraphs, kept)
     furniture = tree.tagged("form button nav") | names.having("respond form policy sidebar recent")
     unlinked = (paragraphs.node_links == 0) & (paragraphs.node_lengths > 1)
-    comments = paragraphs.within(names.having(_COMMENTS) & apart) & ~paragraphs.within(furniture & apart)
+    comments = paragraphs.within(names.having(COMMENT_WORDS) & apart) & ~paragraphs.within(furniture & apart)
     return comments & paragraphs.touching(unlinked) & ~paragraphs.hidden & (kept.cumsum() > 0)
 
 

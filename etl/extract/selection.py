@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from etl.extract.extent import outside_the_body
 from etl.extract.features.inputs import inputs_of
 from etl.extract.host_selectors import matching
 from etl.extract.model import Model
-from etl.extract.network import PAGE_TYPES
 from etl.extract.page import Page
+from etl.extract.prediction import Prediction
 from etl.extract.roles import reader_comments
 from etl.extract.rules import judge_blocks
 from etl.extract.tree import Mask, Numbers
@@ -45,9 +46,9 @@ def select(page: Page, segmentation: Segmentation, options: ExtractOptions, mode
             kept, kept.astype(float), block_reasons=[fault or "passed every rule" for fault in faults]
         )
     else:
-        selection = Selection(prediction.best_choice(), prediction.probabilities)
+        selection = _learned(page, prediction)
     selection.confidence = prediction.confidence(selection.kept, model.calibration)
-    selection.page_type = PAGE_TYPES[prediction.type_votes.argmax()]
+    selection.page_type = prediction.page_type
 
     if read_by_ocr := page.layout.ocr_confidences:
         selection.add(
@@ -59,3 +60,17 @@ def select(page: Page, segmentation: Segmentation, options: ExtractOptions, mode
     if options.keep:
         selection.add(paragraphs.touching(page.tree.texts_within(matching(page.tree, options.keep))), "a keep selector")
     return selection
+
+
+def _learned(page: Page, prediction: Prediction) -> Selection:
+    """Also takes what is ruled out from the prediction, so that the confidence does not count on it."""
+    first_choice = prediction.best_choice()
+    reasons: dict[int, str] = {}
+    ruled_out = np.zeros(len(first_choice), np.bool_)
+    for reason, paragraphs in outside_the_body(
+        page, first_choice, is_article=prediction.page_type == "article"
+    ).items():
+        reasons |= dict.fromkeys((paragraphs & first_choice).nonzero()[0].tolist(), reason)
+        ruled_out |= paragraphs
+    prediction.probabilities[ruled_out] = 0
+    return Selection(prediction.best_choice() & ~ruled_out, prediction.probabilities, reasons=reasons)

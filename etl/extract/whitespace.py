@@ -17,6 +17,9 @@ def with_breaks(texts: list[str], breaks: Numbers) -> list[str]:
 
 
 def collapse(text: str) -> str:
+    text = text.strip()
+    if text.isprintable() and "  " not in text:  # the only printable whitespace is the space
+        return text
     if LINE in text:
         return "\n".join(filter(None, map(collapse, text.split(LINE))))
     if not text.isascii():

@@ -34,8 +34,11 @@ _MARKS = (
     "|｜·•›>/→",
     "-–—",
     "©®™",
+    "$€£¥₹%",
+    "@#",
+    "{}=<_",
+    "\n",
 )
-_MARKS += ("$€£¥₹%", "@#", "{}=<_", "\n")
 _KINDS = np.select(
     [_IS_CJK, np.strings.isupper(_CHARACTERS), np.strings.isdigit(_CHARACTERS), _CHARACTERS == " ", _WORD_KINDS == 0],
     [1, 2, 3, 0, 4],
@@ -73,11 +76,13 @@ class Words:
         sums = np.add.reduceat(scrambled[1:] * ((scrambled[:-1] >> 7) | 1), self._starts, dtype=np.uint32)
         return (sums * np.uint32(0x9E3779B1) >> (32 - HASH_BITS)).astype(np.intp)
 
-    def among(self, text: int) -> Mask:
-        """The words that also occur in this text."""
-        present = np.zeros(1 << HASH_BITS, np.bool_)
-        present[self.hashes[self.firsts[text] : self.firsts[text + 1]]] = True
-        return present.take(self.hashes)
+    def among(self, first: int) -> list[Mask]:
+        """For each text from `first` on, of which there are eight at most: the words that also occur in it."""
+        present, texts = np.zeros(1 << HASH_BITS, np.uint8), range(first, len(self.counts))
+        for bit, text in enumerate(texts):
+            present[self.hashes[self.firsts[text] : self.firsts[text + 1]]] |= 1 << bit
+        bits = present.take(self.hashes)
+        return [bits & (1 << bit) > 0 for bit in range(len(texts))]
 
     def total(self, values: Numbers) -> Numbers:
         """Each text's sum of its words' values."""

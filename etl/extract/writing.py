@@ -128,7 +128,7 @@ class _Writer:
                 text = collapse("".join(self._paragraphs.pieces[start:end])).replace("\n", " ")
                 markdown = self.inline.write(start, end, text).replace("\n", " ")
                 width = min(max(self._whole_number(cell, "colspan"), 1), _WIDEST_SPAN)
-                if (height := self._whole_number(cell, "rowspan")) > 1:
+                if (height := self._whole_number(cell, "rowspan")) > 1 and len(cells) < _WIDEST_SPAN:
                     spanned.update(dict.fromkeys(range(len(cells), len(cells) + width), number + height - 1))
                 texts.append(text)
                 if "|" in markdown:

@@ -20,9 +20,8 @@ class Example:
     inputs: Inputs
     targets: Numbers  # the share of its words that are body
     weights: Numbers  # what a wrong answer costs; 0 where the truth is silent
-    words: Numbers | None  # None if the truth does not give the whole body, so that there is no F1 to raise
     page_type: int | None
-    true_words: int = 0
+    true_words: int  # 0 if the truth does not give the whole body, so that there is no F1 to raise
 
 
 def example_of(page: Page, truth: Truth) -> Example:
@@ -32,13 +31,11 @@ def example_of(page: Page, truth: Truth) -> Example:
     kind = truth.kind.partition("-")[0]
     page_type = PAGE_TYPES.index(kind) if kind in PAGE_TYPES else None
     if truth.text is None:
-        return Example(inputs, *_from_snippets(page, inputs, truth), None, page_type)
+        return Example(inputs, *_from_snippets(page, inputs, truth), page_type, 0)
     targets = shares_in_text(page, truth.text)
     sizes = (page.word_counts + 1.0) ** 0.75 * (page.word_counts > 0)
     weights = sizes / (sizes @ (0.2 + 0.8 * targets) + 1)
-    return Example(
-        inputs, targets, weights, page.word_counts.astype(np.float32), page_type, len(WORD.findall(truth.text))
-    )
+    return Example(inputs, targets, weights, page_type, len(WORD.findall(truth.text)))
 
 
 def _from_snippets(page: Page, inputs: Inputs, truth: Truth) -> tuple[Numbers, Numbers]:

@@ -13,7 +13,7 @@ from etl.learn.sites import fold_of
 from etl.learn.training import fit_encoding, train_network
 
 NETWORKS = 2
-EPOCHS = 8
+EPOCHS = 6
 _SLICES = 13  # each network leaves one slice of the sites out, and the confidence is fitted on what it says of them
 _FEWEST_TO_CALIBRATE = 300  # pages
 _FEWEST_SEEN = 1500  # pages over all epochs, so that a small set gets enough steps too

@@ -8,7 +8,7 @@ from etl.extract.network import LAYERS, Pass, Weights, bag_scales, sigmoid
 from etl.extract.tree import Indices, Numbers, running_total
 from etl.learn.batches import Batch
 
-F1_WEIGHT = 1.0
+F1_WEIGHT = 0.5
 TYPE_WEIGHT = 0.05
 
 
@@ -20,13 +20,12 @@ def loss_and_slopes(batch: Batch, logits: Numbers) -> tuple[float, Numbers]:
         probabilities = sigmoid(scores)
         loss += example.weights @ (np.logaddexp(0, scores) - targets * scores)
         slopes[start:end, 0] = example.weights * (probabilities - targets)
-        if example.words is not None:
-            both = example.words @ (probabilities + targets) + 1
-            f1 = 2 * example.words @ (probabilities * targets) / both
+        if example.true_words:
+            words = example.inputs.word_counts
+            both = words @ (probabilities + targets) + 1
+            f1 = 2 * words @ (probabilities * targets) / both
             loss += F1_WEIGHT * (1 - f1)
-            slopes[start:end, 0] -= (
-                F1_WEIGHT * example.words * (2 * targets - f1) / both * probabilities * (1 - probabilities)
-            )
+            slopes[start:end, 0] -= F1_WEIGHT * words * (2 * targets - f1) / both * probabilities * (1 - probabilities)
         if example.page_type is not None:
             shares = example.inputs.masses / example.inputs.masses.sum()
             votes = shares @ logits[start:end, 1:]

@@ -1,14 +1,14 @@
-"""Muon for the layers' matrices, which it trains in few steps, and Adam for the rest."""
+"""Muon for the layers' matrices, which it trains in few steps; plain steps for the embeddings; Adam for the rest."""
 
 import numpy as np
 
 from etl.extract.network import Weights
 from etl.extract.tree import Numbers
 
-MATRIX_RATE = 0.01
-MATRIX_DECAY = 0.1
+MATRIX_RATE = 0.015
+MATRIX_DECAY = 0.2
 ADAM_RATE = 0.004
-EMBEDDING_RATE = 0.004
+EMBEDDING_RATE = 0.008
 EMBEDDING_DECAY = 0.1
 
 
@@ -41,9 +41,9 @@ class Optimiser:
                 values -= pace * ADAM_RATE * momentum / (np.sqrt(squares / (1 - 0.99**self._steps)) + 1e-8)
 
 
-def _orthogonalised(matrix: Numbers) -> Numbers:
+def _orthogonalised(gradient: Numbers) -> Numbers:
     """A tall matrix with its singular values brought near to 1, by Newton-Schulz steps."""
-    matrix = matrix / (np.linalg.norm(matrix) + 1e-12)
+    matrix: Numbers = gradient / (np.linalg.norm(gradient) + 1e-12)
     for _ in range(5):
         gram = matrix.T @ matrix
         matrix = 3.4445 * matrix + matrix @ (2.0315 * gram @ gram - 4.775 * gram)

@@ -18,8 +18,7 @@ from etl.learn.optimiser import Optimiser
 WIDTH, MESSAGE_WIDTH, WORD_WIDTH, NAME_WIDTH = 64, 12, 16, 8
 BATCH_PAGES = 8
 KEPT_SHARE = 0.9
-VARIANT_SHARE = 0.3
-OTHER_TYPES = 1.0
+VARIANT_SHARE = 0.2
 LONG_PAGE = 350  # paragraphs; a longer page costs more than it teaches, and is seen less often
 FEWEST_SITES = 5  # a token that fewer sites use gets no embedding
 MOST_TOKENS = 20_000
@@ -46,7 +45,7 @@ def train_network(
     weights = initial_weights(encoding, random)
     optimiser = Optimiser(weights)
     noise = ((random.random((4096, WIDTH)) < KEPT_SHARE) / KEPT_SHARE).astype(np.float32)
-    frequencies = np.array([_frequency(lesson) for lesson in lessons])
+    frequencies = np.minimum(np.sqrt([LONG_PAGE / len(lesson.versions[0].targets) for lesson in lessons]), 1)
     for epoch in range(epochs):
         repeats = (frequencies + random.random(len(lessons))).astype(int)
         order = random.permutation(np.arange(len(lessons)).repeat(repeats))
@@ -84,12 +83,6 @@ def _widespread(sites: list[list[Numbers]]) -> Numbers:
     tokens, uses = np.unique(np.concatenate([np.unique(np.concatenate(site)) for site in sites]), return_counts=True)
     commonest = (-uses).argsort(kind="stable")[: min((uses >= FEWEST_SITES).sum(), MOST_TOKENS)]
     return tokens[commonest].astype(np.int32)
-
-
-def _frequency(lesson: Lesson) -> float:
-    """How often an epoch sees the page. Articles are the commonest pages, and the easiest."""
-    example = lesson.versions[0]
-    return (OTHER_TYPES if example.page_type else 1.0) * min(1.0, float(np.sqrt(LONG_PAGE / len(example.targets))))
 
 
 def _version(lesson: Lesson, random: np.random.Generator) -> Example:

@@ -31,7 +31,7 @@ def test_what_the_page_does_not_state_is_none():
     ("html", "title"),
     [
         (
-            "<title>Bridge reopens - The Post</title><header><h1><a href=/>Post</a></h1></header><h2>Bridge reopens</h2>",
+            "<title>Bridge reopens - The Post</title><h1><a href=/>Post</a></h1><h2>Bridge reopens</h2>",
             "Bridge reopens",
         ),
         ("<title>Bridge reopens | The Post</title>", "Bridge reopens"),
@@ -87,7 +87,7 @@ def test_a_date_in_the_address_counts_and_an_impossible_one_does_not():
 
 
 def test_the_text_overrules_a_template_language_unless_it_is_too_short_to_tell():
-    german = "<p>Die alte Drehbrücke wurde am Dienstag wieder geöffnet, vierzehn Monate nachdem Prüfer Risse im Lager gefunden hatten.</p>"
+    german = "<p>Die alte Drehbrücke wurde am Dienstag wieder geöffnet.</p>" * 3
     assert document(f'<html lang="en-US">{german}').language == "de"
     assert document('<html lang="pt-BR"><p>Olá</p>').language == "pt"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from etl.extract.features.look import look_features
 from etl.extract.features.naming import label, mark_columns, page_tokens
-from etl.extract.features.structure import Structure
+from etl.extract.features.structure import DEEPEST, Structure
 from etl.extract.features.text import text_features
 from etl.extract.page import Page
 from etl.extract.tree import Indices, Numbers
@@ -16,6 +16,7 @@ _FIRST_WORDS, _LAST_WORDS = 16, 4  # of a paragraph, that the network reads
 _WINDOWS = np.array([[-1, 0], [1, 2], [-5, 0], [1, 6], [-20, 0], [1, 21], [-(10**9), 0], [1, 10**9]])
 CONTEXTS = len(_WINDOWS) + 5 + 1
 REACHES = 4
+_MOST_WRAPPERS = 6
 
 
 @dataclass(slots=True)
@@ -59,14 +60,6 @@ def inputs_of(page: Page) -> Inputs:
     sizes = structure.sizes[elements]
     ranges = np.array([structure.lows[elements], structure.highs[elements]]).T
     shares = sizes / count
-    inline = np.bincount(ranges[:, 0], sizes == 1)[ranges[:, 0]]
-    reaches = [
-        (sizes == 1) / np.sqrt(np.maximum(inline, 1)),
-        (sizes > 1) / np.sqrt(sizes),
-        (sizes > 1) * (1 - shares) / 2,
-    ]
-    reaches.append(shares**2 / 3)
-    reaches[-1][0] = 1
     element_marks = mark_columns(list(marks))[element_labels]
     marked = element_marks.any(1) & (shares < 0.9)
     marks_above = spread(element_marks[marked] * (1.2 - shares[marked, None]), ranges[marked], count)
@@ -81,7 +74,7 @@ def inputs_of(page: Page) -> Inputs:
         labels=Bags(np.fromiter(chain.from_iterable(bags), np.intp), np.fromiter(map(len, bags), np.intp)),
         element_labels=element_labels,
         element_ranges=ranges,
-        element_reaches=np.array(reaches, np.float32).T,
+        element_reaches=_reaches(sizes, ranges[:, 0], tree.depths[elements], count),
         word_counts=page.word_counts,
         masses=np.sqrt(np.minimum(page.word_counts, 200) + 1, dtype=np.float32),
         peer_order=peer_order,
@@ -97,6 +90,17 @@ def spread(values: Numbers, ranges: Indices, count: int) -> Numbers:
         np.bincount((ends[:, None] * width + columns).ravel(), flat, (count + 1) * width) for ends in ranges.T
     )
     return (opened - closed).reshape(-1, width)[:-1].cumsum(0).astype(np.float32)
+
+
+def _reaches(sizes: Indices, firsts: Indices, depths: Indices, count: int) -> Numbers:
+    """However deep the nesting, its names add up to no more than those of an ordinary page."""
+    same_range = np.unique(firsts * (count + 1) + sizes, return_inverse=True)[1]
+    twins, shares = np.bincount(same_range)[same_range], sizes / count
+    around = (sizes > 1) * np.minimum(_MOST_WRAPPERS / twins, 1) * (depths < DEEPEST)
+    own = (sizes == 1) * np.minimum(1 / np.sqrt(twins), _MOST_WRAPPERS / twins)
+    reaches = np.array([own, around / np.sqrt(sizes), around * (1 - shares) / 2, around * shares**2 / 3], np.float32).T
+    reaches[0, -1] = 1
+    return reaches
 
 
 def _leading_words(page: Page) -> Bags:

@@ -31,8 +31,23 @@ _STEMS = {
     "thread": "forum thread topic message answer question",
 }
 _STEM_LISTS = [stems.split() for stems in _STEMS.values()]
-_MARKED_TAGS = ("article", "main", "nav", "aside", "footer", "header", "form", "li", "figure", "td", "blockquote", "p")
-_MARKED_TAGS += ("details", "noscript", "table")
+_MARKED_TAGS = (
+    "article",
+    "main",
+    "nav",
+    "aside",
+    "footer",
+    "header",
+    "form",
+    "li",
+    "figure",
+    "td",
+    "blockquote",
+    "p",
+    "details",
+    "noscript",
+    "table",
+)
 NAME_MARKS = len(_STEMS)
 MARK_COUNT = NAME_MARKS + len(_MARKED_TAGS)
 _MARK_BITS = np.arange(MARK_COUNT)

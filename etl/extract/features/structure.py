@@ -6,6 +6,7 @@ from etl.extract.page import Page
 from etl.extract.tree import Indices, Numbers, running_total
 
 _ANCESTOR_SIZES = (2, 5, 14, 40)  # a paragraph's containers are its nearest ancestors with this many paragraphs
+DEEPEST = 40  # levels; below it all depths look alike
 _BETWEEN = ("img picture video", "input select textarea button", "svg", "iframe ins", "hr", "br", "a")
 
 
@@ -17,6 +18,7 @@ class Structure:
         self.lows: Indices = paragraphs.ends.searchsorted(page.layout.first_texts, "right")
         self.highs: Indices = np.maximum(paragraphs.starts.searchsorted(page.layout.text_ends), self.lows)
         self.sizes = (self.highs - self.lows) * tree.has_text
+        self._depths = np.minimum(tree.depths, DEEPEST)
         self._all_prose = prose.sum() + 1
         self.prose_shares = self._sum_inside(prose) / self._all_prose
         self.containers = np.array(
@@ -46,7 +48,7 @@ class Structure:
         stated = page.headline is not None
         shared = tree.nearest((self.lows <= headline) & (self.highs > headline) & tree.has_text)[holders]
         distance, prose_distance = index - headline, before - before[headline]
-        depths = tree.depths[holders]
+        depths = self._depths[holders]
         top = page.heading_ranks == 1
         shown = prose * ~page.paragraphs.hidden
         last_heading = np.maximum.accumulate(index * (page.heading_ranks > 0))
@@ -61,7 +63,7 @@ class Structure:
             np.arcsinh(depths - depths @ prose / self._all_prose),
             stated * np.array([distance == 0, distance > 0, np.arcsinh(distance), np.arcsinh(prose_distance / 20)]),
             stated * np.array([self.prose_shares[shared], np.log(self.sizes[shared] / count)]),
-            stated * np.log1p([np.maximum(depths[headline] - tree.depths[shared], 0), depths - tree.depths[shared]]),
+            stated * np.log1p([np.maximum(depths[headline] - self._depths[shared], 0), depths - self._depths[shared]]),
             np.minimum(top.cumsum() - top[: headline + 1].sum(), 1).clip(0),
             np.log1p(index - last_heading),
             page.heading_ranks[last_heading],
@@ -71,12 +73,12 @@ class Structure:
         """What lies between each paragraph and the one before it, and the one after it."""
         tree, paragraphs = self._page.tree, self._page.paragraphs
         common = tree.holders(paragraphs.starts[:-1], paragraphs.starts[1:])
-        depths, owners = tree.depths[paragraphs.owners], paragraphs.owners
+        depths, owners = self._depths[paragraphs.owners], paragraphs.owners
         opened = self._page.layout.first_texts.searchsorted(paragraphs.starts, "right")
         counts = running_total(np.array([tree.tagged(tags) for tags in _BETWEEN]).T)[opened]
-        between = [depths[:-1] - tree.depths[common], depths[1:] - tree.depths[common], opened[1:] - opened[:-1]]
+        between = [depths[:-1] - self._depths[common], depths[1:] - self._depths[common], opened[1:] - opened[:-1]]
         edges = np.zeros((len(_BETWEEN) + 6, len(owners) + 1))
-        edges[:-3, 1:-1] = np.log1p(np.maximum([*between, *(counts[1:] - counts[:-1]).T], 0))
+        edges[:-3, 1:-1] = np.log1p(np.clip([*between, *(counts[1:] - counts[:-1]).T], 0, DEEPEST))
         edges[-3:, 1:-1] = self.prose_shares[common], self.peers[1:] == self.peers[:-1], owners[1:] == owners[:-1]
         return [edges[:, :-1], edges[:, 1:]]
 

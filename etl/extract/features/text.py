@@ -88,8 +88,8 @@ def _repetition_features(page: Page, prose: Numbers) -> list[Numbers]:
         words.owners
     ]
     elsewhere = np.maximum(np.bincount(buckets, in_prose)[buckets] - in_prose, 0)
-    rarity = 1 / (1 + np.bincount(buckets)[buckets] / (2 + len(buckets) / 500))
-    in_title = words.among(count) | words.among(count + 1) | words.among(count + 2)
+    rarity = 1 / (1 + np.bincount(buckets).take(buckets) / (2 + len(buckets) / 500))
+    in_title = np.any(page.stated_words[:3], 0)
     weight = words.total(rarity)[:count] + 1
     return [
         is_repeat,

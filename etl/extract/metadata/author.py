@@ -9,8 +9,10 @@ from etl.extract.metadata.statements import Statements, as_list, tidy, types_of
 from etl.extract.page import Page
 
 _BY = (
-    r"(?:(?:written|posted|published|story|words|text|article|reviewed)\s+)?by\b:?|(?:geschrieben |text |ein \w+ )?von\b:?"
-    r"|(?:écrit )?par\b|(?:escrito )?por\b|door\b|(?:authors?|autor(?:in)?|auteur|автор|text|текст)\s*:|(?:作者|记者|記者|撰文|著者|文)\s*[:：/／]"
+    r"(?:(?:written|posted|published|story|words|text|article|reviewed)\s+)?by\b:?"
+    r"|(?:geschrieben |text |ein \w+ )?von\b:?"
+    r"|(?:écrit )?par\b|(?:escrito )?por\b|door\b|(?:authors?|autor(?:in)?|auteur|автор|text|текст)\s*:"
+    r"|(?:作者|记者|記者|撰文|著者|文)\s*[:：/／]"
 )
 _LEAD_IN = re.compile(rf"(?:{_BY}|authors?\b)\s*", re.IGNORECASE)
 _CREDIT = re.compile(rf"(?:^|[|·•/–—-]\s*|\d,?\s+|\s(?=[作记記]))(?:{_BY})\s*(.+)", re.IGNORECASE)

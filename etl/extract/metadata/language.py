@@ -6,7 +6,7 @@ import gcld3
 
 from etl.extract.page import Page
 
-_SAMPLE = 300  # characters, from each of three places
+_SAMPLE = 160  # characters, from each of three places
 _IDENTIFIER = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=1000)
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_,; ]|$)")
 _RENAMED = {"iw": "he", "in": "id", "nb": "no", "fil": "tl", "jp": "ja", "cn": "zh", "und": None, "zxx": None}

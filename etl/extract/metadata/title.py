@@ -5,6 +5,7 @@ import re
 from etl.extract.metadata.site import names_the_site
 from etl.extract.page import Page
 
+_LONGEST = 1000  # characters
 _SEPARATOR = re.compile(r"(\s+[-–—|·•»«:/]{1,2}\s+|\s*[|｜]\s*|(?<=[^\x00-\u2fff])[_-]+|[_-]+(?=[^\x00-\u2fff]))")
 
 
@@ -13,7 +14,7 @@ def find_title(page: Page) -> str | None:
     shown = [] if page.headline is None else [" ".join(page.paragraphs.texts[page.headline].split())]
     stated = [*said.meta("citation_title og:title twitter:title"), *said.linked_text("headline"), said.title]
     titles = sorted(filter(None, shown + stated), key=lambda title: names_the_site(page, title))
-    return _without_site(page, titles[0], is_shown=titles[0] in shown) if titles else None
+    return _without_site(page, titles[0][:_LONGEST], is_shown=titles[0] in shown) if titles else None
 
 
 def _without_site(page: Page, title: str, *, is_shown: bool) -> str:
