@@ -36,5 +36,5 @@ bench-setup: setup
 	@umask 077 && python3 scripts/make_secrets.py > $@
 
 lock:
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest --no-header --no-annotate \
 		--all-extras --group dev --group bench pyproject.toml --output-file requirements.lock

@@ -103,7 +103,9 @@ def test_backfill_runs_across_two_celery_workers(services, secrets, postgres, qu
         wait_for(lambda: is_up(f"http://127.0.0.1:{api_port}"), pause=0.5)
         airflow = Airflow(f"http://127.0.0.1:{api_port}", re.search("ADMIN_PASSWORD=(.*)", secrets.read_text())[1])
 
-        assert airflow.run("pagecut_backfill", sources=["s3://bucket/crawl/*.warc.gz"]) == "success"
+        dag_run = airflow.trigger("pagecut_backfill", sources=["s3://bucket/crawl/*.warc.gz"])
+        assert [process.returncode for process in running if process.poll() is not None] == [0]  # only `migrate`
+        assert airflow.wait(dag_run) == "success"
         assert s3.find("bucket/store/layouts") and not s3.find("bucket/store/work")
 
     assert query("SELECT reader, count(*) FROM corpus GROUP BY 1") == [("browser", 320)]
