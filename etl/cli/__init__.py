@@ -1,5 +1,7 @@
 """The `pagecut` command. Each module here defines one subcommand as `command`, and is imported only when it runs."""
 
+import atexit
+import gc
 import importlib
 import os
 import pkgutil
@@ -31,6 +33,8 @@ def main() -> None:
     # Work is shared out by process; the libraries' own thread pools would only compete with it.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    gc.set_threshold(100_000, 10, 10)  # pages make many objects and few cycles
+    atexit.register(gc.freeze)  # and a last collection of all that the imports made takes a tenth of a second
     try:
         pagecut(prog_name="pagecut")
     except PagecutError as error:

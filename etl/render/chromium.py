@@ -18,7 +18,7 @@ from etl.errors import PagecutError
 from etl.render.limits import MAX_BROWSER_MEMORY
 
 if TYPE_CHECKING:
-    from playwright.async_api import Browser, CDPSession, Playwright, ViewportSize
+    from playwright.async_api import Browser, CDPSession, Playwright, PlaywrightContextManager, ViewportSize
 
 Result = TypeVar("Result")
 
@@ -60,13 +60,16 @@ class Chromium:
         path = find_chromium()
         if path is None:
             raise PagecutError(f"Headless Chromium was not found: {_CURE}.")
+        # Imported here and not on the thread, where other imports would slow it and so delay the driver's start.
+        from playwright.async_api import async_playwright
+
         self._playwright: Playwright | None = None
         self._ancestry: list[psutil.Process] = []  # the browser, and its parents up to the driver
         self._loop = asyncio.new_event_loop()
         self._loop.set_exception_handler(lambda *_: None)  # calls to a killed browser fail with nobody waiting
         self._thread = threading.Thread(target=self._loop.run_forever, name="chromium", daemon=True)
         self._thread.start()
-        self._started = asyncio.run_coroutine_threadsafe(self._start(path), self._loop)
+        self._started = asyncio.run_coroutine_threadsafe(self._start(async_playwright(), path), self._loop)
 
     def wait_until_started(self) -> None:
         self.run(self._await_start(), _START_SECONDS)
@@ -113,10 +116,8 @@ class Chromium:
     async def _await_start(self) -> None:
         await asyncio.shield(asyncio.wrap_future(self._started))
 
-    async def _start(self, path: str) -> None:
-        from playwright.async_api import async_playwright
-
-        self._playwright = await async_playwright().start()
+    async def _start(self, driver: "PlaywrightContextManager", path: str) -> None:
+        self._playwright = await driver.start()
         # Nothing is ever stored, so both of Playwright's folders go at once, and no kill can leave them behind.
         with tempfile.TemporaryDirectory(prefix="pagecut-") as artifacts:
             self.browser = await self._playwright.chromium.launch(

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import lru_cache
 from urllib.parse import urlsplit
 from uuid import UUID
 
@@ -9,6 +10,7 @@ from w3lib.url import safe_url_string
 
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
+_ORIGIN = re.compile(r"\w+://[^/?#]*")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 
@@ -45,6 +47,12 @@ def url_key(url: str) -> UUID:
 
 def host_of(url: str) -> str:
     """The lower-case ASCII host name without its port; empty if there is none."""
+    origin = _ORIGIN.match(url)
+    return _host_of(origin[0] if origin else url)
+
+
+@lru_cache(maxsize=4096)
+def _host_of(url: str) -> str:
     try:
         return urlsplit(normal_form(url)).hostname or ""
     except ValueError:
