@@ -13,7 +13,7 @@ from etl.extract.tree import Mask
 
 _LEGAL_NOTICE = re.compile(
     r"\W{0,2}(?:(?:免责|免責|版权|版權|特别|特別|郑重|法律)[声聲]明|[声聲]明[:：]|版[权權]所有|免責事項|haftungsausschluss|"
-    r"all rights reserved|copyright ©|© ?\d{4})",
+    r"all rights reserved|copyright ©|© ?(?:\d{4}|copyright))",
     re.IGNORECASE,
 )
 _OPENING_WORDS = 10  # the first kept paragraph after the headline with this many words opens the body
@@ -34,6 +34,11 @@ def outside_the_body(page: Page, kept: Mask, *, is_article: bool) -> dict[str, M
     )
     apart = ~holds_headline & ~holds_opening
     found["a consent notice"] = paragraphs.within(names.having("consent gdpr") & apart & ~tree.tagged("section p li"))
+    legal = np.zeros(len(kept), np.bool_)
+    legal[kept] = [bool(_LEGAL_NOTICE.match(paragraphs.texts[n])) for n in kept.nonzero()[0].tolist()]
+    if legal.any():
+        footers = (tree.tagged("footer") | names.having("footer contentinfo")) & apart
+        found["the footer"] = paragraphs.within(footers & (tree.sum_below(tree.mask(paragraphs.holders[legal])) > 0))
     if not is_article:
         return found
 
@@ -42,8 +47,6 @@ def outside_the_body(page: Page, kept: Mask, *, is_article: bool) -> dict[str, M
         names.having(COMMENT_WORDS) & apart & tree.tagged("div section ol ul")
     )
     found["a byline"] = paragraphs.within(names.having("byline") & ~holds_headline) & (page.word_counts < 20)
-    legal = np.zeros(len(kept), np.bool_)
-    legal[kept] = [bool(_LEGAL_NOTICE.match(paragraphs.texts[n])) for n in kept.nonzero()[0].tolist()]
     found["a legal notice"] = legal & (index > prose[0])
 
     # A second story is built like the first, and has a headline of the same rank.

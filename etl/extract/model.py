@@ -18,6 +18,7 @@ from etl.extract.words import HASH_BITS
 from etl.settings.extract import ExtractOptions
 
 FORMAT = 1
+_PEER_PULL = 0.4  # how far a probability is drawn to the mean of the paragraphs with the same path
 
 
 @dataclass
@@ -58,7 +59,9 @@ class Model:
         encoded = self.encoding.encode(inputs)
         logits = np.array([forward(weights, encoded).logits for weights in self.networks], np.float64)
         votes = inputs.masses @ logits[:, :, 1:].mean(0) / inputs.masses.sum()
-        return Prediction(sigmoid(logits[:, :, 0]).mean(0), votes, inputs.word_counts)
+        own, peers, sizes = sigmoid(logits[:, :, 0]).mean(0), inputs.contexts[0, :, -1], inputs.word_counts + 1
+        shared = np.bincount(peers, own * sizes)[peers] / np.bincount(peers, sizes)[peers]
+        return Prediction(own + _PEER_PULL * (shared - own), votes, inputs.word_counts)
 
     def to_bytes(self) -> bytes:
         arrays = {name: getattr(self.encoding, name) for name in Encoding.__annotations__}

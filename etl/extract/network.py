@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from etl.extract.features.inputs import Bags, Inputs, spread
+from etl.extract.features.inputs import CONTEXTS, REACHES, Bags, Inputs, spread
 from etl.extract.tree import Indices, Numbers
 
 Weights = dict[str, Numbers]
 PAGE_TYPES = ("article", "forum", "product", "collection", "listing", "documentation", "service")
 LAYERS = 3
+_SLICE = 2048  # paragraphs at a time, to bound the memory of a very long page
 
 
 @dataclass(slots=True)
@@ -38,30 +39,46 @@ class Pass:
 
 
 def forward(weights: Weights, inputs: Inputs, dropout: list[Numbers] | None = None) -> Pass:
-    """The tokens of `inputs` are rows of the embeddings, and its features are standardised."""
-    count = len(inputs.masses)
-    labels = _embed(weights["labels"], inputs.labels).take(inputs.element_labels, 0)
-    reaching = labels.reshape(*inputs.element_reaches.shape, -1) * inputs.element_reaches[:, :, None]
-    names = spread(reaching.reshape(labels.shape), inputs.element_ranges, count)
-    layer_input = np.concatenate([inputs.features, _embed(weights["words"], inputs.words), names], 1)
+    """The tokens of `inputs` are rows of the embeddings, and its features are standardised.
 
+    Training gives `dropout`, a factor for each activation, and only then are the steps kept.
+    """
     trace = Pass(_contexts(inputs))
     for layer in range(LAYERS + 1):
-        if layer:
-            totals = _totals(trace.state @ weights[f"message{layer}"] * inputs.masses[:, None], inputs.peer_order)
-            means = (totals.take(trace.contexts.ends, 0) - totals.take(trace.contexts.firsts, 0)).astype(np.float32)
-            means *= trace.contexts.scales
-            layer_input = np.concatenate([trace.state, means.reshape(count, -1)], 1)
+        layer_input = _with_contexts(weights[f"message{layer}"], inputs, trace) if layer else _embedded(weights, inputs)
         activation = layer_input @ weights[f"layer{layer}"]
         activation += weights[f"bias{layer}"]
         np.maximum(activation, 0, out=activation)
         if dropout:
             activation *= dropout[layer]
+            trace.layer_inputs.append(layer_input)
+            trace.activations.append(activation)
+        del layer_input
         trace.state = trace.state + activation if layer else activation
-        trace.layer_inputs.append(layer_input)
-        trace.activations.append(activation)
     trace.logits = trace.state @ weights["output"] + weights["bias"]
     return trace
+
+
+def _embedded(weights: Weights, inputs: Inputs) -> Numbers:
+    labels = _embed(weights["labels"], inputs.labels).take(inputs.element_labels, 0)
+    labels *= inputs.element_reaches.repeat(labels.shape[1] // REACHES, 1)
+    names = spread(labels, inputs.element_ranges, len(inputs.masses))
+    return np.concatenate([inputs.features, _embed(weights["words"], inputs.words), names], 1)
+
+
+def _with_contexts(message: Numbers, inputs: Inputs, trace: Pass) -> Numbers:
+    """Each paragraph's state, and then the mean message of each of its contexts."""
+    (count, width), contexts = trace.state.shape, trace.contexts
+    totals = _totals(trace.state @ message * inputs.masses[:, None], inputs.peer_order)
+    joined = np.empty((count, width + CONTEXTS * message.shape[1]), np.float32)
+    joined[:, :width] = trace.state
+    for start in range(0, count, _SLICE):
+        rows = slice(start, start + _SLICE)
+        means = totals.take(contexts.ends[rows], 0)
+        means -= totals.take(contexts.firsts[rows], 0)
+        means *= contexts.scales[rows]
+        joined[rows, width:] = means.reshape(len(means), -1)
+    return joined
 
 
 def sigmoid(logits: Numbers) -> Numbers:

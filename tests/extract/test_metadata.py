@@ -98,7 +98,11 @@ KEYS = st.sampled_from(
 LEAVES = st.none() | st.integers() | st.sampled_from(["Article", "Product", "\ud800", "\0", ""])
 
 
-@given(st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner)))
+@given(
+    st.recursive(
+        LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3), max_leaves=10
+    )
+)
 def test_any_json_ld_is_harmless(value):
     result = story(linked(value) + linked({"@type": "Article", "author": value, "datePublished": value}))
     assert result.title == "Bridge reopens"

@@ -6,6 +6,7 @@ import pytest
 
 from etl import extract_page
 from tests.extract.helpers import URL, document
+from tests.support.pages import paragraphs
 
 PAGES = Path(__file__).parents[1] / "pages"
 FOLDERS = sorted(page.parent for page in PAGES.glob("*/page.html"))
@@ -36,3 +37,16 @@ def test_legacy_encodings(name, codec, declared, label):
 def test_a_result_does_not_depend_on_the_pages_before_it():
     pages = [(folder / "page.html").read_bytes() for folder in FOLDERS]
     assert [document(page) for page in pages] == [document(page) for page in reversed(pages)][::-1]
+
+
+@pytest.mark.parametrize("depth", [20, 100, 3000])
+def test_wrappers_change_nothing(depth):
+    folder = PAGES / "three-wrappers"
+    html = (folder / "page.html").read_text(encoding="utf-8")
+    wrapped = html.replace("<main>", "<div>" * depth + "<main>").replace("</main>", "</main>" + "</div>" * depth)
+    assert document(wrapped).text == expected(folder, "txt")
+
+
+def test_a_very_long_page_keeps_every_paragraph():
+    prose = [paragraph for seed in range(1100) for paragraph in paragraphs(seed)]
+    assert document(f"<main><h1>Manual</h1><p>{'<p>'.join(prose)}</main>").text.endswith("\n\n".join(prose))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from etl.extract.network import forward
+from etl.extract.network import LAYERS, forward
 from etl.extract.tree import Tree
 from etl.learn.alignment import shares_in_text
 from etl.learn.batches import batch_of
@@ -44,7 +44,7 @@ def test_gradients_match_the_change_in_the_loss():
     encoding = fit_encoding(lessons)
     batch = batch_of([lesson.versions[0] for lesson in lessons], encoding, random)
     weights = initial_weights(encoding, random)
-    trace = forward(weights, batch.inputs)
+    trace = forward(weights, batch.inputs, dropout=[1] * (LAYERS + 1))
     gradients = backward(weights, batch.inputs, trace, loss_and_slopes(batch, trace.logits)[1])
     assert gradients.keys() == weights.keys()
     for name, gradient in gradients.items():

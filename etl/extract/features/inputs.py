@@ -64,9 +64,9 @@ def inputs_of(page: Page) -> Inputs:
     marked = element_marks.any(1) & (shares < 0.9)
     marks_above = spread(element_marks[marked] * (1.2 - shares[marked, None]), ranges[marked], count)
 
-    features = np.vstack(
-        [*rows, *structure.features(), look_features(page, prose), np.minimum(marks_above.T, 1.5)], dtype=np.float32
-    ).T
+    rows += [*structure.features(), look_features(page, prose), np.minimum(marks_above.T, 1.5)]
+    features = np.vstack(rows, dtype=np.float32).T
+    del rows  # twice the size of the features
     peer_order = structure.peers.argsort(kind="stable")
     return Inputs(
         features=features,
