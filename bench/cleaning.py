@@ -19,7 +19,7 @@ import numpy as np
 from bench.measuring import CORPUS, new_home
 from bench.nightly import database_cpu
 from etl.clean import clean
-from etl.extract.words import WORD
+from etl.records.body import WORD
 from etl.settings.clean import CleanOptions
 from etl.store.database import get_engine
 from tests.clean.pages import Pages, page

@@ -9,6 +9,7 @@ from etl.clean import duplicates
 from etl.clean.boilerplate import Posting, boilerplate_keys, keyed_paragraphs
 from etl.clean.likeness import digest
 from etl.clean.session import Session, array
+from etl.records.body import WORD, without_paragraphs
 from etl.settings.clean import CleanOptions
 from etl.store.copying import copy_rows
 
@@ -67,9 +68,6 @@ def _without_boilerplate(session: Session, pages: list[Page]) -> dict[int, tuple
     holders = {page.page_id: page for page in pages if not repeated.isdisjoint(page.paragraphs)}
     if not holders:
         return {}
-    from etl.extract.passages import without_paragraphs  # these load the whole extractor
-    from etl.extract.words import WORD
-
     statement = "SELECT page_id, text, markdown FROM pages WHERE page_id = ANY (%s::bigint[])"
     cleaned = {}
     for page_id, whole, markdown in session.rows(statement, array(holders)):

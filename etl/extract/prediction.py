@@ -25,6 +25,10 @@ class Prediction:
     def page_type(self) -> str:
         return PAGE_TYPES[int(self.type_votes.argmax())]
 
+    def narrow_to_article(self, story: Mask) -> None:
+        self.probabilities *= story
+        self.type_votes[PAGE_TYPES.index("article")] = self.type_votes.max() + 1e-3
+
     def best_choice(self) -> Mask:
         kept = self._likeliest(self.probabilities)
         is_lost = self.page_type != "article" and self._expected_f1(self.probabilities, kept) < _LOST

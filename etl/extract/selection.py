@@ -7,6 +7,7 @@ import numpy as np
 from etl.extract.extent import outside_the_body
 from etl.extract.features.inputs import inputs_of
 from etl.extract.host_selectors import matching
+from etl.extract.lone_story import story_under_headline
 from etl.extract.model import Model
 from etl.extract.page import Page
 from etl.extract.prediction import Prediction
@@ -64,8 +65,11 @@ def select(page: Page, segmentation: Segmentation, options: ExtractOptions, mode
 
 def _learned(page: Page, prediction: Prediction) -> Selection:
     """Also takes what is ruled out from the prediction, so that the confidence does not count on it."""
-    first_choice = prediction.best_choice()
     reasons: dict[int, str] = {}
+    if prediction.page_type == "listing" and (story := story_under_headline(page)) is not None:
+        reasons = dict.fromkeys((prediction.best_choice() & ~story).nonzero()[0].tolist(), "apart from the story")
+        prediction.narrow_to_article(story)
+    first_choice = prediction.best_choice()
     ruled_out = np.zeros(len(first_choice), np.bool_)
     for reason, paragraphs in outside_the_body(
         page, first_choice, is_article=prediction.page_type == "article"

@@ -1,14 +1,11 @@
 """Words, as they are counted and scored: each Han or kana character is one."""
 
-import re
 from functools import cached_property
 
 import numpy as np
 
 from etl.extract.tree import Indices, Mask, Numbers
 
-_CJK = "\u3040-\u30ff\u3400-\u9fff"
-WORD = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+")
 HASH_BITS = 20
 
 _LAST = 0xFFFF  # characters beyond it share its place in the tables

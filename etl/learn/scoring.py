@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from statistics import mean
 
-from etl.extract.words import WORD
 from etl.learn.truth import Truth
+from etl.records.body import WORD
 
 
 @dataclass(frozen=True, slots=True)

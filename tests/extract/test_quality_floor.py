@@ -10,7 +10,7 @@ from etl.page import make_document
 from etl.settings import Settings
 from tests.support.shared import SHARED, needs_shared
 
-FLOORS = {"wcxb": 0.9, "news": 0.97, "snippets": 0.935, "magic": 0.87, "daniel": 0.86, "styled": 0.985}
+FLOORS = {"wcxb": 0.9, "news": 0.97, "snippets": 0.935, "magic": 0.87, "daniel": 0.88, "styled": 0.985}
 PAGES = 120
 
 

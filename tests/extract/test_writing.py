@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
-from etl.extract.passages import without_paragraphs
-from etl.extract.words import WORD, Words
+from etl.extract.words import Words
+from etl.records.body import WORD, without_paragraphs
 from tests.extract.helpers import everything
 
 COMMONMARK = MarkdownIt("commonmark").enable(["table", "strikethrough"])

@@ -1,8 +1,10 @@
-"""Taking paragraphs out of a finished body."""
+"""A finished body: what its words are, and how paragraphs are taken out of it."""
 
 import re
 from collections.abc import Container
 
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+WORD = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+")  # each Han or kana character is one
 _FENCE = re.compile(r"`{3,}(?=[^`\n]*\n)")
 
 
