@@ -16,6 +16,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Bytes make unreadable ids, and gzip's timestamp makes them differ between workers."""
+    return argname if isinstance(val, bytes) else None
+
+
 def discard_server(home):
     """Stop a home's embedded server and remove its files, which under root may lie outside the home."""
     with pytest.MonkeyPatch.context() as patch:

@@ -18,7 +18,7 @@ from etl.errors import PagecutError
 from etl.render.limits import MAX_BROWSER_MEMORY
 
 if TYPE_CHECKING:
-    from playwright.async_api import Browser, CDPSession, Playwright, PlaywrightContextManager, ViewportSize
+    from playwright.async_api import Browser, CDPSession, Playwright, ViewportSize
 
 Result = TypeVar("Result")
 
@@ -69,7 +69,7 @@ class Chromium:
         self._loop.set_exception_handler(lambda *_: None)  # calls to a killed browser fail with nobody waiting
         self._thread = threading.Thread(target=self._loop.run_forever, name="chromium", daemon=True)
         self._thread.start()
-        self._started = asyncio.run_coroutine_threadsafe(self._start(async_playwright(), path), self._loop)
+        self._started = asyncio.run_coroutine_threadsafe(self._start(async_playwright().start(), path), self._loop)
 
     def wait_until_started(self) -> None:
         self.run(self._await_start(), _START_SECONDS)
@@ -116,8 +116,8 @@ class Chromium:
     async def _await_start(self) -> None:
         await asyncio.shield(asyncio.wrap_future(self._started))
 
-    async def _start(self, driver: "PlaywrightContextManager", path: str) -> None:
-        self._playwright = await driver.start()
+    async def _start(self, driver: Coroutine[Any, Any, "Playwright"], path: str) -> None:
+        self._playwright = await driver
         # Nothing is ever stored, so both of Playwright's folders go at once, and no kill can leave them behind.
         with tempfile.TemporaryDirectory(prefix="pagecut-") as artifacts:
             self.browser = await self._playwright.chromium.launch(

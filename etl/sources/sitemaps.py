@@ -43,7 +43,8 @@ def xml_entries(source: str, text: str, root: str) -> Iterator[ListedUrl]:
                 fault = f"bad line: the entry at line {line} has no http(s) URL"
                 yield ListedUrl(source, without_credentials(link)[:200], fault)
     except etree.XMLSyntaxError as error:
-        yield ListedUrl(source, source, f"damaged listing: not well-formed XML at line {error.lineno + lines_above}")
+        line = (error.lineno or 0) + lines_above
+        yield ListedUrl(source, source, f"damaged listing: not well-formed XML at line {line}")
 
 
 def _elements(text: str, name: str) -> Iterator[etree._Element]:
