@@ -19,6 +19,7 @@ from airflow.sdk import (
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from etl.errors import PagecutError
+from etl.process import dedicate
 from etl.settings import BACKFILL_GROUPS, REEXTRACT_GROUPS, Settings
 from etl.settings.options import Options
 from etl.settings.parsing import lines_of, parse
@@ -106,6 +107,7 @@ def pipeline(kind: Kind) -> None:
         # Later stages go first, so that batches finish and their files do not pile up.
         @task(task_id=stage, pool=POOL, weight_rule="upstream")
         def work(batch: int) -> None:
+            dedicate()
             from etl.stages.tasks import do_batch
 
             do_batch(stage, run_id(kind), batch)

@@ -10,6 +10,7 @@ import sys
 import click
 
 from etl.errors import PagecutError, printable
+from etl.process import dedicate
 
 
 class _Subcommands(click.Group):
@@ -30,11 +31,7 @@ def pagecut() -> None:
 
 
 def main() -> None:
-    # Work is shared out by process; the libraries' own thread pools would only compete with it.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
-    gc.set_threshold(100_000, 10, 10)  # pages make many objects and few cycles
-    atexit.register(gc.freeze)  # and a last collection of all that the imports made takes a tenth of a second
+    dedicate()
     try:
         pagecut(prog_name="pagecut")
     except PagecutError as error:

@@ -17,7 +17,7 @@ from etl.stages.plan import plan
 from etl.stages.pool import Pool
 from etl.stages.publish import clean, publish
 from etl.stages.start import hold, start
-from etl.store.database import OUTAGES, get_engine, outlasting_outages
+from etl.store.database import DATABASE_ERRORS, get_engine, outlasting_outages
 from etl.store.runs import get_run
 
 Progress = Callable[[int, int], None]  # inputs done, and inputs to do in all
@@ -68,7 +68,7 @@ def _new_run(kind: RunKind, sources: Sequence[str], settings: Settings) -> Itera
             yield run_id, lifeline
         except BaseException as error:
             interrupted = isinstance(error, KeyboardInterrupt)
-            with suppress(PagecutError, *OUTAGES):  # then the next run closes it
+            with suppress(PagecutError, *DATABASE_ERRORS):  # then the next run closes it
                 publish(run_id, "interrupted" if interrupted else str(error), interrupted=interrupted)
             raise
     finally:
@@ -92,7 +92,7 @@ def _prepare(run_id: int, sources: Sequence[str], settings: Settings) -> None:
 
 def _keep_alive(lifeline: Connection, run_id: int) -> None:
     """A restart of PostgreSQL drops the lock that marks the run as alive, so take it again."""
-    with suppress(*OUTAGES):
+    with suppress(*DATABASE_ERRORS):
         lifeline.rollback()
         hold(lifeline, run_id)
         lifeline.commit()

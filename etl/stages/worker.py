@@ -5,13 +5,11 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from sqlalchemy.exc import DBAPIError
-
 from etl.errors import PagecutError
 from etl.records.capture import PageError
 from etl.records.work import Item
 from etl.sources.collection import CollectionReader, SkippedError
-from etl.store.database import get_engine
+from etl.store.database import DATABASE_ERRORS, get_engine
 from etl.store.files import Store
 from etl.store.records import DatabaseIndex
 from etl.store.runs import Run
@@ -58,7 +56,7 @@ def settling_faults(item: Item) -> Iterator[None]:
         item.settle("skipped", str(error))
     except PageError as error:
         item.settle("failed", str(error))
-    except (PagecutError, DBAPIError, OSError):
+    except (PagecutError, OSError, *DATABASE_ERRORS):
         raise
     except Exception as error:
         item.settle("failed", f"internal error: {type(error).__name__}: {str(error)[:200]}")

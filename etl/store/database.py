@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import psycopg2
 from sqlalchemy import URL, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from etl.errors import PagecutError
 from etl.paths import home
@@ -16,7 +16,7 @@ from etl.store import embedded
 from etl.store.migrations import migrate
 
 # COPY goes through the driver directly, and so raises the driver's own errors.
-OUTAGES = (OperationalError, InterfaceError, psycopg2.OperationalError, psycopg2.InterfaceError)
+DATABASE_ERRORS = (DBAPIError, psycopg2.Error)
 _OUTAGE_SECONDS = 60
 
 Result = TypeVar("Result")
@@ -41,12 +41,22 @@ def outlasting_outages(action: Callable[[], Result]) -> Result:
     while True:
         try:
             return action()
-        except (*OUTAGES, UnreachableError) as error:
+        except (*DATABASE_ERRORS, UnreachableError) as error:
+            if not _is_outage(error):
+                raise
             deadline = deadline or time.monotonic() + _OUTAGE_SECONDS
             if time.monotonic() > deadline:
                 raise PagecutError(f"the database failed: {describe(error)}") from None
             time.sleep(pause)
             pause = min(2 * pause, 5)
+
+
+def _is_outage(error: Exception) -> bool:
+    cause = error.orig if isinstance(error, DBAPIError) else error
+    # When the server crashes in the middle of a call, the driver has no code to choose a subclass by.
+    return type(cause) is psycopg2.DatabaseError or isinstance(
+        cause, psycopg2.OperationalError | psycopg2.InterfaceError | UnreachableError
+    )
 
 
 def describe(error: Exception) -> str:
