@@ -91,7 +91,7 @@ def cost(cache, every):
     settings, pictured, read, pages = Settings(), 0, 0, 0
     for name in SETS:
         layouts = [layout for layout in list(rendered(name, cache).values())[::every] if layout.geometry]
-        pictured += sum(wants_picture(layout, settings) for layout in layouts)
+        pictured += sum(bool(wants_picture(layout, settings)) for layout in layouts)
         read += sum(len(images_to_read(layout, layout.geometry, "auto")) > 0 for layout in layouts)
         pages += len(layouts)
         if name == "wcxb":

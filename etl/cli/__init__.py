@@ -1,9 +1,6 @@
 """The `pagecut` command. Each module here defines one subcommand as `command`, and is imported only when it runs."""
 
-import atexit
-import gc
 import importlib
-import os
 import pkgutil
 import sys
 

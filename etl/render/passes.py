@@ -8,7 +8,9 @@ from etl.render import shells
 from etl.render.blueprint import CANVAS_PIXELS
 from etl.render.browser import BrowserReader
 from etl.render.chromium import BrowserError
+from etl.render.images import image_url
 from etl.render.inlining import Inliner
+from etl.render.limits import MAX_RESOURCES
 from etl.render.markup import layout_without_boxes
 from etl.render.scripts import ScriptError
 from etl.render.tree import Tree, read_tree
@@ -18,7 +20,7 @@ from etl.settings.render import RenderOptions
 class BrowserPasses:
     """When a pass fails, the page keeps the result of the one before, with the reason."""
 
-    def __init__(self, options: RenderOptions, wants_picture: Callable[[Layout], bool]) -> None:
+    def __init__(self, options: RenderOptions, wants_picture: Callable[[Layout], bool | list[int]]) -> None:
         self.reader = BrowserReader(options.render_timeout)
         self._scripts = options.scripts
         self._wants_picture = wants_picture
@@ -32,7 +34,8 @@ class BrowserPasses:
             return layout
         if self._wants_scripts(capture, tree, layout):
             tree, layout = self._with_scripts(capture, tree, layout)
-        if self._wants_picture(layout):
+        wanted = self._wants_picture(layout)
+        if _any_can_be_seen(wanted, layout, capture) if isinstance(wanted, list) else wanted:
             layout = self._with_picture(capture, tree, layout)
         if layout.used_scripts:
             for given in layout.attributes:
@@ -66,3 +69,12 @@ class BrowserPasses:
             return layout
         pictured.used_scripts, pictured.fallback_reason = layout.used_scripts, layout.fallback_reason
         return pictured
+
+
+def _any_can_be_seen(elements: list[int], layout: Layout, capture: Capture) -> bool:
+    """A picture costs as much as ten pages, and archives often lack the images that it would be taken for."""
+    given = [layout.attributes[element] for element in elements]
+    urls = [url for attributes in given if (url := image_url(attributes, layout.url))]
+    if any(CANVAS_PIXELS in attributes for attributes in given) or any(url.startswith("data:") for url in urls):
+        return True
+    return bool(urls and capture.resources.get(urls[:MAX_RESOURCES], fetch=True))

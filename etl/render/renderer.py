@@ -20,7 +20,7 @@ def never(layout: Layout) -> bool:
 class Renderer:
     """Keep one for as long as there are pages: its Chromium starts with the first. Use it from one thread."""
 
-    def __init__(self, options: RenderOptions, wants_picture: Callable[[Layout], bool] = never) -> None:
+    def __init__(self, options: RenderOptions, wants_picture: Callable[[Layout], bool | list[int]] = never) -> None:
         self._browser: BrowserPasses | None = None
         if options.reader == "browser":
             from etl.render import passes

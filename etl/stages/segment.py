@@ -36,10 +36,11 @@ def segment(worker: Worker, chunk: Chunk) -> None:
 def _segment_item(chunk: Chunk, item: Item) -> None:
     from etl.fetch.walls import wall_reason
     from etl.page import make_document
+    from etl.segment import wants_picture
 
     assert item.payload
     layout, settings = unpack(item.payload, Layout), chunk.run.settings
-    needs_picture = layout.geometry and (settings.segmenter == "pixels" or settings.ocr == "on")
+    needs_picture = (settings.segmenter == "pixels" or settings.ocr == "on") and wants_picture(layout, settings)
     if chunk.kind == "layouts" and needs_picture and not layout.picture:
         item.settle("skipped", "no picture: these settings need the page's source to be run again")
         return

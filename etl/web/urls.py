@@ -11,6 +11,9 @@ from w3lib.url import safe_url_string
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
 _ORIGIN = re.compile(r"\w+://[^/?#]*")
+_ALREADY_NORMAL = re.compile(
+    r"https?://(?:[a-z0-9-]+\.)*[a-z][a-z0-9-]*(?:/(?!\.)[\w.~,=@+-]*)+(?:\?[\w.~,=&+/:-]+)?", re.ASCII
+)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 
@@ -25,6 +28,8 @@ def normal_form(url: str) -> str:
 
     The query keeps its order, and a fragment stays only where it is a script's route (`#!`, `#/`).
     """
+    if _ALREADY_NORMAL.fullmatch(url):
+        return url
     try:
         parts = urlsplit(safe_url_string(without_credentials(url.strip())))
     except ValueError:

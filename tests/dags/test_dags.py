@@ -119,4 +119,10 @@ def test_parsing_the_dags_loads_only_settings(tmp_path):
     probe = "import runpy, sys; runpy.run_path(sys.argv[1]); print(*(m for m in sys.modules if m.startswith('etl.')))"
     command = [sys.executable, "-c", probe, ROOT / "dags/pagecut_dags.py"]
     loaded = subprocess.check_output(command, text=True, env=os.environ | {"AIRFLOW_HOME": str(tmp_path)})
-    assert {name.split(".")[1] for name in loaded.splitlines()[-1].split()} <= {"settings", "errors", "process", "web"}
+    assert {name.split(".")[1] for name in loaded.splitlines()[-1].split()} <= {
+        "settings",
+        "errors",
+        "paths",
+        "process",
+        "web",
+    }

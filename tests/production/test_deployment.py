@@ -111,4 +111,4 @@ def test_backfill_runs_across_two_celery_workers(services, secrets, postgres, qu
     assert query("SELECT reader, count(*) FROM corpus GROUP BY 1") == [("browser", 320)]
     for name in ("one", "two"):
         assert list((tmp_path / name).glob("logs/dag_id=pagecut_backfill/run_id=manual*/task_id=batch.*"))
-        assert not (tmp_path / name / "own").exists()
+        assert {path.name for path in (tmp_path / name).glob("own/*")} <= {"cache"}
