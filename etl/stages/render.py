@@ -42,7 +42,7 @@ def _archived(worker: Worker, chunk: Chunk) -> Iterator[Item]:
         if entry.is_success:
             _render_item(worker, chunk, item, partial(worker.archives.capture, entry))
         else:
-            item.settle("skipped", f"HTTP {entry.http_status}")
+            item.settle("skipped", f"http {entry.http_status}")
         yield item
 
 

@@ -59,7 +59,7 @@ def test_every_html_record_and_each_damage_has_one_outcome(run, query, tmp_path)
     assert [(status, reason and reason.split(":")[0]) for _, status, reason in run(warc)] == [
         ("stored", None),
         ("skipped", "repeat"),
-        ("skipped", "HTTP 301"),
+        ("skipped", "http 301"),
         ("empty", "no text"),
         ("failed", "too large"),
         ("failed", "original missing"),

@@ -64,7 +64,7 @@ def test_any_text_has_a_key_and_a_host(text):
 
 @given(st.text("aZ9-._~,=@+&/:?", max_size=12), st.text("a9.-", min_size=1, max_size=4))
 def test_the_short_cut_for_plain_urls_changes_nothing(rest, host):
-    assert normal_form(f"http://{host}/{rest}") == normal_form(f"HTTP://{host}/{rest}")
+    assert normal_form(f"http://{host}/{rest}") == normal_form(f" http://{host}/{rest}")
 
 
 def test_credentials_are_removed_from_any_url_in_a_text():
