@@ -4,6 +4,7 @@ It departs from a plain visit in two ways that the renderer does on purpose: `co
 and a missing image keeps the size that the page states for it.
 """
 
+import asyncio
 from collections import defaultdict
 
 import numpy as np
@@ -59,6 +60,9 @@ class Navigator(Chromium):
         page = await self.browser.new_page(java_script_enabled=False, viewport=VIEWPORT)
         await page.route("**/*", answer)
         await page.goto(capture.url)
+        # Fonts are asked for only at layout, which may come after the load event.
+        while await page.evaluate("document.documentElement.offsetHeight, document.fonts.status") != "loaded":
+            await asyncio.sleep(0.02)
         texts = await page.evaluate(_TEXTS)
         await page.close()
         return texts
