@@ -1,5 +1,6 @@
 """Each limit of docs/limits.md from both sides, through the command, under a cap on memory and time."""
 
+import base64
 import gzip
 import subprocess
 import time
@@ -13,6 +14,7 @@ from etl.records.packing import unpack
 from etl.render import limits
 from etl.store.files import Store
 from etl.web.media import MAX_BODY_BYTES
+from tests.render.helpers import png
 from tests.support.commands import PAGECUT
 from tests.support.pages import article, paragraphs, record, write_warc
 from tests.support.server import Reply
@@ -103,12 +105,15 @@ def test_depth(outcomes_of):
 
 def test_page_height(outcomes_of, query):
     heights = limits.MAX_PICTURE_HEIGHT - 2000, 5_000_000
-    bodies = [ending_in(f'<div style="height: {height}px"></div><p>The end of the page.</p>') for height in heights]
+    image = f'<img src="data:image/png;base64,{base64.b64encode(png(200, 50)).decode()}">'
+    bodies = [
+        ending_in(f'{image}<div style="height: {height}px"></div><p>The end of the page.</p>') for height in heights
+    ]
     assert outcomes_of(*bodies, options=["--ocr", "on"]) == [RENDERED, RENDERED]
     tops = query("SELECT y + height FROM blocks WHERE text LIKE '%The end of the page.%' ORDER BY 1")
     assert [top > height for (top,), height in zip(tops, heights, strict=True)] == [True, True]
     [(file,)] = query("SELECT DISTINCT layout_file FROM captures")
-    assert all(len(unpack(item.payload, Layout).picture) <= 16 for item in Store().read_items(file))
+    assert [len(unpack(item.payload, Layout).picture) for item in Store().read_items(file)] == [16, 16, 0]
 
 
 def test_resources(outcomes_of, query):
