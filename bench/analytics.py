@@ -11,11 +11,10 @@ import statistics
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
-from sqlalchemy import text
 
 from bench.analytics_rows import NIGHTS, chinese_word, fill, word
 from bench.measuring import PAGECUT
@@ -24,7 +23,7 @@ from etl.paths import bundled
 from etl.quality import assess
 from etl.settings import Settings
 from etl.store import embedded
-from etl.store.database import get_engine
+from etl.store.database import connect, transaction
 
 SEARCHES = {
     "the commonest word": word(1),
@@ -56,7 +55,7 @@ def milliseconds(connection, query, values):
     times, cpu_before = [], database_cpu()
     for each in values:
         started = time.perf_counter()
-        connection.execute(text(query), each).all()
+        connection.rows(query, each)
         times.append(time.perf_counter() - started)
     return f"{1000 * statistics.median(times):.1f} ms ({1000 * (database_cpu() - cpu_before) / len(times):.1f} CPU)"
 
@@ -75,22 +74,22 @@ def command(*arguments):
 
 
 def server_milliseconds(connection, work):
-    backend = psutil.Process(connection.scalar(text("SELECT pg_backend_pid()")))
+    backend = psutil.Process(connection.value("SELECT pg_backend_pid()"))
     before = sum(backend.cpu_times()[:2])
     work()
     return 1000 * (sum(backend.cpu_times()[:2]) - before)
 
 
 def measure_reading(connection, pages):
-    urls = connection.execute(text("SELECT url FROM pages WHERE page_id % :step = 1"), {"step": pages // 50})
-    values = [{"url": url} for url in urls.scalars()]
+    urls = connection.values("SELECT url FROM pages WHERE page_id %% %(step)s = 1", {"step": pages // 50})
+    values = [{"url": url} for url in urls]
     for relation in ("latest_pages", "corpus", "captures", "outcomes"):
         show(
             f"lookup by URL in {relation}",
-            milliseconds(connection, f"SELECT * FROM {relation} WHERE url = :url", values),
+            milliseconds(connection, f"SELECT * FROM {relation} WHERE url = %(url)s", values),
         )
     for what, words in SEARCHES.items():
-        show(f"search for {what}", milliseconds(connection, "SELECT * FROM search(:words)", [{"words": words}] * 5))
+        show(f"search for {what}", milliseconds(connection, "SELECT * FROM search(%(words)s)", [{"words": words}] * 5))
     for file in sorted((bundled("sql") / "queries").glob("*.sql")):
         variables = ("--set", f"url={values[0]['url']}", "--set", f"words={word(300)}")
         show(f"pagecut sql {file.stem}", command("sql", file.stem, *variables))
@@ -108,11 +107,11 @@ def measure_exports():
 def measure_writing(connection):
     """What runs pay, in CPU time of the server. It is rolled back."""
     for what, run_id in (("a night", NIGHTS + 1), ("the backfill", 1)):
-        inputs = connection.scalar(text("SELECT count(*) FROM inputs WHERE run_id = :run_id"), {"run_id": run_id})
+        inputs = connection.value("SELECT count(*) FROM inputs WHERE run_id = %(run_id)s", {"run_id": run_id})
         spent = server_milliseconds(connection, lambda run_id=run_id: assess(connection, run_id, Settings()))
         show(f"metrics and drift of {what}", f"{spent / inputs:.3f} CPU ms a page")
-    connection.execute(text(_INSERT_PAGES))
-    insert = text("INSERT INTO pages SELECT * FROM sample; SELECT gin_clean_pending_list('pages_by_term')")
+    connection.execute(_INSERT_PAGES)
+    insert = "INSERT INTO pages SELECT * FROM sample; SELECT gin_clean_pending_list('pages_by_term')"
     spent = server_milliseconds(connection, lambda: connection.execute(insert))
     show("adding to pages and its search index", f"{spent / 2000:.2f} CPU ms a page")
     connection.rollback()
@@ -127,15 +126,16 @@ def main():
     os.environ.pop("PAGECUT_DATABASE_URL", None)
     os.environ["PAGECUT_HOME"] = str(arguments.home or f"{tempfile.gettempdir()}/pagecut-analytics-{arguments.pages}")
     try:
-        with get_engine().connect() as connection:
-            if not connection.scalar(text("SELECT count(*) FROM runs")):
+        with closing(connect()) as connection:
+            if not connection.value("SELECT count(*) FROM runs"):
                 print(f"Building {arguments.pages:,} pages in {os.environ['PAGECUT_HOME']}", flush=True)
                 fill(connection, arguments.pages)
                 connection.commit()
-                connection.execution_options(isolation_level="AUTOCOMMIT").execute(text("VACUUM ANALYZE"))
-        with get_engine().connect() as connection:
+                connection.autocommit = True
+                connection.execute("VACUUM ANALYZE")
+        with transaction() as connection:
             for table in ("pages", "blocks", "links"):
-                show(table, f"{connection.scalar(text(f'SELECT count(*) FROM {table}')):,} rows")
+                show(table, f"{connection.value(f'SELECT count(*) FROM {table}'):,} rows")
             measure_reading(connection, arguments.pages)
             measure_writing(connection)
         if not arguments.no_exports:

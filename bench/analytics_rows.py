@@ -5,7 +5,6 @@ mean), 20 blocks of boilerplate and 8 links. One page in ten is in Chinese, and 
 """
 
 import numpy as np
-from sqlalchemy import text
 
 from etl.quality import assess
 from etl.settings import Settings
@@ -22,16 +21,17 @@ _VERSIONS = """
     SELECT n AS page_id, n, host, 'https://' || host || '/story/' || n AS url, CAST(md5('u' || n) AS uuid) AS url_key,
         CAST(2 + 28 * power(random(), 2.5) AS integer) AS paragraphs, 1 - 0.9 * power(random(), 7) AS confidence
     FROM (
-        SELECT n, 'site' || floor(power(:pages / 50, random())) || '.example' AS host FROM generate_series(1, :pages) n
+        SELECT n, 'site' || floor(power(%(pages)s / 50, random())) || '.example' AS host
+        FROM generate_series(1, %(pages)s) n
     ) drawn;
     -- Last night a tenth of the pages were edited, and one host was redesigned.
     INSERT INTO versions
-    SELECT :pages + n, n, host, url, url_key, CASE WHEN host = 'site9.example' THEN 1 ELSE paragraphs + 1 END,
+    SELECT %(pages)s + n, n, host, url, url_key, CASE WHEN host = 'site9.example' THEN 1 ELSE paragraphs + 1 END,
         confidence
-    FROM versions WHERE n % :nightly = 1 AND (n % 200 = 1 OR host = 'site9.example');
+    FROM versions WHERE n %% %(nightly)s = 1 AND (n %% 200 = 1 OR host = 'site9.example');
     CREATE TEMP VIEW parts AS
     SELECT page_id, place,
-        (SELECT body FROM pool WHERE id = abs(hashint8(n * 64 + place)) % (:pages / 10) * 10 + n % 10)
+        (SELECT body FROM pool WHERE id = abs(hashint8(n * 64 + place)) %% (%(pages)s / 10) * 10 + n %% 10)
     FROM versions, generate_series(1, paragraphs) place;
     CREATE INDEX ON versions (page_id); CREATE INDEX ON versions (n); ANALYZE versions
 """
@@ -42,10 +42,10 @@ _PAGES = """
         all_characters, text, markdown
     )
     SELECT page_id, url_key, CAST(md5(body) AS uuid), 1, now(), url, host,
-        left(body, CASE n % 10 WHEN 0 THEN 16 ELSE 50 END),
-        CASE n % 10 WHEN 0 THEN 'zh' WHEN 3 THEN 'de' WHEN 7 THEN 'fr' ELSE 'en' END,
-        (ARRAY['article', 'article', 'article', 'article', 'forum', 'product', 'listing'])[1 + n % 7], paragraphs * 60,
-        confidence, 'browser', 'gaps', false, n % 37 = 0, n % 3, paragraphs + 20, length(body), length(body) + 1600,
+        left(body, CASE n %% 10 WHEN 0 THEN 16 ELSE 50 END),
+        CASE n %% 10 WHEN 0 THEN 'zh' WHEN 3 THEN 'de' WHEN 7 THEN 'fr' ELSE 'en' END,
+        (ARRAY['article', 'article', 'article', 'article', 'forum', 'product', 'listing'])[1 + n %% 7], paragraphs * 60,
+        confidence, 'browser', 'gaps', false, n %% 37 = 0, n %% 3, paragraphs + 20, length(body), length(body) + 1600,
         body, body
     FROM versions v, LATERAL (SELECT string_agg(body, E'\\n\\n') AS body FROM parts WHERE page_id = v.page_id) whole
     ORDER BY page_id;
@@ -63,47 +63,49 @@ _PAGES = """
 
     INSERT INTO links SELECT page_id, k, 'https://' || target || '/story/' || k, target, 'a linked story' FROM (
         SELECT page_id, k,
-            CASE WHEN k < 4 THEN host ELSE 'site' || floor(power(:pages, random())) || '.example' END AS target
+            CASE WHEN k < 4 THEN host ELSE 'site' || floor(power(%(pages)s, random())) || '.example' END AS target
         FROM versions, generate_series(0, 7) k
     ) drawn
 """
 _RUN = """
     WITH tried AS (
-        SELECT DISTINCT ON (n) *, :run_id > 1 AND (random() < 0.02 OR :last AND host = 'site14.example') AS failed
-        FROM versions WHERE (:run_id = 1 OR n % :nightly = 1) AND (:last OR page_id = n) ORDER BY n, page_id DESC
+        SELECT DISTINCT ON (n) *, %(run_id)s > 1 AND (random() < 0.02 OR %(last)s AND host = 'site14.example') AS failed
+        FROM versions WHERE (%(run_id)s = 1 OR n %% %(nightly)s = 1) AND (%(last)s OR page_id = n)
+        ORDER BY n, page_id DESC
     ), captured AS (
         INSERT INTO captures (
             capture_id, run_id, url_key, url, captured_at, http_status, final_url, file, record_offset, record_id,
             page_id, has_text, recipe_id, fell_back, used_scripts
         )
-        SELECT :run_id * :pages + n, :run_id, url_key, url, started_at, 200, url, '/crawls/' || n / 5000 || '.warc.gz',
-            n % 5000 * 20000, '<urn:uuid:' || gen_random_uuid() || '>', page_id, true, 1, false, n % 37 = 0
-        FROM tried, runs WHERE run_id = :run_id AND NOT failed
+        SELECT %(run_id)s * %(pages)s + n, %(run_id)s, url_key, url, started_at, 200, url,
+            '/crawls/' || n / 5000 || '.warc.gz', n %% 5000 * 20000,
+            '<urn:uuid:' || gen_random_uuid() || '>', page_id, true, 1, false, n %% 37 = 0
+        FROM tried, runs WHERE run_id = %(run_id)s AND NOT failed
     )
     INSERT INTO inputs (run_id, position, source, url, url_key, host, status, reason, capture_id)
-    SELECT :run_id, n, 'urls.txt', url, url_key, host,
-        CASE WHEN failed THEN 'failed' WHEN :run_id = 1 OR page_id <> n THEN 'stored' ELSE 'unchanged' END,
+    SELECT %(run_id)s, n, 'urls.txt', url, url_key, host,
+        CASE WHEN failed THEN 'failed' WHEN %(run_id)s = 1 OR page_id <> n THEN 'stored' ELSE 'unchanged' END,
         CASE WHEN failed AND host = 'site14.example' THEN 'http 403'
-            WHEN failed THEN (ARRAY['timeout: no answer in 30 s', 'http 503', 'http 503'])[1 + n % 3] END,
-        CASE WHEN NOT failed THEN :run_id * :pages + n END
+            WHEN failed THEN (ARRAY['timeout: no answer in 30 s', 'http 503', 'http 503'])[1 + n %% 3] END,
+        CASE WHEN NOT failed THEN %(run_id)s * %(pages)s + n END
     FROM tried;
 
     INSERT INTO stage_times (run_id, stage, part, seconds)
-    SELECT :run_id, stage, 0, share * extract(epoch FROM finished_at - started_at)
+    SELECT %(run_id)s, stage, 0, share * extract(epoch FROM finished_at - started_at)
     FROM runs,
         (VALUES ('fetch', 0.5), ('render', 1.1), ('segment', 0.25), ('load', 0.08), ('clean', 0.03)) s (stage, share)
-    WHERE run_id = :run_id
+    WHERE run_id = %(run_id)s
 """
 _DATE_RUN = """
     UPDATE runs SET state = 'success', started_at = moment,
         finished_at = moment
-            + :pages / CASE run_id WHEN 1 THEN 1 ELSE :nightly END / (18 + 3 * random()) * interval '1 s'
-    FROM (SELECT date_trunc('day', now()) + (:run_id - :nights - 1) * interval '1 day') started (moment)
-    WHERE run_id = :run_id
+            + %(pages)s / CASE run_id WHEN 1 THEN 1 ELSE %(nightly)s END / (18 + 3 * random()) * interval '1 s'
+    FROM (SELECT date_trunc('day', now()) + (%(run_id)s - %(nights)s - 1) * interval '1 day') started (moment)
+    WHERE run_id = %(run_id)s
 """
 _CLEANED = """
     INSERT INTO cleaned_pages
-    SELECT DISTINCT ON (n) url_key, page_id, NULL, CASE WHEN n % 20 = 4 AND n > 100 THEN n - n % 100 + 2 END, 0.9,
+    SELECT DISTINCT ON (n) url_key, page_id, NULL, CASE WHEN n %% 20 = 4 AND n > 100 THEN n - n %% 100 + 2 END, 0.9,
         paragraphs * 60, n, ARRAY(SELECT hashint8extended(n, k) FROM generate_series(1, paragraphs) k), n,
         ARRAY(SELECT hashint8extended(-n, k) FROM generate_series(1, 20) k)
     FROM versions ORDER BY n, page_id DESC
@@ -137,12 +139,12 @@ def _paragraphs(count):
 
 def fill(connection, pages):
     values = {"pages": pages, "nightly": NIGHTLY_SHARE, "nights": NIGHTS}
-    connection.execute(text("SELECT setseed(0); CREATE TEMP TABLE pool (id integer PRIMARY KEY, body text)"))
+    connection.execute("SELECT setseed(0); CREATE TEMP TABLE pool (id integer PRIMARY KEY, body text)")
     copy_rows(connection, "pool", ["id", "body"], _paragraphs(pages))
     for statement in (_VERSIONS, _PAGES, _CLEANED):
-        connection.execute(text(statement), values)
+        connection.execute(statement, values)
     for night in range(NIGHTS + 1):
         run_id = create_run(connection, "nightly" if night else "backfill", ["urls.txt"], Settings(), "made up", None)
-        connection.execute(text(f"{_DATE_RUN}; {_RUN}"), values | {"run_id": run_id, "last": night == NIGHTS})
+        connection.execute(f"{_DATE_RUN}; {_RUN}", values | {"run_id": run_id, "last": night == NIGHTS})
         assess(connection, run_id, Settings())
-    connection.execute(text(_URLS))
+    connection.execute(_URLS)

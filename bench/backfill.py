@@ -8,7 +8,8 @@ import statistics
 import sys
 
 from bench.inputs import large_archive
-from bench.measuring import PAGECUT, measure, new_home, rows
+from bench.measuring import PAGECUT, measure, new_home
+from tests.support.rows import query
 
 TABLE_BYTES = """
     SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relnamespace = 'pagecut'::regnamespace AND relkind = 'r'
@@ -21,9 +22,9 @@ def backfill(count: int, *options: str, reextract: bool = False) -> tuple[float,
     with new_home() as home:
         first = measure(PAGECUT, "run", warc, *options, memory=True)
         peak = max(map(sum, first.samples))
-        [(database,)], store = rows(TABLE_BYTES), sum(file.stat().st_size for file in home.glob("store/*/*/*"))
+        [(database,)], store = query(TABLE_BYTES), sum(file.stat().st_size for file in home.glob("store/*/*/*"))
         print(f"{count:,} pages: {first.seconds:.1f} s, {count / first.seconds:.1f} a second, peak {peak:.0f} MB")
-        print(f"  {dict(rows('SELECT status, count(*) FROM outcomes GROUP BY 1'))}")
+        print(f"  {dict(query('SELECT status, count(*) FROM outcomes GROUP BY 1'))}")
         print(f"  bytes a page: database {database / count:,.0f}, store {store / count:,.0f}")
         workers = [max(sample[1:]) for sample in first.samples if sample[1:]]
         fifths = [workers[n * len(workers) // 5 : (n + 1) * len(workers) // 5] or [0] for n in range(5)]

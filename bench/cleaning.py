@@ -21,7 +21,6 @@ from bench.nightly import database_cpu
 from etl.clean import clean
 from etl.records.body import WORD
 from etl.settings.clean import CleanOptions
-from etl.store.database import get_engine
 from tests.clean.pages import Pages, page
 
 NEW_PAGES = 1000
@@ -97,20 +96,19 @@ def planted_pages(chance):
     return list({row["url_key"]: row for row in rows}.values()), stories, kinds
 
 
-def timed_clean(engine):
+def timed_clean():
     """Seconds on the clock, and CPU seconds of this process and the database."""
     started, cpu = time.monotonic(), time.process_time() + database_cpu()
-    clean(engine, CleanOptions())
+    clean(CleanOptions())
     return time.monotonic() - started, time.process_time() + database_cpu() - cpu
 
 
 def accuracy(seed):
     rows, stories, kinds = planted_pages(random.Random(seed))
     with new_home():
-        engine = get_engine()
-        pages = Pages(engine)
+        pages = Pages()
         pages.store(*rows)
-        _, cpu = timed_clean(engine)
+        _, cpu = timed_clean()
         left_out = pages.clean()[1]
     right = {stories[url] for url, (_, matched) in left_out.items() if stories[url] == stories.get(matched)}
     wrong = [(url, *why) for url, why in left_out.items() if stories[url] != stories.get(why[1])]
@@ -136,16 +134,15 @@ def made_up_pages(numbers):
 
 def scaling(sizes):
     with new_home():
-        engine = get_engine()
-        pages, stored = Pages(engine), 0
+        pages, stored = Pages(), 0
         for size in sizes:
             for start in range(stored, size, 5000):
                 pages.store(*made_up_pages(range(start, min(size, start + 5000))))
-                clean(engine, CleanOptions())
+                clean(CleanOptions())
             stored, times = max(stored, size), []
             for _ in range(3):
                 pages.store(*made_up_pages(range(stored, stored := stored + NEW_PAGES)))
-                times.append(timed_clean(engine))
+                times.append(timed_clean())
             seconds, cpu = map(statistics.median, zip(*times, strict=True))
             print(f"{NEW_PAGES} new pages against {size}: {seconds:.2f} s, {cpu:.2f} CPU s (median of 3)", flush=True)
 

@@ -13,10 +13,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 import psutil
-from sqlalchemy import text
 
 from etl.store import embedded
-from etl.store.database import get_engine
+from tests.support.rows import query
 
 CORPUS = Path(__file__).parents[2] / "shared/corpus"
 PAGECUT = Path(sys.executable).with_name("pagecut")
@@ -52,13 +51,8 @@ def new_home() -> Iterator[Path]:
             os.environ.pop(name, None)
         Path(folder).chmod(0o711)
         try:
-            get_engine()
+            query("SELECT")
             yield Path(folder)
         finally:
             embedded.stop()
             shutil.rmtree(Path(folder, "postgres").resolve())
-
-
-def rows(query: str) -> list[tuple]:
-    with get_engine().connect() as connection:
-        return [tuple(row) for row in connection.execute(text(query))]

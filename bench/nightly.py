@@ -18,9 +18,10 @@ from itertools import pairwise
 import psutil
 from aiohttp import web
 
-from bench.measuring import PAGECUT, measure, new_home, rows
+from bench.measuring import PAGECUT, measure, new_home
 from etl.paths import home
 from tests.support.pages import paragraphs
+from tests.support.rows import query
 
 LATENCY = 0.1
 SITES = {"etag": "ETag", "same": "no validators, same bytes", "token": "no validators, a new token each time"}
@@ -81,7 +82,9 @@ def night(arguments):
     cpu_before = cpu()
     seconds = measure(PAGECUT, "run", *arguments).seconds
     time.sleep(0.5)  # for the database to collect the processes that have ended
-    counts = rows("SELECT count(*), status FROM outcomes WHERE run_id = (SELECT max(run_id) FROM runs) GROUP BY status")
+    counts = query(
+        "SELECT count(*), status FROM outcomes WHERE run_id = (SELECT max(run_id) FROM runs) GROUP BY status"
+    )
     outcomes = ", ".join(f"{count} {status}" for count, status in counts)
     return seconds, cpu() - cpu_before, outcomes
 

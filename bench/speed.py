@@ -11,10 +11,11 @@ from collections.abc import Callable
 from functools import partial
 
 from bench.inputs import large_archive, loopback_sites, pages
-from bench.measuring import CORPUS, PAGECUT, measure, new_home, rows
+from bench.measuring import CORPUS, PAGECUT, measure, new_home
 from etl import extract_page
 from etl.web.charset import decode
 from tests.support.airflow import running_airflow
+from tests.support.rows import query
 
 PEER = (sys.executable, "-m", "bench.peers")
 STAGES = "SELECT stage, sum(seconds) FROM stage_times GROUP BY 1 ORDER BY min(ended_at)"
@@ -35,9 +36,9 @@ def whole_run(*arguments: object) -> tuple[int, float]:
     """Pages and seconds. Where the time went, and the outcomes, go to standard error."""
     with new_home():
         seconds = measure(PAGECUT, "run", *arguments).seconds
-        [(count,)] = rows("SELECT count(*) FROM outcomes")
-        stages = ", ".join(f"{stage} {1000 * spent / count:.1f}" for stage, spent in rows(STAGES))
-        print(f"  {seconds:.1f} s; worker ms a page: {stages}; {dict(rows(OUTCOMES))}", file=sys.stderr)
+        [(count,)] = query("SELECT count(*) FROM outcomes")
+        stages = ", ".join(f"{stage} {1000 * spent / count:.1f}" for stage, spent in query(STAGES))
+        print(f"  {seconds:.1f} s; worker ms a page: {stages}; {dict(query(OUTCOMES))}", file=sys.stderr)
     return count, seconds
 
 
@@ -83,7 +84,7 @@ def dag(count: int = 5000) -> None:
     with new_home(), running_airflow() as airflow:
         assert airflow.run("pagecut_backfill", sources=[str(large_archive(1))]) == "success"  # Airflow is now at rest
         seconds = seconds_of(lambda: airflow.wait(airflow.trigger("pagecut_backfill", sources=[str(warc)]), 7200, 2))
-        assert rows("SELECT state FROM runs ORDER BY run_id")[-1] == ("success",)
+        assert query("SELECT state FROM runs ORDER BY run_id")[-1] == ("success",)
     show("`pagecut_backfill`, browser", count, seconds, "`pagecut run`", whole_run(warc)[1])
 
 

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from etl.store import embedded
-from etl.store.database import get_engine
+from etl.store.database import connect
+from tests.support import rows
 from tests.support.server import Server
 
 settings.register_profile(
@@ -62,25 +63,22 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def engine(postgres, home, monkeypatch):
-    """A new, migrated database, which is also the one that commands started by the test use."""
-    monkeypatch.setenv("PAGECUT_DATABASE_URL", postgres())
-    engine = get_engine()
-    yield engine
-    engine.dispose()
+def database(postgres, home, monkeypatch):
+    """The URL of a new, migrated database, which is also the one that commands started by the test use."""
+    monkeypatch.setenv("PAGECUT_DATABASE_URL", url := postgres())
+    connect().close()
+    yield url
+    with closing(psycopg2.connect(url)) as connection, connection.cursor() as cursor:
+        # Or the idle connections of all tests would add up to the server's limit.
+        cursor.execute(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+            " WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        )
 
 
 @pytest.fixture
-def query(engine):
-    """Run one statement, with `%s` for its parameters, and return its rows as tuples."""
-
-    def run(statement, *parameters):
-        with engine.begin() as connection:
-            cursor = connection.connection.cursor()
-            cursor.execute(statement, parameters or None)
-            return cursor.fetchall() if cursor.description else None
-
-    return run
+def query(database):
+    return rows.query
 
 
 @pytest.fixture

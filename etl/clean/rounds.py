@@ -4,13 +4,12 @@ A round is one transaction, after which the tables are exactly what the pages se
 be killed or repeated, and two cleaners simply take rounds in turn.
 """
 
-from sqlalchemy import Engine
-
 from etl.clean import boilerplate, duplicates
 from etl.clean.options import adopt_options, stored_options
 from etl.clean.pages import PAGE_COLUMNS, Page, replace_rows
 from etl.clean.session import PAGES_AT_ONCE, Session, array, batches
 from etl.settings.clean import CleanOptions
+from etl.store.database import transaction
 
 _LOCK = "SELECT pg_advisory_xact_lock(hashtextextended('pagecut clean', 0))"
 # Every statement of a round looks rows up by key. A scan would cost as much as the corpus is large, and the planner
@@ -24,13 +23,13 @@ WHERE page_id = ANY (%s::bigint[])
 """
 
 
-def clean(engine: Engine, options: CleanOptions) -> None:
-    with engine.begin() as connection:
+def clean(options: CleanOptions) -> None:
+    with transaction() as connection:
         session = Session(connection, options)
         session.rows(_LOCK)
         adopt_options(session)
     while True:
-        with engine.begin() as connection:
+        with transaction() as connection:
             session = Session(connection, options)
             session.rows(f"{_LOCK}; {_BY_INDEX}")
             # A run that began later may have brought other options, and they hold for the whole corpus.

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection
-
 from etl.clean.likeness import Text
 from etl.settings.clean import CleanOptions
+from etl.store.connection import Connection
 
 T = TypeVar("T")
 PAGES_AT_ONCE = 500
@@ -16,14 +15,12 @@ class Session:
     def __init__(self, connection: Connection, options: CleanOptions) -> None:
         self.connection = connection
         self.options = options
-        self._cursor = connection.connection.cursor()
 
     def rows(self, statement: str, *parameters: object) -> Sequence[Any]:
-        self._cursor.execute(statement, parameters)
-        return self._cursor.fetchall() if self._cursor.description else []
+        return self.connection.rows(statement, parameters)
 
     def values(self, statement: str, *parameters: object) -> list[Any]:
-        return [row[0] for row in self.rows(statement, *parameters)]
+        return self.connection.values(statement, parameters)
 
     def texts(self, page_ids: Iterable[int]) -> dict[int, Text]:
         """Without those that have been deleted since: their URLs are in the queue."""

@@ -13,10 +13,10 @@ def command() -> None:
 @command.command()
 def url() -> None:
     """Print the connection URL, for psql and other tools."""
-    from etl.store.database import database_url, get_engine, libpq_url
+    from etl.store.database import connect, database_url
 
-    get_engine()
-    click.echo(libpq_url(database_url()))
+    connect().close()  # so that the schema is there
+    click.echo(database_url())
 
 
 @command.command()

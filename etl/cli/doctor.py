@@ -8,14 +8,13 @@ import sys
 from collections.abc import Callable
 
 import click
-from sqlalchemy import text
 
 from etl.errors import PagecutError, printable
 from etl.page import renderer_for
 from etl.records.capture import Capture, NoResources
 from etl.segment.ocr import installed_languages, require
 from etl.settings import Settings
-from etl.store.database import get_engine
+from etl.store.database import transaction
 from etl.store.files import Store
 
 
@@ -62,8 +61,8 @@ def _tesseract() -> str:
 
 
 def _database() -> str:
-    with get_engine().connect() as connection:
-        version = connection.scalar(text("SHOW server_version"))
+    with transaction() as connection:
+        version = connection.value("SHOW server_version")
     return f"{version}, " + ("at PAGECUT_DATABASE_URL" if os.environ.get("PAGECUT_DATABASE_URL") else "embedded")
 
 

@@ -45,10 +45,10 @@ def _moment(given: str) -> datetime:
 @click.option("--language", "languages", multiple=True, metavar="CODE", help="Take only these. May be repeated.")
 def command(path: Path | None, form: str | None, **options: Any) -> None:
     """Write the latest page of each URL, as JSON Lines on standard output unless told otherwise."""
-    from sqlalchemy.exc import DBAPIError
+    import psycopg2
 
     from etl.export.selection import Selection, select
-    from etl.store.database import describe, get_engine
+    from etl.store.database import describe, transaction
 
     filters = parse(FilterOptions, {name: options.pop(name) or None for name in FilterOptions.model_fields})
     selection = Selection(**options, filters=filters)
@@ -56,12 +56,12 @@ def command(path: Path | None, form: str | None, **options: Any) -> None:
     extension = name.removesuffix(".gz").rpartition(".")[2]
     form = form or (extension if extension in WRITERS else "jsonl")
     try:
-        with get_engine().connect() as connection, ExitStack() as stack:
+        with transaction() as connection, ExitStack() as stack:
             file = stack.enter_context(output(path))
             if form == "parquet" and file.isatty():
                 raise PagecutError("Parquet is not for a terminal: give -o FILE")
             if name.endswith(".gz"):
                 file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
             WRITERS[form](file, *select(connection, selection))
-    except DBAPIError as error:
+    except psycopg2.Error as error:
         raise PagecutError(f"the export failed: {describe(error)}") from None

@@ -18,8 +18,8 @@ def command(run: int | None, path: Path) -> None:
     RUN is a run's id; by default, that of the last one to finish.
     """
     from etl.quality.report import report_page
-    from etl.store.database import get_engine
+    from etl.store.database import transaction
 
-    with get_engine().connect() as connection, output(path) as file:
+    with transaction() as connection, output(path) as file:
         write_text(file, report_page(connection, run))
     click.echo(f"Wrote {path}", err=True)

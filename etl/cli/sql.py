@@ -1,6 +1,7 @@
 """`pagecut sql`."""
 
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -24,17 +25,14 @@ def command(query: str, settings: tuple[str, ...]) -> None:
     """
     from etl.export.statements import run_script
     from etl.store.copying import storable
-    from etl.store.database import get_engine
+    from etl.store.database import connect
 
     if not all("=" in setting for setting in settings):
         raise click.BadParameter("give it as NAME=VALUE", param_hint="--set")
     variables = dict(storable(setting).split("=", 1) for setting in settings)
     script = storable(_script(query))
-    with get_engine().connect() as connection, output(None) as file:
-        try:
-            run_script(connection.connection.dbapi_connection, script, variables, file)
-        finally:
-            connection.invalidate()  # the script may have left it in any state
+    with closing(connect()) as connection, output(None) as file:
+        run_script(connection, script, variables, file)
 
 
 def _script(query: str) -> str:

@@ -3,38 +3,38 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
-
-from sqlalchemy import Connection, Row, text
+from functools import partial
+from itertools import chain
 
 from etl.errors import PagecutError
 from etl.export import columns
 from etl.settings.run import FilterOptions
+from etl.store.connection import Connection, Row, column_names
 
 _FETCHED_ROWS = 100
 
 # Each of these chooses captures, and says whether their URL is gone.
 _LATEST = "SELECT capture_id, gone FROM urls"
-_AS_OF = "SELECT s.capture_id, s.gone FROM urls u, url_state(u.url_key, :as_of) s"
+_AS_OF = "SELECT s.capture_id, s.gone FROM urls u, url_state(u.url_key, %(as_of)s) s"
 _HISTORY = """
     SELECT c.capture_id, u.gone FROM captures c JOIN urls u USING (url_key)
-    WHERE c.page_id IS NOT NULL AND c.captured_at <= :as_of
+    WHERE c.page_id IS NOT NULL AND c.captured_at <= %(as_of)s
 """
-_IN_RUN = " AND c.capture_id IN (SELECT capture_id FROM inputs WHERE run_id = :run)"
+_IN_RUN = " AND c.capture_id IN (SELECT capture_id FROM inputs WHERE run_id = %(run)s)"
 _LATEST_IN_RUN = f"""
     SELECT DISTINCT ON (url_key) {_HISTORY.strip().removeprefix("SELECT")} {_IN_RUN}
     ORDER BY url_key, c.has_text DESC, c.captured_at DESC, c.record_id DESC
 """
-_SINCE = "SELECT capture_id, change = 'removed' AS gone, change FROM changes_since(:since)"
+_SINCE = "SELECT capture_id, change = 'removed' AS gone, change FROM changes_since(%(since)s)"
 _BLOCKS = f"""CAST(array_to_json(ARRAY(
     SELECT b FROM (SELECT {", ".join(columns.BLOCK)} FROM blocks WHERE page_id = p.page_id ORDER BY position) b
 )) AS text) AS blocks"""
 _FILTERS = {
-    "host": "EXISTS (SELECT FROM unnest(CAST(:host AS text[])) domain WHERE within_host(p.host, domain))",
-    "languages": "p.language = ANY (:languages)",
-    "url_pattern": "c.url ~ :url_pattern",
-    "captured_from": "c.captured_at >= :captured_from",
-    "captured_before": "c.captured_at < :captured_before",
+    "host": "EXISTS (SELECT FROM unnest(%(host)s::text[]) domain WHERE within_host(p.host, domain))",
+    "languages": "p.language = ANY (%(languages)s)",
+    "url_pattern": "c.url ~ %(url_pattern)s",
+    "captured_from": "c.captured_at >= %(captured_from)s",
+    "captured_before": "c.captured_at < %(captured_before)s",
 }
 
 
@@ -60,12 +60,10 @@ class Selection:
             raise PagecutError("--since compares with the present: it cannot go with --run, --as-of or --all-captures")
 
 
-def select(connection: Connection, selection: Selection) -> tuple[list[str], Iterator[Sequence[Row[Any]]]]:
+def select(connection: Connection, selection: Selection) -> tuple[Sequence[str], Iterator[Sequence[Row]]]:
     """The columns' names, and the rows in batches. `blocks`, if asked for, comes last and as JSON."""
     for run_id in (selection.run, selection.since or None):  # since 0 is since the beginning
-        if run_id is not None and not connection.scalar(
-            text("SELECT true FROM runs WHERE run_id = :id"), {"id": run_id}
-        ):
+        if run_id is not None and not connection.value("SELECT true FROM runs WHERE run_id = %(id)s", {"id": run_id}):
             raise PagecutError(f"there is no run {run_id}")
     values = selection.filters.model_dump() | {
         "host": list(selection.filters.host),
@@ -87,8 +85,11 @@ def select(connection: Connection, selection: Selection) -> tuple[list[str], Ite
         WHERE {" AND ".join(condition for name, condition in _FILTERS.items() if values[name]) or "true"}
         ORDER BY {"c.url_key, c.captured_at, c.record_id" if selection.all_captures else "c.page_id"}
     """
-    result = connection.execute(text(query).execution_options(yield_per=_FETCHED_ROWS), values)
-    return list(result.keys()), result.partitions(_FETCHED_ROWS)
+    cursor = connection.cursor("export")  # a named cursor leaves the result on the server
+    cursor.execute(query, values)
+    batches = iter(partial(cursor.fetchmany, _FETCHED_ROWS), [])
+    first = next(batches, [])
+    return column_names(cursor), chain([first] if first else [], batches)
 
 
 def _chosen(selection: Selection) -> str:

@@ -10,6 +10,7 @@ from psycopg2 import extensions, extras
 
 from etl.errors import PagecutError
 from etl.export.csv_text import write_csv
+from etl.store.connection import column_names
 
 _FETCHED_ROWS = 500
 # PostgreSQL's lexical rules, as far as they decide whether a semicolon ends a statement.
@@ -76,7 +77,7 @@ def _run(cursor: Any, statement: str, file: IO[bytes]) -> None:
     elif not (_QUERY.match(statement) and _stream(cursor, statement, file)):
         cursor.execute(statement)
         if cursor.description:
-            write_csv(file, [column.name for column in cursor.description], [cursor])
+            write_csv(file, column_names(cursor), [cursor])
 
 
 def _stream(cursor: Any, query: str, file: IO[bytes]) -> bool:
@@ -90,7 +91,7 @@ def _stream(cursor: Any, query: str, file: IO[bytes]) -> bool:
         return False
     batches = _batches(cursor)
     first = next(batches, [])
-    write_csv(file, [column.name for column in cursor.description], chain([first], batches))
+    write_csv(file, column_names(cursor), chain([first], batches))
     cursor.execute("COMMIT" if alone else "CLOSE pagecut_sql")
     return True
 

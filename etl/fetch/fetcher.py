@@ -9,8 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any, BinaryIO, Self, TypeVar
 
-from sqlalchemy import Engine
-
 from etl.fetch.client import Client, follow
 from etl.fetch.pages import PageFetch
 from etl.fetch.reading import SOURCE
@@ -29,19 +27,12 @@ _LOOKUPS_AT_ONCE = 32
 class Fetcher:
     """Its calls block. The work is done on a loop in a thread of its own, since the caller's may be Playwright's.
 
-    With an engine and a run, delays and cached responses are shared with every other fetcher of that database.
+    Within a run, delays and cached responses are shared with every other fetcher of the database.
     """
 
-    def __init__(
-        self,
-        options: FetchOptions,
-        engine: Engine | None = None,
-        run_id: int | None = None,
-        started_at: datetime | None = None,
-    ) -> None:
+    def __init__(self, options: FetchOptions, run_id: int | None = None, started_at: datetime | None = None) -> None:
         self._options = options
-        self._engine = engine
-        self._run_id = run_id or 0
+        self._run_id = run_id
         self._deadline = (started_at.timestamp() if started_at else time.time()) + (options.fetch_budget or math.inf)
         self._thread: threading.Thread | None = None
         self._client: Client | None = None
@@ -72,7 +63,7 @@ class Fetcher:
     def _started(self) -> Client:
         """On first use, so that a worker that meets only archives pays for no thread and no connection."""
         if not self._thread:
-            self._state: State = SharedState(self._engine, self._run_id) if self._engine else LocalState()
+            self._state: State = SharedState(self._run_id) if self._run_id else LocalState()
             self._client = None
             self._loop = asyncio.new_event_loop()
             self._loop.set_default_executor(ThreadPoolExecutor(_LOOKUPS_AT_ONCE, "dns"))

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Connection, Engine, text
+from etl.store.connection import Connection
+from etl.store.database import connect, transaction
 
 # Prepared, since they are sent for every request and planning them costs more than running them.
 _SLOT_STATEMENTS = """
@@ -67,17 +68,15 @@ class LocalState:
 class SharedState:
     """The same in PostgreSQL, by whose clock all workers go. No statement here waits for another's transaction."""
 
-    def __init__(self, engine: Engine, run_id: int) -> None:
+    def __init__(self, run_id: int) -> None:
         self._run_id = run_id
         # A connection of its own, so that a worker's locks end with it.
-        self._connection = engine.connect().execution_options(isolation_level="AUTOCOMMIT")
-        self._cursor = self._connection.connection.cursor()
-        self._cursor.execute(_SLOT_STATEMENTS)
+        self._connection = connect()
+        self._connection.autocommit = True
+        self._connection.execute(_SLOT_STATEMENTS)
 
     def _value(self, statement: str, **parameters: object) -> Any:
-        self._cursor.execute(statement, {"run": self._run_id, **parameters})
-        row = self._cursor.fetchone() if self._cursor.description else None
-        return row[0] if row else None
+        return self._connection.value(statement, {"run": self._run_id, **parameters})
 
     def take_slot(self, host: str, seconds: float) -> float:
         return float(self._value("EXECUTE take_slot (%(host)s, %(seconds)s)", host=host, seconds=seconds))
@@ -104,7 +103,6 @@ class SharedState:
         self._value("SELECT pg_advisory_unlock(hashtextextended(%(key)s::text, %(run)s))", key=key)
 
     def close(self) -> None:
-        self._connection.invalidate()
         self._connection.close()
 
 
@@ -115,10 +113,10 @@ def end_run(connection: Connection, run_id: int) -> None:
     """Drop what this run cached, and what runs that ended badly left behind."""
     statement = """
         DELETE FROM cached_responses
-        WHERE run_id = :run OR run_id NOT IN (
+        WHERE run_id = %(run)s OR run_id NOT IN (
             SELECT run_id FROM runs WHERE state = 'running' AND started_at > now() - interval '7 days')
     """
-    connection.execute(text(statement), {"run": run_id})
+    connection.execute(statement, {"run": run_id})
     # On a connection of its own: locks held to the end of the caller's transaction would stall other runs.
-    with connection.engine.begin() as brief:
-        brief.execute(text("DELETE FROM host_slots WHERE free_at < now() - interval '1 hour'"))
+    with transaction() as brief:
+        brief.execute("DELETE FROM host_slots WHERE free_at < now() - interval '1 hour'")

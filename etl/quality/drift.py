@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, text
-
 from etl.quality.figures import Figures
+from etl.store.connection import Connection
 
-_HOSTS = text("""
+_HOSTS = """
     SELECT host, kind, examples, (
-        SELECT jsonb_object_agg(name, value) FROM run_metrics m WHERE (m.run_id, m.host) = (:run_id, found.host)
+        SELECT jsonb_object_agg(name, value) FROM run_metrics m WHERE (m.run_id, m.host) = (%(run_id)s, found.host)
     ) AS figures
     FROM (
         SELECT host, kind, jsonb_agg(jsonb_build_object(
@@ -17,10 +16,10 @@ _HOSTS = text("""
             'page_id', (SELECT page_id FROM captures WHERE capture_id = i.capture_id)
         ) ORDER BY e.position) AS examples
         FROM run_examples e, LATERAL (SELECT * FROM inputs WHERE (run_id, position) = (e.run_id, e.position) LIMIT 1) i
-        WHERE e.run_id = :run_id AND kind <> 'unsure' AND url IS NOT NULL
+        WHERE e.run_id = %(run_id)s AND kind <> 'unsure' AND url IS NOT NULL
         GROUP BY host, kind
     ) found
-""")
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +48,6 @@ class Drift:
 
 def drifted_hosts(connection: Connection, run_id: int) -> list[Drift]:
     """Those with the most pages first."""
-    rows = connection.execute(_HOSTS, {"run_id": run_id})
+    rows = connection.rows(_HOSTS, {"run_id": run_id})
     found = (Drift(row.host, row.kind, Figures(row.figures or {}), row.examples) for row in rows)
     return sorted(found, key=lambda drift: (-drift.moved, drift.host))

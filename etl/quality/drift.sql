@@ -2,7 +2,7 @@
 -- A URL that an earlier run tried is compared with itself, and a new one with what is usual on its host.
 WITH tried AS (
     SELECT DISTINCT ON (url_key) position, url_key, host, status, capture_id FROM inputs
-    WHERE run_id = :run_id AND status <> 'skipped' AND host <> ''
+    WHERE run_id = %(run_id)s AND status <> 'skipped' AND host <> ''
     ORDER BY url_key, position DESC
 ), pairs AS MATERIALIZED (
     SELECT t.position, t.host, t.status, earlier.status AS status_before,
@@ -14,8 +14,8 @@ WITH tried AS (
     FROM tried t
     LEFT JOIN LATERAL (
         SELECT status, capture_id FROM inputs
-        WHERE url_key = t.url_key AND run_id < :run_id AND status <> 'skipped'
-            AND coalesce(reason, '') NOT LIKE 'unfinished%'
+        WHERE url_key = t.url_key AND run_id < %(run_id)s AND status <> 'skipped'
+            AND coalesce(reason, '') !~ '^unfinished'
         ORDER BY run_id DESC, position DESC LIMIT 1
     ) earlier ON true
     LEFT JOIN LATERAL (
@@ -37,7 +37,7 @@ WITH tried AS (
             max(value) FILTER (WHERE name = 'words.p90') AS high,
             coalesce(max(value) FILTER (WHERE name = 'empty_share'), 0) AS empty_share
         FROM (
-            SELECT run_id FROM run_metrics WHERE host = hosts.host AND name = 'extracted' AND run_id < :run_id
+            SELECT run_id FROM run_metrics WHERE host = hosts.host AND name = 'extracted' AND run_id < %(run_id)s
             ORDER BY run_id DESC LIMIT 5
         ) recent, LATERAL (SELECT * FROM run_metrics WHERE (run_id, host) = (recent.run_id, hosts.host) OFFSET 0) m
         HAVING sum(value) FILTER (WHERE name IN ('status.stored', 'status.unchanged')) >= 5
@@ -46,16 +46,16 @@ WITH tried AS (
     SELECT position, host, known, words, CASE WHEN known THEN words_before ELSE middle END AS words_before, CASE
         WHEN NOT known THEN CASE
             WHEN status = 'empty' THEN CASE WHEN empty_share < 0.25 THEN 'collapsed' END
-            WHEN words < least(low, middle / :factor) THEN 'collapsed'
-            WHEN words > greatest(high, middle * :factor) THEN 'jumped'
+            WHEN words < least(low, middle / %(factor)s) THEN 'collapsed'
+            WHEN words > greatest(high, middle * %(factor)s) THEN 'jumped'
         END
         WHEN status = 'failed' THEN 'failing'
         WHEN status = 'empty' THEN CASE WHEN status_before <> 'empty' THEN 'collapsed' END
-        WHEN words * :factor < words_before OR confidence_lost > 0.3 THEN 'collapsed'
+        WHEN words * %(factor)s < words_before OR confidence_lost > 0.3 THEN 'collapsed'
         -- Pages that differed now have one body, such as a notice in place of each article.
         WHEN text_hash <> hash_before AND min(CAST(hash_before AS text)) OVER same_body
             <> max(CAST(hash_before AS text)) OVER same_body THEN 'collapsed'
-        WHEN words > words_before * :factor THEN 'jumped'
+        WHEN words > words_before * %(factor)s THEN 'jumped'
     END AS direction
     FROM pairs, jsonb_to_record((SELECT by_host FROM usual) -> host)
         AS (low float8, middle float8, high float8, empty_share float8)
@@ -74,7 +74,7 @@ WITH tried AS (
     WHERE place = 1
 ), examples AS (
     INSERT INTO run_examples (run_id, kind, position, words_before, words)
-    SELECT :run_id, direction, position, words_before, words FROM (
+    SELECT %(run_id)s, direction, position, words_before, words FROM (
         SELECT *, row_number() OVER (PARTITION BY host ORDER BY abs(words - words_before) DESC, position) AS turn
         FROM drifted
     ) in_turn
@@ -86,9 +86,9 @@ WITH tried AS (
     FROM drifted GROUP BY host, direction
 )
 INSERT INTO run_metrics (run_id, host, name, value)
-SELECT :run_id, host, name, value FROM hosts, LATERAL (VALUES
+SELECT %(run_id)s, host, name, value FROM hosts, LATERAL (VALUES
     ('drift.' || direction, moved), ('drift.compared', compared),
     ('drift.words_before', words_before), ('drift.words', words)
 ) AS figure (name, value)
 UNION ALL
-SELECT :run_id, NULL, 'drifted_hosts', count(*) FROM hosts
+SELECT %(run_id)s, NULL, 'drifted_hosts', count(*) FROM hosts

@@ -11,7 +11,7 @@ WITH facts AS MATERIALIZED (
         WHERE c.capture_id = i.capture_id AND i.status IN ('stored', 'unchanged')
         LIMIT 1
     ) p ON true
-    WHERE i.run_id = :run_id
+    WHERE i.run_id = %(run_id)s
 ), groups AS (
     SELECT host, grouping(host) = 1 AS whole,
         count(*) AS inputs,
@@ -75,18 +75,18 @@ WITH facts AS MATERIALIZED (
     UNION ALL
     SELECT NULL, true, 'hosts', count(host), false FROM groups
     UNION ALL
-    SELECT NULL, true, 'seconds.' || stage, sum(seconds), false FROM stage_times WHERE run_id = :run_id GROUP BY stage
+    SELECT NULL, true, 'seconds.' || stage, sum(seconds), false FROM stage_times WHERE run_id = %(run_id)s GROUP BY stage
     UNION ALL
     SELECT NULL, true, name, value, false
     FROM groups, runs, CAST(extract(epoch FROM finished_at - started_at) AS float8) AS seconds, LATERAL (VALUES
         ('seconds', seconds), ('pages_per_second', (stored + unchanged + empty) / nullif(seconds, 0))
     ) AS figure (name, value)
-    WHERE whole AND run_id = :run_id
+    WHERE whole AND run_id = %(run_id)s
 ), unsure AS (
     INSERT INTO run_examples (run_id, kind, position, words)
-    SELECT :run_id, 'unsure', min(position), word_count FROM facts WHERE page_id IS NOT NULL
+    SELECT %(run_id)s, 'unsure', min(position), word_count FROM facts WHERE page_id IS NOT NULL
     GROUP BY confidence, page_id, word_count ORDER BY confidence, page_id LIMIT 12
 )
 INSERT INTO run_metrics (run_id, host, name, value)
-SELECT :run_id, host, name, value FROM figures
+SELECT %(run_id)s, host, name, value FROM figures
 WHERE value IS NOT NULL AND (whole OR host IS NOT NULL AND (value <> 0 OR zero_matters))

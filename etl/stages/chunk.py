@@ -1,11 +1,10 @@
 """A chunk: the unit of file, transaction and resume."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from sqlalchemy import Row, text
-
-from etl.store.database import get_engine
+from etl.store.connection import Row
+from etl.store.database import transaction
 from etl.store.runs import Run
 
 
@@ -36,20 +35,18 @@ class Chunk:
     def documents(self) -> str:
         return f"work/{self.run.folder}/{self.number}.documents"
 
-    def rows(self, columns: str, joins: str) -> list[Row[Any]]:
+    def rows(self, columns: str, joins: str) -> list[Row]:
         """Its inputs, as `i`, in order."""
-        query = (
-            f"SELECT {columns} FROM inputs i {joins} WHERE (i.run_id, i.chunk) = (:run_id, :chunk) ORDER BY i.position"
-        )
-        with get_engine().connect() as connection:
-            return list(connection.execute(text(query), {"run_id": self.run.run_id, "chunk": self.number}))
+        query = f"SELECT {columns} FROM inputs i {joins} WHERE (i.run_id, i.chunk) = (%s, %s) ORDER BY i.position"
+        with transaction() as connection:
+            return connection.rows(query, [self.run.run_id, self.number])
 
 
 def pending_chunks(run: Run, batch: int | None = None) -> list[Chunk]:
     """Those not yet loaded, of one batch or of all."""
-    query = text(
+    query = (
         "SELECT chunk, kind, inputs FROM chunks"
-        " WHERE run_id = :run_id AND loaded_at IS NULL AND batch = coalesce(:batch, batch) ORDER BY chunk"
+        " WHERE run_id = %(run_id)s AND loaded_at IS NULL AND batch = coalesce(%(batch)s, batch) ORDER BY chunk"
     )
-    with get_engine().connect() as connection:
-        return [Chunk(run, *row) for row in connection.execute(query, {"run_id": run.run_id, "batch": batch})]
+    with transaction() as connection:
+        return [Chunk(run, *row) for row in connection.rows(query, {"run_id": run.run_id, "batch": batch})]

@@ -6,8 +6,6 @@ from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, text
-
 from etl.errors import PagecutError
 from etl.locations import is_web_url, open_file, reading
 from etl.records.archive import Archive
@@ -16,8 +14,9 @@ from etl.records.fetching import ListedUrl
 from etl.sources.dated import paths_for_days
 from etl.sources.files import ListFile, Unusable, files_of
 from etl.sources.names import is_archive_name
+from etl.store.connection import Connection
 from etl.store.copying import copy_rows
-from etl.store.database import get_engine
+from etl.store.database import transaction
 from etl.store.records import identity_of
 from etl.store.runs import Run, get_run, is_done, timed
 from etl.web.urls import host_of, url_key, without_credentials
@@ -35,15 +34,15 @@ _INPUT_COLUMNS = ("run_id", "position", "source", "url", "url_key", "host", "sta
 def discover(run_id: int, sources: Sequence[str]) -> list[int]:
     """Return the parts that `index` has to do. `sources` come as given, since the run's row has no credentials."""
     run = get_run(run_id)
-    with get_engine().begin() as connection:
+    with transaction() as connection:
         if not is_done(connection, run_id, "discover"):
             with timed(run_id, "discover", connection=connection), _Discovery(run, connection) as discovery:
                 positions = count(1)
                 rows = ((run_id, next(positions), *row) for source in sources for row in discovery.inputs(source))
                 copy_rows(connection, "inputs", _INPUT_COLUMNS, rows)
                 _register(connection, run, list(discovery.archives))
-        parts = text("SELECT DISTINCT part FROM run_archives WHERE run_id = :run_id AND part IS NOT NULL ORDER BY 1")
-        return list(connection.scalars(parts, {"run_id": run_id}))
+        parts = "SELECT DISTINCT part FROM run_archives WHERE run_id = %(run_id)s AND part IS NOT NULL ORDER BY 1"
+        return connection.values(parts, {"run_id": run_id})
 
 
 class _Discovery(ExitStack):
@@ -86,12 +85,12 @@ class _Discovery(ExitStack):
             raise PagecutError(
                 f"{without_credentials(url)}: archives are not fetched; download it, or give its s3:// URL"
             )
-        known = text(
-            "SELECT EXISTS (SELECT FROM urls WHERE url_key = :key AND page_id IS NOT NULL)"
-            " OR EXISTS (SELECT FROM forgotten WHERE url_key = :key OR within_host(:host, host))"
+        known = (
+            "SELECT EXISTS (SELECT FROM urls WHERE url_key = %(key)s AND page_id IS NOT NULL)"
+            " OR EXISTS (SELECT FROM forgotten WHERE url_key = %(key)s OR within_host(%(host)s, host))"
         )
         try:
-            is_page = self._connection.scalar(known, {"key": url_key(url), "host": host_of(url)})
+            is_page = self._connection.value(known, {"key": url_key(url), "host": host_of(url)})
             if not is_page and is_listing(answer := self._download(url)):
                 yield from listed_urls(url, answer.body, self._download)
                 return
@@ -116,7 +115,7 @@ class _Discovery(ExitStack):
     def _fetcher(self) -> "Fetcher":
         from etl.fetch.fetcher import Fetcher
 
-        return self.enter_context(Fetcher(self._run.settings, get_engine(), self._run.run_id, self._run.started_at))
+        return self.enter_context(Fetcher(self._run.settings, self._run.run_id, self._run.started_at))
 
 
 def _url_row(listed: ListedUrl) -> tuple[object, ...]:
@@ -131,15 +130,13 @@ def _register(connection: Connection, run: Run, archives: list[Archive]) -> None
     if not archives:
         return
     connection.execute(
-        text(
-            "CREATE TEMPORARY TABLE found (identity uuid, location text, member text, kind text, stamp text,"
-            " size bigint) ON COMMIT DROP"
-        )
+        "CREATE TEMPORARY TABLE found (identity uuid, location text, member text, kind text, stamp text,"
+        " size bigint) ON COMMIT DROP"
     )
     rows = {identity_of(a): (identity_of(a), a.location, a.member, a.kind, a.stamp, a.size) for a in archives}
     copy_rows(connection, "found", ("identity", "location", "member", "kind", "stamp", "size"), rows.values())
     connection.execute(
-        text("""
+        """
             ANALYZE found;
             INSERT INTO archives AS a (identity, location, member, kind, stamp, size)
             SELECT * FROM found f
@@ -150,17 +147,18 @@ def _register(connection: Connection, run: Run, archives: list[Archive]) -> None
             WHERE (a.stamp, a.kind) <> (excluded.stamp, excluded.kind);
 
             WITH costed AS (
-                SELECT archive_id, indexed, CASE WHEN indexed THEN 0 ELSE a.size + :file_cost END AS cost
+                SELECT archive_id, indexed, CASE WHEN indexed THEN 0 ELSE a.size + %(file_cost)s END AS cost
                 FROM archives a JOIN found USING (identity)
             ), whole AS (
-                SELECT sum(cost) AS cost, least(:most, greatest(:workers, ceil(sum(cost) / :part_bytes))) AS parts
+                SELECT sum(cost) AS cost,
+                    least(%(most)s, greatest(%(workers)s, ceil(sum(cost) / %(part_bytes)s))) AS parts
                 FROM costed
             )
             INSERT INTO run_archives (run_id, archive_id, part)
-            SELECT :run_id, archive_id, CASE WHEN NOT indexed THEN
+            SELECT %(run_id)s, archive_id, CASE WHEN NOT indexed THEN
                 floor((sum(c.cost) OVER (ORDER BY archive_id) - c.cost / 2.0) * parts / whole.cost) END
             FROM costed c, whole
-        """),
+        """,
         {
             "run_id": run.run_id,
             "file_cost": _FILE_COST_BYTES,

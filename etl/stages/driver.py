@@ -1,10 +1,10 @@
 """The driver behind `pagecut run`: all the stages, on this machine's cores."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 
-from sqlalchemy import Connection, text
+import psycopg2
 
 from etl.errors import PagecutError
 from etl.quality import Summary
@@ -17,7 +17,8 @@ from etl.stages.plan import plan
 from etl.stages.pool import Pool
 from etl.stages.publish import clean, publish
 from etl.stages.start import hold, start
-from etl.store.database import DATABASE_ERRORS, get_engine, outlasting_outages
+from etl.store.connection import Connection
+from etl.store.database import connect, outlasting_outages, transaction
 from etl.store.runs import get_run
 
 Progress = Callable[[int, int], None]  # inputs done, and inputs to do in all
@@ -46,14 +47,14 @@ def count_work(sources: Sequence[str], settings: Settings, kind: RunKind = "run"
     """What a run would do. Of the run itself only the index of its files is kept."""
     with _new_run(kind, sources, settings) as (run_id, _):
         _prepare(run_id, sources, settings)
-        with get_engine().begin() as connection:
-            counts = connection.execute(
-                text("""
-                    WITH inputs AS (DELETE FROM inputs WHERE run_id = :run_id RETURNING status, reason),
-                        run AS (DELETE FROM runs WHERE run_id = :run_id)
+        with transaction() as connection:
+            counts = connection.rows(
+                """
+                    WITH inputs AS (DELETE FROM inputs WHERE run_id = %(run_id)s RETURNING status, reason),
+                        run AS (DELETE FROM runs WHERE run_id = %(run_id)s)
                     SELECT coalesce(status || ' (' || split_part(reason, ':', 1) || ')', 'to do'), count(*)
                     FROM inputs GROUP BY 1, status ORDER BY status NULLS FIRST, 2 DESC
-                """),
+                """,
                 {"run_id": run_id},
             )
             return [(what, count) for what, count in counts]
@@ -61,19 +62,15 @@ def count_work(sources: Sequence[str], settings: Settings, kind: RunKind = "run"
 
 @contextmanager
 def _new_run(kind: RunKind, sources: Sequence[str], settings: Settings) -> Iterator[tuple[int, Connection]]:
-    lifeline = get_engine().connect()
-    try:
+    with closing(connect()) as lifeline:
         run_id = start(lifeline, kind, sources, settings)
         try:
             yield run_id, lifeline
         except BaseException as error:
             interrupted = isinstance(error, KeyboardInterrupt)
-            with suppress(PagecutError, *DATABASE_ERRORS):  # then the next run closes it
+            with suppress(PagecutError, psycopg2.Error):  # then the next run closes it
                 publish(run_id, "interrupted" if interrupted else str(error), interrupted=interrupted)
             raise
-    finally:
-        lifeline.invalidate()  # returned to the pool, it would keep its lock
-        lifeline.close()
 
 
 def _prepare(run_id: int, sources: Sequence[str], settings: Settings) -> None:
@@ -92,7 +89,7 @@ def _prepare(run_id: int, sources: Sequence[str], settings: Settings) -> None:
 
 def _keep_alive(lifeline: Connection, run_id: int) -> None:
     """A restart of PostgreSQL drops the lock that marks the run as alive, so take it again."""
-    with suppress(*DATABASE_ERRORS):
+    with suppress(psycopg2.Error):
         lifeline.rollback()
         hold(lifeline, run_id)
         lifeline.commit()

@@ -5,24 +5,23 @@ from dataclasses import dataclass
 from itertools import groupby
 from uuid import UUID
 
-from sqlalchemy import Connection, text
-
 from etl.clean import clean
 from etl.errors import PagecutError
 from etl.records.archive import Entry
 from etl.sources.blanking import blanked
 from etl.stages.chunk import Chunk
 from etl.stages.start import close_abandoned_runs
-from etl.store.database import get_engine
+from etl.store.connection import Connection
+from etl.store.database import transaction
 from etl.store.files import Store
 from etl.store.runs import get_run
 from etl.web.urls import host_of, url_key
 
-_MATCHES = "(url_key = CAST(:key AS uuid) OR CAST(:host AS text) IS NOT NULL AND within_host(host, :host))"
+_MATCHES = "(url_key = %(key)s::uuid OR %(host)s::text IS NOT NULL AND within_host(host, %(host)s))"
 _DELETE_ROWS = f"""
     CREATE TEMPORARY TABLE doomed ON COMMIT DROP AS SELECT url_key FROM urls WHERE {_MATCHES} ORDER BY 1;
     INSERT INTO unclean_urls SELECT url_key FROM doomed ON CONFLICT DO NOTHING;
-    DELETE FROM run_metrics WHERE within_host(host, :host);
+    DELETE FROM run_metrics WHERE within_host(host, %(host)s);
     UPDATE inputs SET url = NULL, url_key = NULL, host = NULL, capture_id = NULL, chunk = NULL,
         source = CASE WHEN source = url THEN '' ELSE source END, reason = split_part(reason, ':', 1)
     WHERE {_MATCHES};
@@ -53,40 +52,40 @@ def forget(target: Target) -> int:
     """Return how many captures were deleted. Files go first: until the rows do, it can be repeated."""
     close_abandoned_runs()
     values = {"key": target.key, "host": target.host}
-    with get_engine().begin() as connection:
-        connection.execute(text("SELECT pg_advisory_xact_lock(hashtextextended('pagecut forget', 0))"))
+    with transaction() as connection:
+        connection.execute("SELECT pg_advisory_xact_lock(hashtextextended('pagecut forget', 0))")
         busy = f"SELECT run_id FROM inputs JOIN runs USING (run_id) WHERE state = 'running' AND {_MATCHES} LIMIT 1"
-        if running := connection.scalar(text(busy), values):
+        if running := connection.value(busy, values):
             raise PagecutError(f"run {running} is working on it; try again when that has ended")
-        connection.execute(text("INSERT INTO forgotten VALUES (:key, :host) ON CONFLICT DO NOTHING"), values)
+        connection.execute("INSERT INTO forgotten VALUES (%(key)s, %(host)s) ON CONFLICT DO NOTHING", values)
         _scrub_store(connection, target)
         _scrub_sources(connection, target)
-        deleted = connection.execute(text(_DELETE_ROWS), values).rowcount
-        last_run = connection.scalar(text("SELECT max(run_id) FROM stage_times WHERE stage = 'clean'"))
+        deleted = connection.execute(_DELETE_ROWS, values).rowcount
+        last_run = connection.value("SELECT max(run_id) FROM stage_times WHERE stage = 'clean'")
     if last_run:
-        clean(get_engine(), options=get_run(last_run).settings)  # so that the corpus keeps the filters it has
+        clean(get_run(last_run).settings)  # so that the corpus keeps the filters it has
     return deleted
 
 
 def allow_again(target: Target) -> bool:
-    with get_engine().begin() as connection:
-        query = text("DELETE FROM forgotten WHERE url_key = CAST(:key AS uuid) OR host = :host")
+    with transaction() as connection:
+        query = "DELETE FROM forgotten WHERE url_key = %(key)s::uuid OR host = %(host)s"
         return bool(connection.execute(query, {"key": target.key, "host": target.host}).rowcount)
 
 
 def _scrub_sources(connection: Connection, target: Target) -> None:
-    for run_id, sources in connection.execute(text("SELECT run_id, sources FROM runs")).all():
+    for run_id, sources in connection.rows("SELECT run_id, sources FROM runs"):
         if (kept := [source for source in sources if not target.matches(source)]) != sources:
-            connection.execute(text("UPDATE runs SET sources = :kept WHERE run_id = :id"), {"kept": kept, "id": run_id})
+            connection.execute("UPDATE runs SET sources = %(kept)s WHERE run_id = %(id)s", {"kept": kept, "id": run_id})
 
 
 def _scrub_store(connection: Connection, target: Target) -> None:
     store = Store()
-    inputs = connection.execute(
-        text(f"""
+    inputs = connection.rows(
+        f"""
             SELECT run_id, chunk, kind, inputs, position FROM inputs JOIN chunks USING (run_id, chunk)
             WHERE {_MATCHES} AND kind <> 'layouts' ORDER BY run_id, chunk
-        """),
+        """,
         {"key": target.key, "host": target.host},
     )
     for (run_id, number, kind, count), rows in groupby(inputs, key=lambda row: row[:4]):

@@ -1,52 +1,48 @@
 """The last stages, which run however the others ended: clean, then metrics, verdict and tidying."""
 
-from sqlalchemy import text
-
 from etl.fetch.state import end_run
 from etl.quality import Summary, assess
 from etl.stages.chunk import pending_chunks
 from etl.stages.retention import prune
 from etl.store.copying import storable
-from etl.store.database import get_engine
+from etl.store.database import transaction
 from etl.store.files import Store
 from etl.store.runs import Run, get_run, timed
 from etl.web.urls import without_credentials
 
-_FINISH = text("""
-    UPDATE runs SET finished_at = clock_timestamp(), error = coalesce(:error, CASE
-        WHEN EXISTS (SELECT FROM chunks WHERE run_id = :run_id AND loaded_at IS NULL)
+_FINISH = """
+    UPDATE runs SET finished_at = clock_timestamp(), error = coalesce(%(error)s, CASE
+        WHEN EXISTS (SELECT FROM chunks WHERE run_id = %(run_id)s AND loaded_at IS NULL)
             THEN 'some chunks were not loaded; the failed tasks say why'
-        WHEN (SELECT count(*) FROM stage_times WHERE run_id = :run_id AND stage IN ('plan', 'clean')) < 2
+        WHEN (SELECT count(*) FROM stage_times WHERE run_id = %(run_id)s AND stage IN ('plan', 'clean')) < 2
             THEN coalesce(error, 'a stage did not finish; the failed task says why')
     END)
-    WHERE run_id = :run_id
-""")
+    WHERE run_id = %(run_id)s
+"""
 
 
 def clean(run_id: int) -> None:
     from etl import clean as cleaning
 
     with timed(run_id, "clean"):
-        cleaning.clean(get_engine(), options=get_run(run_id).settings)
+        cleaning.clean(get_run(run_id).settings)
 
 
 def publish(run_id: int, error: str | None = None, *, interrupted: bool = False) -> Summary:
     """It may be repeated, as when failed tasks are cleared and then succeed."""
     run = get_run(run_id)
     values = {"run_id": run_id, "error": error and storable(without_credentials(error))}
-    with get_engine().begin() as connection:
+    with transaction() as connection:
         connection.execute(
-            text(
-                "UPDATE inputs SET status = 'failed', reason = 'unfinished: the run stopped before it'"
-                " WHERE run_id = :run_id AND status IS NULL"
-            ),
+            "UPDATE inputs SET status = 'failed', reason = 'unfinished: the run stopped before it'"
+            " WHERE run_id = %(run_id)s AND status IS NULL",
             values,
         )
         connection.execute(_FINISH, values)
         end_run(connection, run_id)
         summary = assess(connection, run_id, run.settings)
         state = "interrupted" if interrupted else "failed" if summary.problems else "success"
-        connection.execute(text("UPDATE runs SET state = :state WHERE run_id = :run_id"), values | {"state": state})
+        connection.execute("UPDATE runs SET state = %(state)s WHERE run_id = %(run_id)s", values | {"state": state})
     store = Store()
     remove_unfinished_files(store, run)
     if run.settings.keep_days:

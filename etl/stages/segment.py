@@ -11,7 +11,7 @@ from etl.stages.chunk import Chunk
 from etl.stages.recipes import reextraction_recipes
 from etl.stages.render import render
 from etl.stages.worker import Worker, settling_faults
-from etl.store.database import get_engine
+from etl.store.database import transaction
 from etl.store.runs import timed
 
 
@@ -53,7 +53,7 @@ def _segment_item(chunk: Chunk, item: Item) -> None:
 
 def _stored(worker: Worker, chunk: Chunk) -> Iterator[Item]:
     """The layouts that earlier runs left for the chunk's captures."""
-    with get_engine().begin() as connection:
+    with transaction() as connection:
         recipes = reextraction_recipes(connection, chunk.run)
     rows = chunk.rows("i.position, c.*", "JOIN captures c USING (capture_id)")
     for file, in_file in groupby(rows, key=lambda row: row.layout_file):

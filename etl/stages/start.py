@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sqlalchemy import Connection, text
-from sqlalchemy.exc import DataError
+from psycopg2 import DataError
 
 from etl.errors import PagecutError
 from etl.records.work import RunKind
 from etl.settings import Settings
 from etl.stages.publish import publish
-from etl.store.database import describe, get_engine
+from etl.store.connection import Connection
+from etl.store.database import describe, transaction
 from etl.store.runs import create_run
 
 # A command holds this lock for as long as it lives. A DAG run has no process of its own, so there silence tells.
-_LOCK = "hashtext('pagecut run'), CAST(run_id % 2147483647 AS integer)"
+_LOCK = "hashtext('pagecut run'), CAST(mod(run_id, 2147483647) AS integer)"
 _ABANDONED = f"""
     SELECT run_id FROM runs r WHERE CASE
         WHEN state <> 'running' THEN false
@@ -32,7 +32,7 @@ def start(
     from etl.extract.identity import model_identity
 
     try:
-        connection.execute(text("SELECT '' ~ :pattern"), {"pattern": settings.url_pattern})
+        connection.execute("SELECT '' ~ %(pattern)s", {"pattern": settings.url_pattern})
     except DataError as error:
         raise PagecutError(f"option url-pattern: {describe(error)}") from None
     if settings.segmenter == "pixels" or settings.ocr == "on":
@@ -50,11 +50,11 @@ def start(
 
 
 def hold(connection: Connection, run_id: int) -> None:
-    connection.execute(text(f"SELECT pg_advisory_lock({_LOCK}) FROM runs WHERE run_id = :run_id"), {"run_id": run_id})
+    connection.execute(f"SELECT pg_advisory_lock({_LOCK}) FROM runs WHERE run_id = %(run_id)s", {"run_id": run_id})
 
 
 def close_abandoned_runs() -> None:
-    with get_engine().begin() as connection:
-        for run_id in connection.scalars(text(_ABANDONED)).all():
+    with transaction() as connection:
+        for run_id in connection.values(_ABANDONED):
             with suppress(PagecutError):  # its trouble, such as a store that is gone, is not the next run's
                 publish(run_id, "interrupted: its driver died", interrupted=True)

@@ -11,7 +11,7 @@ from etl.stages.load import load
 from etl.stages.render import render
 from etl.stages.segment import segment
 from etl.stages.worker import Worker
-from etl.store.database import get_engine
+from etl.store.database import transaction
 from etl.store.runs import get_run
 
 
@@ -25,7 +25,7 @@ def begin(kind: RunKind, sources: Sequence[str], settings: Settings, dag_run: st
     from etl.stages.publish import publish
     from etl.stages.start import start
 
-    with get_engine().connect() as connection:
+    with transaction() as connection:
         run_id = start(connection, kind, sources, settings, dag_run)
     try:
         return discover(run_id, sources)

@@ -5,11 +5,12 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import psycopg2
+
 from etl.errors import PagecutError
 from etl.records.capture import PageError
 from etl.records.work import Item
 from etl.sources.collection import CollectionReader, SkippedError
-from etl.store.database import DATABASE_ERRORS, get_engine
 from etl.store.files import Store
 from etl.store.records import DatabaseIndex
 from etl.store.runs import Run
@@ -31,9 +32,7 @@ class Worker(ExitStack):
     def fetcher(self, run: Run) -> "Fetcher":
         from etl.fetch import fetcher
 
-        self._fetcher = self._fetcher or self.enter_context(
-            fetcher.Fetcher(run.settings, get_engine(), run.run_id, run.started_at)
-        )
+        self._fetcher = self._fetcher or self.enter_context(fetcher.Fetcher(run.settings, run.run_id, run.started_at))
         return self._fetcher
 
     def renderer(self, run: Run) -> "Renderer":
@@ -44,7 +43,7 @@ class Worker(ExitStack):
 
     @cached_property
     def archives(self) -> CollectionReader:
-        return self.enter_context(closing(CollectionReader(DatabaseIndex(get_engine()))))
+        return self.enter_context(closing(CollectionReader(DatabaseIndex())))
 
 
 @contextmanager
@@ -56,7 +55,7 @@ def settling_faults(item: Item) -> Iterator[None]:
         item.settle("skipped", str(error))
     except PageError as error:
         item.settle("failed", str(error))
-    except (PagecutError, OSError, *DATABASE_ERRORS):
+    except (PagecutError, OSError, psycopg2.Error):
         raise
     except Exception as error:
         item.settle("failed", f"internal error: {type(error).__name__}: {str(error)[:200]}")

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from psycopg2 import sql
-from sqlalchemy import Connection
+
+from etl.store.connection import Connection
 
 _ROWS_AT_ONCE = 5_000
 
@@ -17,7 +18,7 @@ def copy_rows(connection: Connection, table: str, columns: Sequence[str], rows: 
     )
     remaining = iter(rows)
     while lines := b"".join(map(_line, islice(remaining, _ROWS_AT_ONCE))):
-        connection.connection.cursor().copy_expert(statement, io.BytesIO(lines), size=1 << 20)
+        connection.cursor().copy_expert(statement, io.BytesIO(lines), size=1 << 20)
 
 
 def storable(text: str) -> str:

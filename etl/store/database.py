@@ -1,38 +1,59 @@
-"""The connection to PostgreSQL, with the schema brought up to date."""
+"""Connections to PostgreSQL, with the schema brought up to date.
+
+They are psycopg2's own: all statements are plain SQL, and SQLAlchemy would add half a second to every start.
+"""
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
 import psycopg2
-from sqlalchemy import URL, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from psycopg2 import extensions, extras
 
 from etl.errors import PagecutError
 from etl.paths import home
 from etl.store import embedded
+from etl.store.connection import Connection
 from etl.store.migrations import migrate
 
-# COPY goes through the driver directly, and so raises the driver's own errors.
-DATABASE_ERRORS = (DBAPIError, psycopg2.Error)
 _OUTAGE_SECONDS = 60
+_DEFAULTS: dict[str, Any] = {"connect_timeout": 10, "application_name": "pagecut"}
+# Compiling costs more than it saves on queries as short as these.
+_SESSION = "SET search_path = pagecut, public; SET timezone = 'UTC'; SET jit = off"
 
 Result = TypeVar("Result")
 
 
 class UnreachableError(PagecutError):
-    """No first connection could be made."""
+    """No connection could be made."""
 
 
 def database_url() -> str:
-    return os.environ.get("PAGECUT_DATABASE_URL") or embedded.url()
+    """As libpq reads it: without the `+driver` that Airflow's URLs have."""
+    scheme, _, rest = (os.environ.get("PAGECUT_DATABASE_URL", "").strip() or embedded.url()).partition("://")
+    return f"postgresql://{rest}" if scheme.partition("+")[0] in ("postgresql", "postgres") else ""
 
 
-def get_engine() -> Engine:
-    """This process's engine for the configured database. Its sessions have `pagecut` as their search path."""
-    return _engine(os.environ.get("PAGECUT_DATABASE_URL"), str(home()), os.getpid())
+@contextmanager
+def transaction() -> Iterator[Connection]:
+    """It commits unless an error leaves it. The connection is kept for the next."""
+    idle = _idle_connections()
+    connection = _still_open(idle) or _open()
+    try:
+        yield connection
+        connection.commit()
+    except BaseException:
+        connection.close()
+        raise
+    idle.append(connection)
+
+
+def connect() -> Connection:
+    """One for the caller to keep and close, as for locks that are to end with it."""
+    return _still_open(_idle_connections()) or _open()
 
 
 def outlasting_outages(action: Callable[[], Result]) -> Result:
@@ -41,7 +62,7 @@ def outlasting_outages(action: Callable[[], Result]) -> Result:
     while True:
         try:
             return action()
-        except (*DATABASE_ERRORS, UnreachableError) as error:
+        except (psycopg2.Error, UnreachableError) as error:
             if not _is_outage(error):
                 raise
             deadline = deadline or time.monotonic() + _OUTAGE_SECONDS
@@ -51,61 +72,63 @@ def outlasting_outages(action: Callable[[], Result]) -> Result:
             pause = min(2 * pause, 5)
 
 
+def describe(error: Exception) -> str:
+    """The driver's own message on one line, without the statement and its parameters."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[0]
+
+
 def _is_outage(error: Exception) -> bool:
-    cause = error.orig if isinstance(error, DBAPIError) else error
     # When the server crashes in the middle of a call, the driver has no code to choose a subclass by.
-    return type(cause) is psycopg2.DatabaseError or isinstance(
-        cause, psycopg2.OperationalError | psycopg2.InterfaceError | UnreachableError
+    return type(error) is psycopg2.DatabaseError or isinstance(
+        error, psycopg2.OperationalError | psycopg2.InterfaceError | UnreachableError
     )
 
 
-def describe(error: Exception) -> str:
-    """The driver's own message on one line, without the statement and its parameters."""
-    cause = error.orig if isinstance(error, DBAPIError) else error
-    return (str(cause).strip().splitlines() or [type(cause).__name__])[0]
-
-
-def parse_url(url: str) -> URL:
-    try:
-        parsed = make_url(url)
-    except (ArgumentError, ValueError):
-        parsed = None
-    if parsed is None or parsed.get_backend_name() not in ("postgresql", "postgres"):
-        raise PagecutError("PAGECUT_DATABASE_URL is not of the form postgresql://user:password@host:port/database")
-    return parsed.set(drivername="postgresql+psycopg2")
-
-
-def libpq_url(url: str) -> str:
-    """Without SQLAlchemy's `+driver`, which other tools do not read."""
-    return "postgresql:" + url.partition(":")[2]
+def _idle_connections() -> list[Connection]:
+    return _migrated(os.environ.get("PAGECUT_DATABASE_URL"), str(home()), os.getpid())
 
 
 @cache  # keyed by process too: a forked child must not share its parent's sockets
-def _engine(given_url: str | None, _home: str, _process: int) -> Engine:
-    engine = create_engine(
-        parse_url(database_url()),
-        pool_pre_ping=True,
-        hide_parameters=True,
-        use_native_hstore=False,
-        connect_args={"connect_timeout": 10, "application_name": "pagecut", "client_encoding": "utf8"},
-    )
-
-    @event.listens_for(engine, "do_connect")
-    def _start_embedded(*_: Any) -> None:
-        if not given_url:
-            embedded.url()
-
-    @event.listens_for(engine, "connect")
-    def _set_up_session(connection: Any, _: Any) -> None:
-        with connection.cursor() as cursor:
-            # Compiling costs more than it saves on queries as short as these.
-            cursor.execute("SET search_path = pagecut, public; SET timezone = 'UTC'; SET jit = off")
-        connection.commit()
-
+def _migrated(_url: str | None, _home: str, _process: int) -> list[Connection]:
+    connection = _open()
     try:
-        migrate(engine)
-    except OperationalError as error:
+        migrate(connection)
+    except psycopg2.Error as error:
+        fault = UnreachableError if _is_outage(error) else PagecutError
+        raise fault(f"cannot set up the schema pagecut: {describe(error)}") from None
+    return [connection]
+
+
+def _still_open(idle: list[Connection]) -> Connection | None:
+    while idle:
+        with suppress(psycopg2.Error, IndexError):  # the server has restarted, or another thread took the last
+            connection = idle.pop()
+            connection.autocommit = True
+            connection.execute("SELECT")
+            connection.autocommit = False
+            return connection
+    return None
+
+
+def _open() -> Connection:
+    try:
+        connection: Connection = psycopg2.connect(None, Connection, **_DEFAULTS | _parameters(database_url()))
+    except psycopg2.Error as error:
         raise UnreachableError(f"cannot reach the database: {describe(error)}") from None
-    except DBAPIError as error:
-        raise PagecutError(f"cannot set up the schema pagecut: {describe(error)}") from None
-    return engine
+    extras.register_uuid(conn_or_curs=connection)  # type: ignore[no-untyped-call]
+    connection.execute(_SESSION)
+    connection.commit()
+    return connection
+
+
+def _parameters(url: str) -> dict[str, Any]:
+    """A password with a bare @ or / spills into the other parts, which libpq's messages would quote."""
+    with suppress(psycopg2.Error):
+        given = extensions.parse_dsn(url)
+        spilt = "@" in given.get("host", "") + given.get("dbname", "") or given.get("port", "").strip("0123456789,")
+        if url and not spilt:
+            return given | {"client_encoding": "utf8"}
+    raise PagecutError(
+        "PAGECUT_DATABASE_URL is not of the form postgresql://user:password@host:port/database;"
+        " in a password, write @, / and % as %40, %2F and %25"
+    )

@@ -40,7 +40,7 @@ def find_programs(major: str | None = None) -> Path | None:
 
 
 def url(database: str = "postgres") -> str:
-    """Start the server if need be, and return a URL that libpq and SQLAlchemy both read."""
+    """Start the server if need be, and return its URL."""
     folder = _folder()
     if not _accepts_connections(folder):
         with _locked():

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 from uuid import UUID
-
-from sqlalchemy import Connection, Row, text
 
 from etl.records.document import Document
 from etl.records.packing import unpack
 from etl.records.work import Item, Observation
+from etl.store.connection import Connection, Row
 from etl.store.copying import copy_rows, storable
 from etl.store.pages import Extraction, PageWriter, new_ids
 from etl.web.urls import without_credentials
@@ -79,7 +77,7 @@ class _Latest:
 
 
 def _judge(
-    item: Item, capture: _Capture, captured_at: datetime, is_new: bool, old: Row[Any] | None, latest: _Latest
+    item: Item, capture: _Capture, captured_at: datetime, is_new: bool, old: Row | None, latest: _Latest
 ) -> None:
     """Stored means a new version or a return to an earlier one; for a known capture, other text than it had."""
     if not capture.has_text:
@@ -92,7 +90,7 @@ def _judge(
         latest.page_id, latest.captured_at = capture.page_id, captured_at
 
 
-def _confirm(capture: _Capture, observation: Observation, earlier: Row[Any]) -> None:
+def _confirm(capture: _Capture, observation: Observation, earlier: Row) -> None:
     capture.page_id, capture.has_text = earlier.page_id, earlier.has_text
     observation.recipe_id = earlier.recipe_id
     for name in ("layout_file", "layout_key", *_VALIDATORS):
@@ -108,34 +106,34 @@ def _extraction(item: Item, key: UUID) -> Extraction:
 
 def _lock_urls(connection: Connection, run_id: int, chunk: int, attempted: list[int]) -> dict[UUID, _Latest]:
     """In key order, so that loads with URLs in common wait for each other and never deadlock."""
-    rows = connection.execute(
-        text("""
+    rows = connection.rows(
+        """
             INSERT INTO urls AS u (url_key, host, attempted_at)
-            SELECT url_key, min(host), CASE WHEN bool_or(position = ANY (CAST(:attempted AS bigint[]))) THEN now() END
-            FROM inputs WHERE (run_id, chunk) = (:run_id, :chunk)
+            SELECT url_key, min(host), CASE WHEN bool_or(position = ANY (%(attempted)s::bigint[])) THEN now() END
+            FROM inputs WHERE (run_id, chunk) = (%(run_id)s, %(chunk)s)
             GROUP BY url_key ORDER BY url_key
             ON CONFLICT (url_key) DO UPDATE SET attempted_at = coalesce(excluded.attempted_at, u.attempted_at)
             RETURNING url_key, page_id, captured_at
-        """),
+        """,
         {"run_id": run_id, "chunk": chunk, "attempted": attempted},
     )
     return {row.url_key: _Latest(row.page_id, row.captured_at) for row in rows}
 
 
 def _keys_by_position(connection: Connection, run_id: int, chunk: int) -> dict[int, UUID]:
-    query = "SELECT position, url_key FROM inputs WHERE (run_id, chunk) = (:run_id, :chunk)"
-    return {row.position: row.url_key for row in connection.execute(text(query), {"run_id": run_id, "chunk": chunk})}
+    query = "SELECT position, url_key FROM inputs WHERE (run_id, chunk) = (%(run_id)s, %(chunk)s)"
+    return {row.position: row.url_key for row in connection.rows(query, {"run_id": run_id, "chunk": chunk})}
 
 
 def _stored_captures(
     connection: Connection, observed: list[tuple[UUID, Observation]]
-) -> dict[tuple[UUID, datetime, str], Row[Any]]:
-    rows = connection.execute(
-        text("""
-            SELECT c.* FROM unnest(CAST(:keys AS uuid[]), CAST(:moments AS timestamptz[]), CAST(:ids AS text[]))
+) -> dict[tuple[UUID, datetime, str], Row]:
+    rows = connection.rows(
+        """
+            SELECT c.* FROM unnest(%(keys)s::uuid[], %(moments)s::timestamptz[], %(ids)s::text[])
                 AS wanted (url_key, captured_at, record_id)
             JOIN captures c USING (url_key, captured_at, record_id)
-        """),
+        """,
         {
             "keys": [key for key, _ in observed],
             "moments": [observation.captured_at for _, observation in observed],
@@ -145,38 +143,34 @@ def _stored_captures(
     return {(row.url_key, row.captured_at, row.record_id): row for row in rows}
 
 
-def _captures_by_id(connection: Connection, ids: list[int]) -> dict[int, Row[Any]]:
-    query = text("SELECT * FROM captures WHERE capture_id = ANY (:ids)")
-    return {row.capture_id: row for row in connection.execute(query, {"ids": ids})} if ids else {}
+def _captures_by_id(connection: Connection, ids: list[int]) -> dict[int, Row]:
+    query = "SELECT * FROM captures WHERE capture_id = ANY (%(ids)s)"
+    return {row.capture_id: row for row in connection.rows(query, {"ids": ids})} if ids else {}
 
 
-def _write_captures(
-    connection: Connection, written: list[tuple[_Capture, Observation]], stored: list[Row[Any]]
-) -> None:
+def _write_captures(connection: Connection, written: list[tuple[_Capture, Observation]], stored: list[Row]) -> None:
     ids = {capture.capture_id for capture, _ in written}
     replaced = [row for row in stored if row.capture_id in ids]
     if replaced:
-        query = text("DELETE FROM captures WHERE capture_id = ANY (:ids)")
+        query = "DELETE FROM captures WHERE capture_id = ANY (%(ids)s)"
         connection.execute(query, {"ids": [row.capture_id for row in replaced]})
     rows = ([getattr(part, name) for part in pair for name in part.__slots__] for pair in written)
     copy_rows(connection, "captures", [*_Capture.__slots__, *Observation.__slots__], rows)
     if replaced:
         connection.execute(
-            text(
-                "DELETE FROM pages p WHERE page_id = ANY (CAST(:ids AS bigint[]))"
-                " AND NOT EXISTS (SELECT FROM captures WHERE page_id = p.page_id)"
-            ),
+            "DELETE FROM pages p WHERE page_id = ANY (%(ids)s::bigint[])"
+            " AND NOT EXISTS (SELECT FROM captures WHERE page_id = p.page_id)",
             {"ids": [row.page_id for row in replaced]},
         )
 
 
 def _refresh_urls(connection: Connection, keys: list[UUID], rewritten_pages: list[int]) -> None:
     connection.execute(
-        text("""
+        """
             WITH fresh AS (
                 SELECT u.url_key, s.*, (u.page_id, u.gone) IS DISTINCT FROM (s.page_id, s.gone)
-                    OR s.page_id = ANY (CAST(:rewritten AS bigint[])) AS changed
-                FROM urls u, url_state(u.url_key) s WHERE u.url_key = ANY (CAST(:keys AS uuid[]))
+                    OR s.page_id = ANY (%(rewritten)s::bigint[]) AS changed
+                FROM urls u, url_state(u.url_key) s WHERE u.url_key = ANY (%(keys)s::uuid[])
             ), updated AS (
                 UPDATE urls u SET (page_id, capture_id, captured_at, gone)
                     = (f.page_id, f.capture_id, f.captured_at, f.gone)
@@ -184,7 +178,7 @@ def _refresh_urls(connection: Connection, keys: list[UUID], rewritten_pages: lis
             )
             INSERT INTO unclean_urls SELECT url_key FROM fresh WHERE changed ORDER BY url_key
             ON CONFLICT (url_key) DO UPDATE SET url_key = excluded.url_key  -- waits for a clean that has taken it
-        """),
+        """,
         {"keys": keys, "rewritten": rewritten_pages},
     )
 
@@ -193,17 +187,17 @@ def _write_outcomes(
     connection: Connection, run_id: int, chunk: int, items: list[Item], capture_ids: dict[int, int]
 ) -> None:
     connection.execute(
-        text("""
+        """
             UPDATE inputs i SET status = o.status, reason = o.reason, capture_id = coalesce(o.capture_id, i.capture_id)
             FROM unnest(
-                CAST(:positions AS bigint[]), CAST(:statuses AS text[]),
-                CAST(:reasons AS text[]), CAST(:ids AS bigint[])
+                %(positions)s::bigint[], %(statuses)s::text[],
+                %(reasons)s::text[], %(ids)s::bigint[]
             ) AS o (position, status, reason, capture_id)
-            WHERE (i.run_id, i.chunk, i.position) = (:run_id, :chunk, o.position);
+            WHERE (i.run_id, i.chunk, i.position) = (%(run_id)s, %(chunk)s, o.position);
 
             UPDATE inputs SET status = 'failed', reason = 'unreadable file: it changed during the run'
-            WHERE (run_id, chunk) = (:run_id, :chunk) AND status IS NULL
-        """),
+            WHERE (run_id, chunk) = (%(run_id)s, %(chunk)s) AND status IS NULL
+        """,
         {
             "run_id": run_id,
             "chunk": chunk,

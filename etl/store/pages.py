@@ -6,9 +6,8 @@ from datetime import datetime
 from operator import attrgetter
 from uuid import UUID
 
-from sqlalchemy import Connection, text
-
 from etl.records.document import Block, Document
+from etl.store.connection import Connection
 from etl.store.copying import copy_rows
 from etl.web.urls import host_of
 
@@ -48,13 +47,13 @@ class PageWriter:
 
     def __init__(self, connection: Connection, extractions: list[Extraction]) -> None:
         self._connection = connection
-        rows = connection.execute(
-            text("""
+        rows = connection.rows(
+            """
                 SELECT url_key, text_hash, page_id, recipe_id, extracted_from,
                     reader = 'markup' AND fallback_reason IS NOT NULL AS fell_back
-                FROM unnest(CAST(:keys AS uuid[]), CAST(:hashes AS uuid[])) AS wanted (url_key, text_hash)
+                FROM unnest(%(keys)s::uuid[], %(hashes)s::uuid[]) AS wanted (url_key, text_hash)
                 JOIN pages USING (url_key, text_hash)
-            """),
+            """,
             {"keys": [e.url_key for e in extractions], "hashes": [e.text_hash for e in extractions]},
         )
         self._pages = {
@@ -78,7 +77,7 @@ class PageWriter:
         written = [(page.page_id, key[1], page.extraction) for key, page in self._pages.items() if page.extraction]
         rewritten = [page_id for page_id, _, _ in written if page_id in self._stored_ids]
         if rewritten:
-            self._connection.execute(text("DELETE FROM pages WHERE page_id = ANY (:ids)"), {"ids": rewritten})
+            self._connection.execute("DELETE FROM pages WHERE page_id = ANY (%(ids)s)", {"ids": rewritten})
         copy_rows(
             self._connection, "pages", _OTHER_COLUMNS.split() + _DOCUMENT_COLUMNS, (_page_row(*w) for w in written)
         )
@@ -102,8 +101,8 @@ class PageWriter:
 
 
 def new_ids(connection: Connection, table: str, column: str, count: int) -> list[int]:
-    query = text("SELECT nextval(pg_get_serial_sequence(:table, :column)) FROM generate_series(1, :count)")
-    return list(connection.scalars(query, {"table": table, "column": column, "count": count}))
+    query = "SELECT nextval(pg_get_serial_sequence(%(table)s, %(column)s)) FROM generate_series(1, %(count)s)"
+    return connection.values(query, {"table": table, "column": column, "count": count})
 
 
 def _page_row(page_id: int, text_hash: UUID, extraction: Extraction) -> tuple[object, ...]:

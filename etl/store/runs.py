@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import Connection, text
-
 from etl import __version__
 from etl.errors import PagecutError
 from etl.records.work import RunKind
@@ -18,8 +16,9 @@ from etl.settings import Settings
 from etl.settings.extract import ExtractOptions
 from etl.settings.render import RenderOptions
 from etl.settings.segment import SegmentOptions
+from etl.store.connection import Connection
 from etl.store.copying import storable
-from etl.store.database import get_engine
+from etl.store.database import transaction
 from etl.web.urls import without_credentials
 
 _RESULT_OPTIONS = {*RenderOptions.model_fields, *SegmentOptions.model_fields, *ExtractOptions.model_fields}
@@ -48,30 +47,26 @@ def recipe_id(connection: Connection, settings: Mapping[str, object], model: str
     deciding = json.dumps({name: settings[name] for name in _RESULT_OPTIONS}, sort_keys=True)
     digest = UUID(bytes=hashlib.sha256(f"{__version__} {model} {deciding}".encode()).digest()[:16])
     values = {"digest": digest, "version": __version__, "model": model, "settings": deciding}
-    find = text("SELECT recipe_id FROM recipes WHERE digest = :digest")
-    if connection.scalar(find, values) is None:
+    find = "SELECT recipe_id FROM recipes WHERE digest = %(digest)s"
+    if connection.value(find, values) is None:
         connection.execute(
-            text(
-                "INSERT INTO recipes (digest, version, model, settings) VALUES (:digest, :version, :model, :settings)"
-                " ON CONFLICT DO NOTHING"
-            ),
+            "INSERT INTO recipes (digest, version, model, settings)"
+            " VALUES (%(digest)s, %(version)s, %(model)s, %(settings)s) ON CONFLICT DO NOTHING",
             values,
         )
-    return int(connection.scalar(find, values))
+    return int(connection.value(find, values))
 
 
 def create_run(
     connection: Connection, kind: RunKind, sources: Sequence[str], settings: Settings, model: str, dag_run: str | None
 ) -> int:
     """A DAG run that is still running keeps its row when its first task is retried."""
-    running = text("SELECT run_id FROM runs WHERE dag_run = :dag_run AND state = 'running'")
+    running = "SELECT run_id FROM runs WHERE dag_run = %(dag_run)s AND state = 'running'"
     return int(
-        connection.scalar(running, {"dag_run": dag_run})
-        or connection.scalar(
-            text(
-                "INSERT INTO runs (dag_run, kind, sources, settings, recipe_id)"
-                " VALUES (:dag_run, :kind, :sources, :settings, :recipe_id) RETURNING run_id"
-            ),
+        connection.value(running, {"dag_run": dag_run})
+        or connection.value(
+            "INSERT INTO runs (dag_run, kind, sources, settings, recipe_id)"
+            " VALUES (%(dag_run)s, %(kind)s, %(sources)s, %(settings)s, %(recipe_id)s) RETURNING run_id",
             {
                 "dag_run": dag_run,
                 "kind": kind,
@@ -84,8 +79,8 @@ def create_run(
 
 
 def get_run(run_id: int) -> Run:
-    with get_engine().connect() as connection:
-        row = connection.execute(text("SELECT * FROM runs WHERE run_id = :run_id"), {"run_id": run_id}).first()
+    with transaction() as connection:
+        row = connection.row("SELECT * FROM runs WHERE run_id = %(run_id)s", {"run_id": run_id})
     if row is None:
         raise PagecutError(f"there is no run {run_id}")
     known = {name: value for name, value in row.settings.items() if name in Settings.model_fields}
@@ -95,9 +90,9 @@ def get_run(run_id: int) -> Run:
 def is_done(connection: Connection, run_id: int, stage: str) -> bool:
     """Also makes a second attempt at the stage wait for the first."""
     values = {"run_id": run_id, "stage": stage}
-    connection.execute(text("SELECT FROM runs WHERE run_id = :run_id FOR NO KEY UPDATE"), values)
+    connection.execute("SELECT FROM runs WHERE run_id = %(run_id)s FOR NO KEY UPDATE", values)
     return bool(
-        connection.scalar(text("SELECT true FROM stage_times WHERE (run_id, stage) = (:run_id, :stage)"), values)
+        connection.value("SELECT true FROM stage_times WHERE (run_id, stage) = (%(run_id)s, %(stage)s)", values)
     )
 
 
@@ -106,21 +101,21 @@ def timed(run_id: int, stage: str, part: int = 0, connection: Connection | None 
     """Record a stage's time if it succeeds: in the given transaction, or else in one of its own."""
     started = time.monotonic()
     yield
-    statement = text(
-        "INSERT INTO stage_times VALUES (:run_id, :stage, :part, :seconds, clock_timestamp())"
+    statement = (
+        "INSERT INTO stage_times VALUES (%(run_id)s, %(stage)s, %(part)s, %(seconds)s, clock_timestamp())"
         " ON CONFLICT (run_id, stage, part) DO UPDATE SET seconds = excluded.seconds, ended_at = excluded.ended_at"
     )
     values = {"run_id": run_id, "stage": stage, "part": part, "seconds": time.monotonic() - started}
     if connection is not None:
         connection.execute(statement, values)
     else:
-        with get_engine().begin() as own:
+        with transaction() as own:
             own.execute(statement, values)
 
 
 def run_of(dag_run: str) -> int | None:
     """The newest: a DAG run that is cleared as a whole starts another."""
-    with get_engine().connect() as connection:
-        query = text("SELECT max(run_id) FROM runs WHERE dag_run = :dag_run")
-        run_id: int | None = connection.scalar(query, {"dag_run": dag_run})
+    with transaction() as connection:
+        query = "SELECT max(run_id) FROM runs WHERE dag_run = %(dag_run)s"
+        run_id: int | None = connection.value(query, {"dag_run": dag_run})
         return run_id

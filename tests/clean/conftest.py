@@ -4,5 +4,5 @@ from tests.clean.pages import Pages
 
 
 @pytest.fixture
-def pages(engine):
-    return Pages(engine)
+def pages(database):
+    return Pages()

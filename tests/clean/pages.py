@@ -3,11 +3,10 @@
 import random
 from hashlib import md5
 
-from sqlalchemy import text as sql
-
 from etl.clean import clean
 from etl.settings.clean import CleanOptions
 from etl.store.copying import copy_rows
+from etl.store.database import transaction
 from etl.web.urls import host_of, url_key
 
 _CONSTANTS = {
@@ -45,35 +44,32 @@ def page(url, text, **columns):
 
 
 class Pages:
-    def __init__(self, engine):
-        self.engine = engine
-
     def store(self, *rows):
         """Each becomes the only page of its URL."""
         keys = {"keys": [row["url_key"] for row in rows]}
-        with self.engine.begin() as connection:
+        with transaction() as connection:
             self._delete(connection, keys)
             copy_rows(connection, "pages", list(rows[0]), (list(row.values()) for row in rows))
             connection.execute(
-                sql("INSERT INTO urls SELECT url_key, host, page_id FROM pages WHERE url_key = ANY (:keys)"), keys
+                "INSERT INTO urls SELECT url_key, host, page_id FROM pages WHERE url_key = ANY (%(keys)s)", keys
             )
 
     def forget(self, *urls):
-        with self.engine.begin() as connection:
+        with transaction() as connection:
             self._delete(connection, {"keys": list(map(url_key, urls))})
 
     def _delete(self, connection, keys):
         for statement in (
-            "DELETE FROM urls WHERE url_key = ANY (:keys)",
-            "DELETE FROM pages WHERE url_key = ANY (:keys)",
-            "INSERT INTO unclean_urls SELECT unnest(:keys) ON CONFLICT DO NOTHING",
+            "DELETE FROM urls WHERE url_key = ANY (%(keys)s)",
+            "DELETE FROM pages WHERE url_key = ANY (%(keys)s)",
+            "INSERT INTO unclean_urls SELECT unnest(%(keys)s) ON CONFLICT DO NOTHING",
         ):
-            connection.execute(sql(statement), keys)
+            connection.execute(statement, keys)
 
     def clean(self, **options):
         """Return the corpus as {url: text}, and the pages left out as {url: (reason, matched url)}."""
-        clean(self.engine, options=CleanOptions(**options))
-        with self.engine.begin() as connection:
-            corpus = dict(connection.execute(sql("SELECT url, text FROM corpus")).all())
-            left_out = connection.execute(sql("SELECT url, reason, matched_url FROM left_out"))
+        clean(CleanOptions(**options))
+        with transaction() as connection:
+            corpus = dict(connection.rows("SELECT url, text FROM corpus"))
+            left_out = connection.rows("SELECT url, reason, matched_url FROM left_out")
             return corpus, {url: (reason, matched) for url, reason, matched in left_out}

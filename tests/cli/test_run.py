@@ -57,7 +57,7 @@ def test_unreachable_database_gets_one_line_without_its_password(monkeypatch, tm
 
 
 @pytest.mark.parametrize("option", [["--reader", "eyes"], ["--url-pattern", "("], ["--captured-from", "soon"]])
-def test_wrong_option_gets_one_line(engine, tmp_path, option):
+def test_wrong_option_gets_one_line(database, tmp_path, option):
     assert f"option {option[0][2:]}" in one_line_of("run", tmp_path, *option)
 
 
@@ -112,5 +112,5 @@ def test_extract_page_needs_no_database(reader, home):
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    probe = "import sys, etl; print(sorted({'numpy', 'sqlalchemy', 'airflow', 'pydantic'} & set(sys.modules)))"
+    probe = "import sys, etl; print(sorted({'numpy', 'psycopg2', 'airflow', 'pydantic'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "[]\n"

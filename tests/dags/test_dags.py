@@ -3,10 +3,8 @@
 import os
 import subprocess
 import sys
-from contextlib import closing
 
 import psutil
-import psycopg2
 import pytest
 
 from tests.conftest import discard_server
@@ -17,16 +15,16 @@ from tests.support.shared import ROOT
 
 
 @pytest.fixture(scope="module")
-def database(postgres):
+def shared_database(postgres):
     return postgres()
 
 
 @pytest.fixture(scope="module")
-def airflow(database, tmp_path_factory):
+def airflow(shared_database, tmp_path_factory):
     home = tmp_path_factory.mktemp("airflow")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PAGECUT_HOME", str(home))
-        patch.setenv("PAGECUT_DATABASE_URL", database)
+        patch.setenv("PAGECUT_DATABASE_URL", shared_database)
         patch.setenv("PAGECUT_RETRY_SECONDS", "0")
         with running_airflow() as running:
             yield running
@@ -34,14 +32,9 @@ def airflow(database, tmp_path_factory):
 
 
 @pytest.fixture
-def query(database):
-    def run(statement):
-        with closing(psycopg2.connect(database, options="-c search_path=pagecut")) as connection:
-            cursor = connection.cursor()
-            cursor.execute(statement)
-            return cursor.fetchall()
-
-    return run
+def database(shared_database, home, monkeypatch):
+    monkeypatch.setenv("PAGECUT_DATABASE_URL", shared_database)
+    return shared_database
 
 
 def last_outcomes(query):

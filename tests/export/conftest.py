@@ -8,7 +8,7 @@ __all__ = ["night"]
 
 
 @pytest.fixture
-def cli(engine):
+def cli(database):
     """The command in this process, which is quicker than a new one. Returns its output, or raises its error."""
 
     def invoke(*arguments, **options):

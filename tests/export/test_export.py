@@ -42,7 +42,7 @@ def test_each_way_to_choose_pages(night, export, tmp_path):
         assert record_id.strip("<>").encode() in (tmp_path / file).read_bytes()[offset:].split(b"\r\n\r\n")[0]
 
 
-def test_since_gives_additions_changes_and_removals_and_no_reextraction(engine, server, export):
+def test_since_gives_additions_changes_and_removals_and_no_reextraction(database, server, export):
     server.pages = {f"/{name}": story(name) for name in ("same", "edited", "removed", "reverted")}
 
     def fetch(**options):

@@ -59,12 +59,12 @@ def test_an_error_names_its_cause(cli, query, message):
         cli("sql", query)
 
 
-def test_an_error_is_one_line_and_a_failing_status(engine):
+def test_an_error_is_one_line_and_a_failing_status(database):
     done = pagecut("sql", "select *\nfrom nowhere", check=False)
     assert (done.returncode, done.stderr) == (1, 'pagecut: relation "nowhere" does not exist\n')
 
 
-def test_an_endless_result_streams_and_ends_quietly_when_its_reader_leaves(engine):
+def test_an_endless_result_streams_and_ends_quietly_when_its_reader_leaves(database):
     query = "WITH RECURSIVE t (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t) TABLE t"
     with subprocess.Popen([PAGECUT, "sql", query], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.read(6) == b"n\n1\n2\n"
@@ -79,7 +79,7 @@ def test_ctrl_c_cancels_the_statement(query):
         assert process.stderr.read() == "pagecut: canceling statement due to user request\n"
 
 
-def test_a_terminal_gets_no_control_characters(engine):
+def test_a_terminal_gets_no_control_characters(database):
     screen, terminal = pty.openpty()
     subprocess.run([PAGECUT, "sql", "select E'\\x1b[2J\\u009b' a"], stdout=terminal, check=True)
     assert os.read(screen, 100) == b"a\r\n\\u001b[2J\\u009b\r\n"

@@ -46,8 +46,8 @@ def new_warc():
 def fetcher():
     """Makes a fetcher for loopback servers, without a delay unless one is asked for."""
 
-    def make(engine=None, run_id=1, started_at=None, **options):
-        return Fetcher(FetchOptions(**{"host_delay": 0, "allow_private": True, **options}), engine, run_id, started_at)
+    def make(run_id=None, started_at=None, **options):
+        return Fetcher(FetchOptions(**{"host_delay": 0, "allow_private": True, **options}), run_id, started_at)
 
     return make
 

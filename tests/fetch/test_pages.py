@@ -64,10 +64,10 @@ def test_the_warc_holds_redirects_page_and_stylesheets(server, fetch, warc):
     assert record.content_stream().read().decode() == page
 
 
-def test_a_stylesheet_is_fetched_once_a_run_and_is_in_each_warc(server, fetcher, engine, new_warc):
+def test_a_stylesheet_is_fetched_once_a_run_and_is_in_each_warc(server, fetcher, database, new_warc):
     server.pages |= {"/a": f'<link rel=stylesheet href="s.css">{PAGE}', "/s.css": css("p {}")}
     for run_id in (1, 1, 2):
-        with fetcher(engine, run_id) as worker:
+        with fetcher(run_id) as worker:
             worker.pages([FetchRequest(server.url("/a"))], warc := new_warc())
         assert ("response", server.url("/s.css"), 200, b"p {}") in warc.records()
     assert [r.path for r in server.requests] == ["/robots.txt", "/a", "/s.css", "/a", "/robots.txt", "/a", "/s.css"]
@@ -253,17 +253,17 @@ def test_a_passing_error_is_retried(server, fetch):
     ],
     ids=["page", "redirect", "404", "pdf", "failure"],
 )
-def test_what_discovery_downloaded_is_not_asked_for_again(server, fetcher, engine, warc, reply):
+def test_what_discovery_downloaded_is_not_asked_for_again(server, fetcher, database, warc, reply):
     server.pages |= {"/": reply, "/page": PAGE}
-    with fetcher(engine, run_id=2) as direct:
+    with fetcher(run_id=2) as direct:
         [expected] = direct.pages([FetchRequest(server.url())], warc)
-    with fetcher(engine) as discovery:
+    with fetcher(run_id=1) as discovery:
         try:
             assert len(discovery.download(server.url()).body) < 1 << 20
         except PageError as error:
             assert str(error) == expected.reason
     server.requests.clear()
-    with fetcher(engine) as worker:
+    with fetcher(run_id=1) as worker:
         [result] = worker.pages([FetchRequest(server.url())], warc)
     assert (result.status, result.reason, result.final_url) == (expected.status, expected.reason, expected.final_url)
     assert not server.requests
@@ -288,9 +288,9 @@ def test_a_surprise_in_one_page_fails_only_that_page(server, fetch, monkeypatch)
     ]
 
 
-def test_a_fetcher_outlives_the_loss_of_its_connection(server, fetcher, engine, query, warc):
+def test_a_fetcher_outlives_the_loss_of_its_connection(server, fetcher, database, query, warc):
     server.pages["/"] = PAGE
-    with fetcher(engine) as opened:
+    with fetcher(run_id=1) as opened:
         opened.download(server.url())
         query(
             "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"

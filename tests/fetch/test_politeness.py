@@ -11,6 +11,7 @@ import pytest
 from etl.fetch.robots import product_token
 from etl.fetch.state import end_run
 from etl.records.fetching import FetchRequest
+from etl.store.database import transaction
 from tests.support.server import Reply, Server
 
 PAGE = '<link rel=stylesheet href="/s.css"><p>Text'
@@ -24,11 +25,11 @@ def least_gap(requests):
     return min(later.time - earlier.time for earlier, later in pairwise(requests))
 
 
-def test_the_delay_holds_across_workers_and_shared_files_are_asked_for_once(server, fetcher, engine):
+def test_the_delay_holds_across_workers_and_shared_files_are_asked_for_once(server, fetcher, database):
     server.pages |= {f"/{worker}{n}": PAGE for worker in "abc" for n in range(4)}
 
     def work(worker):
-        with fetcher(engine, host_delay=0.05) as opened:
+        with fetcher(run_id=1, host_delay=0.05) as opened:
             return opened.pages([FetchRequest(server.url(f"/{worker}{n}")) for n in range(4)], io.BytesIO())
 
     with ThreadPoolExecutor() as pool:
@@ -150,10 +151,10 @@ def test_the_budget_cuts_a_hosts_queue_at_its_end(server, fetch):
     assert statuses[-1] == "deferred"
 
 
-def test_the_end_of_a_run_drops_its_cache(server, fetch, engine, query):
+def test_the_end_of_a_run_drops_its_cache(server, fetch, database, query):
     server.pages["/"] = PAGE
-    fetch(server.url(), engine=engine)
+    fetch(server.url(), run_id=1)
     assert query("SELECT count(*) FROM cached_responses") == [(2,)]
-    with engine.begin() as connection:
+    with transaction() as connection:
         end_run(connection, 1)
     assert query("SELECT count(*) FROM cached_responses") == [(0,)]

@@ -12,7 +12,7 @@ from tests.support.shared import ROOT
 PATHS = ("/", "/runs/2", "/pages/1", "/find?q=harbour")
 
 
-def test_only_a_logged_in_user_gets_from_airflows_menu_to_a_pages_blocks(engine, tmp_path):
+def test_only_a_logged_in_user_gets_from_airflows_menu_to_a_pages_blocks(database, tmp_path):
     run_two_nights(Nights(tmp_path), reader="browser")
     with running_airflow() as airflow, browser_page() as page:
 

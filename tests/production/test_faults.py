@@ -9,25 +9,18 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from sqlalchemy import text
 
 from etl.store import embedded
-from etl.store.database import get_engine
 from tests.conftest import discard_server
 from tests.support.airflow import running_airflow
 from tests.support.commands import PAGECUT, pagecut, wait_for
 from tests.support.pages import articles, write_warc
-from tests.support.rows import content
+from tests.support.rows import content, query
 
 pytestmark = pytest.mark.slow
 at_five_moments = pytest.mark.parametrize("seed", range(5))
 
 PAGES, CHUNKS = 160, 20
-
-
-def query(statement):
-    with get_engine().connect() as connection:
-        return connection.execute(text(statement)).all()
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +35,7 @@ def undisturbed(warc, tmp_path_factory):
         patch.setenv("PAGECUT_HOME", str(home))
         patch.delenv("PAGECUT_DATABASE_URL", raising=False)
         pagecut("run", warc)
-        rows = content(query)
+        rows = content()
     discard_server(home)
     assert len(rows["corpus"]) == PAGES
     return rows
@@ -67,7 +60,7 @@ class Job:
 
     def start_and_wait_a_while(self, seed, least_steps=0):
         """The moment is drawn from the job's progress, so that it falls inside the job on any machine."""
-        get_engine()
+        query("SELECT")
         process, generator = self.start(), random.Random(f"{os.environ['PYTEST_CURRENT_TEST']}{seed}")
         steps = least_steps if seed == 0 else generator.randint(4, 3 * (CHUNKS - 4))
         wait_for(lambda: query("SELECT count(*) FROM stage_times")[0][0] >= max(steps, 1), pause=0.02)
@@ -83,7 +76,7 @@ class Job:
         return found
 
     def check(self):
-        assert content(query) == self.undisturbed
+        assert content() == self.undisturbed
         assert not query(
             "SELECT 1 FROM runs WHERE state = 'running' UNION ALL SELECT 1 FROM inputs WHERE status IS NULL"
         )

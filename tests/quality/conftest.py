@@ -4,7 +4,7 @@ from tests.quality.runs import Nights
 
 
 @pytest.fixture
-def night(engine, tmp_path):
+def night(database, tmp_path):
     return Nights(tmp_path)
 
 

@@ -6,10 +6,11 @@ from contextlib import closing
 
 import psycopg2
 import pytest
-from sqlalchemy import create_engine, event
+from psycopg2.extensions import parse_dsn
 
 from etl.export.statements import run_script
-from etl.store.database import parse_url
+from etl.store.connection import Connection
+from etl.store.database import connect
 from etl.store.migrations import migrate
 from tests.quality.runs import story
 from tests.support.shared import ROOT
@@ -18,7 +19,7 @@ CITING = '<p>The figures were first given by <a href="https://cited.example/x">t
 QUERIES = {file.stem: file.read_text() for file in (ROOT / "sql/queries").glob("*.sql")}
 
 
-def test_every_shipped_query_gives_the_right_answer_to_an_analyst(night, engine):
+def test_every_shipped_query_gives_the_right_answer_to_an_analyst(night, database):
     first = {"https://a.example/1": story(1, more=CITING), "https://b.example/2": story(2, more=CITING)}
     night(first | {"https://b.example/copy/2": story(2, more=CITING), "https://c.example/": story(3)})
     night(
@@ -28,9 +29,9 @@ def test_every_shipped_query_gives_the_right_answer_to_an_analyst(night, engine)
 
     def ask(name, *columns, **variables):
         asked.add(name)
-        with closing(engine.raw_connection()) as connection:
+        with closing(connect()) as connection:
             file = io.BytesIO()
-            run_script(connection.dbapi_connection, f"SET ROLE pagecut_analyst; {QUERIES[name]}", variables, file)
+            run_script(connection, f"SET ROLE pagecut_analyst; {QUERIES[name]}", variables, file)
         return [
             tuple(row[column] for column in columns) for row in csv.DictReader(io.StringIO(file.getvalue().decode()))
         ]
@@ -67,16 +68,9 @@ def test_an_analyst_may_only_read_the_documented_relations(query, statement):
 
 
 def migrated(url, user=None):
-    engine = create_engine(parse_url(url).set(username=user))
-    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("SET search_path = pagecut"))
-    try:
-        migrate(engine)
-        with engine.begin() as connection:
-            return (
-                connection.exec_driver_sql("SELECT relacl::text FROM pg_class WHERE relname = 'pages'").scalar() or ""
-            )
-    finally:
-        engine.dispose()
+    with closing(psycopg2.connect(url, Connection, user=user, options="-c search_path=pagecut")) as connection:
+        migrate(connection)
+        return connection.value("SELECT relacl::text FROM pg_class WHERE relname = 'pages'") or ""
 
 
 @pytest.fixture
@@ -88,7 +82,7 @@ def without_the_role(query):
 @pytest.mark.usefixtures("without_the_role")
 def test_a_user_who_may_not_create_roles_can_migrate(postgres, query):
     url = postgres()
-    query(f"CREATE ROLE plain LOGIN; ALTER DATABASE {parse_url(url).database} OWNER TO plain")
+    query(f"CREATE ROLE plain LOGIN; ALTER DATABASE {parse_dsn(url)['dbname']} OWNER TO plain")
     assert "pagecut_analyst" not in migrated(url, "plain")
     assert "pagecut_analyst" in migrated(postgres())
 

@@ -69,7 +69,7 @@ def test_one_changed_page_or_one_edit_seen_under_several_urls_is_no_drift(night)
     assert drifts(night({"https://a.example/": story(1, 1)} | dict.fromkeys(mirrors, story(2, 6)))) == []
 
 
-def test_a_host_that_starts_to_refuse_is_named_with_the_reason(engine, server):
+def test_a_host_that_starts_to_refuse_is_named_with_the_reason(database, server):
     server.pages = {f"/{n}": story(n) for n in range(3)}
     urls = [server.url(path) for path in server.pages]
     run(*urls)

@@ -9,6 +9,7 @@ from etl.quality import assess
 from etl.quality.figures import Figures
 from etl.quality.gate import faults
 from etl.settings.quality import QualityOptions
+from etl.store.database import transaction
 from tests.quality.runs import run, story
 from tests.support.commands import pagecut
 from tests.support.pages import articles, record
@@ -58,16 +59,16 @@ def test_the_docs_define_every_metric(night, query):
     assert {name for (name,) in query("SELECT split_part(name, '.', 1) FROM run_metrics")} <= documented
 
 
-def test_assessing_again_changes_nothing(night, engine, query):
+def test_assessing_again_changes_nothing(night, database, query):
     summary = night(PAGES)
     before = query("SELECT * FROM run_metrics ORDER BY host, name")
-    with engine.begin() as connection:
+    with transaction() as connection:
         assert assess(connection, 1, QualityOptions()).lines() == summary.lines()
     assert query("SELECT * FROM run_metrics ORDER BY host, name") == before
     assert json.loads(json.dumps(summary.as_json()))["stored"] == 4
 
 
-def test_a_backfill_with_damage_passes_and_names_the_place_and_so_does_its_repeat(engine, tmp_path):
+def test_a_backfill_with_damage_passes_and_names_the_place_and_so_does_its_repeat(database, tmp_path):
     good = b"".join(map(gzip.compress, articles(3)))
     file = tmp_path / "cut\x1b[2J.warc.gz"
     file.write_bytes(good + gzip.compress(record("http://a.example/", story(1)))[:400])
@@ -78,7 +79,7 @@ def test_a_backfill_with_damage_passes_and_names_the_place_and_so_does_its_repea
         assert line.isprintable()
 
 
-def test_a_run_in_which_most_fetches_fail_exits_with_1_and_has_its_metrics(engine, server, metrics, query):
+def test_a_run_in_which_most_fetches_fail_exits_with_1_and_has_its_metrics(database, server, metrics, query):
     server.pages["/0"] = story(0)
     arguments = (
         "run",

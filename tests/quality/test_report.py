@@ -5,6 +5,7 @@ from etl.errors import PagecutError
 from etl.quality.report import report_page
 from etl.quality.site import create_site
 from etl.settings import Settings
+from etl.store.database import transaction
 from etl.store.runs import create_run
 from tests.quality.runs import run
 from tests.quality.viewing import INJECTED, MARKUP, URLS, browser_page, run_two_nights
@@ -33,12 +34,12 @@ def test_in_a_browser_the_verdict_leads_nothing_is_loaded_and_markup_stays_text(
         assert page.evaluate("document.documentElement.scrollWidth") == 400
 
 
-def test_runs_that_broke_or_have_not_ended_have_a_report_too(engine, tmp_path):
-    with engine.begin() as connection, pytest.raises(PagecutError, match="no run yet"):
+def test_runs_that_broke_or_have_not_ended_have_a_report_too(database, tmp_path):
+    with transaction() as connection, pytest.raises(PagecutError, match="no run yet"):
         report_page(connection, None)
     with pytest.raises(PagecutError):
         run(tmp_path / "<b>absent.warc")
-    with engine.begin() as connection:
+    with transaction() as connection:
         create_run(connection, "nightly", [], Settings(), "model", None)
         broken = report_page(connection, None)
         assert "Failed" in broken

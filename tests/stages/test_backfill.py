@@ -15,6 +15,7 @@ from etl.stages.plan import batch_count, plan
 from etl.stages.publish import clean, publish
 from etl.stages.start import start
 from etl.stages.worker import Worker
+from etl.store.database import transaction
 from etl.store.runs import get_run
 from tests.support.pages import article, articles, paragraphs, record, revisit, write_warc
 from tests.support.rows import content
@@ -35,9 +36,9 @@ def test_rendered_run_stores_text_and_boxes_and_a_repeat_adds_nothing(run, query
     assert statuses(run(warc, reader="browser", workers=2)) == {"stored": 20}
     assert all(paragraphs(int(url.split("/")[-1]))[2] in text for url, text in query("SELECT url, text FROM corpus"))
     assert query("SELECT count(DISTINCT page_id), bool_and(width > 0 AND height > 0) FROM blocks") == [(20, True)]
-    before = content(query)
+    before = content()
     assert statuses(run(warc, reader="browser")) == {"skipped: already loaded": 20}
-    assert content(query) == before
+    assert content() == before
     assert query("SELECT count(*) FROM stage_times WHERE stage = 'index'") == [(1,)]
 
 
@@ -84,14 +85,14 @@ def test_result_follows_capture_time_in_any_order_of_loading(run, query, tmp_pat
     history = [article(1), article(2, menu="Start"), article(2), article(1, menu="Again"), "<html></html>"]
     files = [write_warc(tmp_path / f"{n}.warc", [record(URL, html, day(n + 1))]) for n, html in enumerate(history)]
     assert [run(file)[0][1] for file in files] == ["stored", "stored", "unchanged", "stored", "empty"]
-    in_order = content(query)
+    in_order = content()
     assert len(in_order["pages"]) == 3
     assert query("SELECT title, extract(day FROM captured_at) FROM latest_pages") == [("Report 1", 4)]
     for order in ([4, 3, 2, 1, 0], [2, 4, 0, 3, 1]):
         query("INSERT INTO unclean_urls SELECT url_key FROM urls; DELETE FROM pages; TRUNCATE captures, urls")
         for n in order:
             run(files[n])
-        assert content(query) == in_order
+        assert content() == in_order
 
 
 def test_resources_and_originals_come_from_any_file_nearest_in_time(run, query, tmp_path):
@@ -145,9 +146,9 @@ def test_page_that_fell_back_is_tried_again(run, query, tmp_path):
     assert query("SELECT DISTINCT reader, fallback_reason FROM pages") == [("browser", None)]
 
 
-def test_each_stage_may_be_repeated_even_after_a_failed_publish(engine, query, tmp_path, home):
+def test_each_stage_may_be_repeated_even_after_a_failed_publish(database, query, tmp_path, home):
     sources = [str(write_warc(tmp_path / "a.warc", articles(20)))]
-    with engine.connect() as connection:
+    with transaction() as connection:
         run_id, again = (start(connection, "backfill", sources, Settings(reader="markup"), "dag/1") for _ in range(2))
     assert run_id == again and discover(run_id, sources) == discover(run_id, sources)
     for part in discover(run_id, sources) * 2:

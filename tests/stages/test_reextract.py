@@ -27,17 +27,17 @@ def test_reextraction_needs_only_layouts_and_equals_a_fresh_run(run, query, tmp_
     assert {reason for _, _, reason in run(kind="reextract", **options)} == {"already loaded"}
     assert {reason for _, _, reason in run(hidden, reader="browser", **options)} == {"already loaded"}
 
-    reextracted = content(query)
+    reextracted = content()
     query("INSERT INTO unclean_urls SELECT url_key FROM urls; DELETE FROM pages; TRUNCATE captures, urls")
     run(hidden, reader="browser", **options)
-    assert content(query) == reextracted
+    assert content() == reextracted
 
 
 def test_subset_lost_layouts_and_empty_results_leave_the_rest_alone(run, query, tmp_path, home):
     run(write_warc(tmp_path / "a.warc", articles(6)))
-    before = content(query)
+    before = content()
     outcomes = run(kind="reextract", host=["site1.example"], drop=["site1.example=body"])
     assert [(url[-1], status) for url, status, _ in outcomes] == [("1", "empty"), ("4", "empty")]
     shutil.rmtree(home / "store/layouts")
     assert {reason.split(":")[0] for _, _, reason in run(kind="reextract", selector="rules")} == {"no layout"}
-    assert content(query) == before
+    assert content() == before

@@ -1,7 +1,16 @@
-"""What a database holds, without the ids and times in which equal runs differ."""
+"""What the configured database holds."""
+
+from etl.store.database import transaction
 
 
-def content(query):
+def query(statement, *parameters):
+    """Run one statement, with `%s` for its parameters, and return its rows."""
+    with transaction() as connection:
+        return connection.rows(statement, parameters or None)
+
+
+def content():
+    """Without the ids and times in which equal runs differ."""
     return {
         "pages": query("SELECT url, title, text, markdown, reader, confidence FROM pages ORDER BY url, text"),
         "blocks": query("""
