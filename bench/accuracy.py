@@ -14,7 +14,7 @@ from scipy.stats import spearmanr
 
 from bench.accuracy_peers import PEERS, results
 from bench.segment_pages import SHARED, rendered
-from etl.extract import extract
+from etl.extract.document import extract
 from etl.learn.fitting import fit_model
 from etl.learn.labelled import open_set
 from etl.learn.lessons import LessonMaker

@@ -12,18 +12,18 @@ from pathlib import Path
 import numpy as np
 
 from bench.segment_pages import bcubed, rendered, truths
+from etl.forest import Forest
+from etl.learn.boosting import Growth, grow_forest
 from etl.records.layout import Layout
 from etl.segment.blocks import hidden_texts
 from etl.segment.learned.cuts import choose_cuts
-from etl.segment.learned.forest import MODELS, Forest
+from etl.segment.learned.forests import MODELS
 from etl.segment.learned.seams import Seams, find_seams
 from etl.segment.learned.structure import with_hidden_blocks
 from etl.segment.learned.tree_features import tree_features
 from etl.segment.learned.visual import seam_features
 
 TREES = {"visual": 300, "tree": 150}
-LEVELS = 5
-QUESTIONS = 64  # drawn at random for each tree; with so few pages that generalises better than the best of all
 FOLDS = 10  # each page is from a site of its own
 REPEATS = 3
 
@@ -65,33 +65,10 @@ def example(url: str, layout: Layout) -> Example:
 def fit(name: str, examples: list[Example], seed: int = 0) -> Forest:
     weights = np.concatenate([each.weights for each in examples])
     known = weights > 0
-    weights = weights[known] / weights[known].mean()
     cuts = np.concatenate([each.cuts for each in examples])[known]
     features = np.hstack([each.features[name] for each in examples])[:, known]
-    random, cases = np.random.default_rng(seed), np.arange(len(cuts))
-    log_odds, trees = np.zeros(len(cuts)), []
-    for _ in range(TREES[name]):
-        belief, drawn = 1 / (1 + np.exp(-log_odds)), weights * (random.random(len(cuts)) < 0.7)
-        slopes = np.column_stack([cuts - belief, belief * (1 - belief)]) * drawn[:, None]
-        asked = random.integers(len(features), size=QUESTIONS)
-        # The offset keeps a threshold clear of the values themselves, whose last bit differs between machines.
-        limits = features[asked, random.choice(cases, QUESTIONS, p=weights / weights.sum())].astype(float) + 0.0005
-        limits = limits.round(4)
-        answers = (features[asked] > limits[:, None]).astype(np.float32)
-        reached, chosen = np.zeros(len(cuts), int), []
-        for level in range(LEVELS):
-            by_leaf = np.zeros((len(cuts), 1 << level, 2), np.float32)
-            by_leaf[cases, reached] = slopes
-            yes = (answers @ by_leaf.reshape(len(cuts), -1)).reshape(QUESTIONS, -1, 2)
-            gains = sum(side[..., 0] ** 2 / (side[..., 1] + 10) for side in (yes, by_leaf.sum(axis=0) - yes))
-            chosen.append(gains.sum(axis=1).argmax())
-            reached = 2 * reached + answers[chosen[-1]].astype(int)
-        gradient, curvature = (np.bincount(reached, column, 1 << LEVELS) for column in slopes.T)
-        leaves = (16 / TREES[name] * gradient / (curvature + 10)).round(4)
-        log_odds += leaves[reached]
-        trees.append((asked[chosen], limits[chosen], leaves))
-    asked, limits, leaves = map(np.array, zip(*trees, strict=True))
-    return Forest(asked.T, limits.T, leaves)
+    growth = Growth(TREES[name], levels=5, questions=64, share=0.7, rate=16 / TREES[name])
+    return grow_forest(features, cuts, weights[known], growth, seed)
 
 
 def cross_validate(name: str, examples: list[Example], seed: int) -> dict[str, float]:
@@ -105,6 +82,10 @@ def cross_validate(name: str, examples: list[Example], seed: int) -> dict[str, f
     return {granularity: round(float(np.mean(found)), 3) for granularity, found in scores.items()}
 
 
+def _rounded(values: np.ndarray) -> list:
+    return (values.astype(float).round(4) if values.dtype.kind == "f" else values).tolist()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--write", action="store_true", help="rebuild the models that ship, and measure nothing")
@@ -114,7 +95,7 @@ def main() -> None:
     for name in TREES:
         if arguments.write:
             forest = fit(name, examples)
-            stored = {part: getattr(forest, part).tolist() for part in ("features", "thresholds", "leaves")}
+            stored = {part: _rounded(getattr(forest, part)) for part in Forest.__slots__}
             (MODELS / f"{name}.json").write_text(json.dumps(stored, separators=(",", ":")) + "\n")
         else:
             for seed in range(REPEATS):

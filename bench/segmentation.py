@@ -20,7 +20,7 @@ import pytesseract
 from PIL import Image
 
 from bench.segment_pages import SCORER, bcubed, rendered, truths
-from etl.extract import extract
+from etl.extract.document import extract
 from etl.page import make_document, renderer_for
 from etl.segment import segment, wants_picture
 from etl.segment.blocks import hidden_texts

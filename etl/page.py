@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from etl.extract import extract
+from etl.extract.document import extract
 from etl.records.document import Document
 from etl.records.layout import Layout
 from etl.render.renderer import Renderer

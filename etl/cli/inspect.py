@@ -28,7 +28,7 @@ def command(source: str, path: Path, url: str | None, **options: Any) -> None:
     SOURCE is a URL, a saved page, an archive or a folder. No database is used, and the page's scripts are not run
     unless --scripts is given.
     """
-    from etl.extract import extract
+    from etl.extract.document import extract
     from etl.segment import add_pixel_text, segment
     from etl.segment.distribution import page_gaps
     from etl.views.inspection import histogram, inspection_page

@@ -24,7 +24,7 @@ def command(labels: tuple[Path, ...], path: Path, **options: Any) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
-    from etl.learn.fitting import NETWORKS, epochs_for, fit_model
+    from etl.learn.fitting import fit_model, steps_for
     from etl.learn.labelled import open_set
     from etl.learn.lessons import LessonMaker
 
@@ -40,7 +40,7 @@ def command(labels: tuple[Path, ...], path: Path, **options: Any) -> None:
         )
         if not lessons:
             raise PagecutError("no page holds the text that its label gives")
-        task = progress.add_task("Training", total=NETWORKS * epochs_for(lessons))
+        task = progress.add_task("Training", total=steps_for(lessons))
         file.write(fit_model(lessons, lambda: progress.advance(task)).to_bytes())
     unused = f" ({total - len(lessons)} more are missing or lack their label's text)" if total > len(lessons) else ""
     click.echo(f"Wrote {path}, learned from {len(lessons)} pages{unused}", err=True)

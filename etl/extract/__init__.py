@@ -1,5 +1,1 @@
 """From a layout and its blocks to a document: the body, its Markdown, the metadata and each block's role."""
-
-from etl.extract.document import extract
-
-__all__ = ["extract"]

@@ -15,9 +15,11 @@ from etl.extract.network import Weights, forward, sigmoid
 from etl.extract.prediction import Prediction
 from etl.extract.tree import Numbers
 from etl.extract.words import HASH_BITS
+from etl.forest import Forest
 from etl.settings.extract import ExtractOptions
 
-FORMAT = 1
+FORMAT = 2
+_FOREST_SAY = 0.25  # trees err in other places than the networks, and are less often sure
 _PEER_PULL = 0.4  # how far a probability is drawn to the mean of the paragraphs with the same path
 
 
@@ -53,6 +55,7 @@ class Encoding:
 class Model:
     encoding: Encoding
     networks: list[Weights]
+    forest: Forest
     calibration: Numbers  # the coefficients of the confidence
 
     def predict(self, inputs: Inputs) -> Prediction:
@@ -61,10 +64,13 @@ class Model:
         votes = inputs.masses @ logits[:, :, 1:].mean(0) / inputs.masses.sum()
         own, peers, sizes = sigmoid(logits[:, :, 0]).mean(0), inputs.contexts[0, :, -1], inputs.word_counts + 1
         shared = np.bincount(peers, own * sizes)[peers] / np.bincount(peers, sizes)[peers]
-        return Prediction(own + _PEER_PULL * (shared - own), votes, inputs.word_counts)
+        own += _PEER_PULL * (shared - own)
+        by_trees = sigmoid(self.forest.log_odds(inputs.features.T))
+        return Prediction(own + _FOREST_SAY * (by_trees - own), votes, inputs.word_counts)
 
     def to_bytes(self) -> bytes:
         arrays = {name: getattr(self.encoding, name) for name in Encoding.__annotations__}
+        arrays |= {name: getattr(self.forest, name) for name in Forest.__slots__}
         for number, weights in enumerate(self.networks):
             arrays |= {f"{number}.{name}": values.astype(np.float16) for name, values in weights.items()}
         file = io.BytesIO()
@@ -88,6 +94,11 @@ def _load(path: Path, _changed: int) -> Model:
                 if name:
                     networks.setdefault(number, {})[name] = arrays[key].astype(np.float32)
             encoding = Encoding(*(arrays[name] for name in Encoding.__annotations__))
-            return Model(encoding, list(networks.values()), arrays["calibration"])
+            return Model(
+                encoding,
+                list(networks.values()),
+                Forest(*(arrays[name] for name in Forest.__slots__)),
+                arrays["calibration"],
+            )
     except (BadZipFile, EOFError, KeyError, OSError, TypeError, ValueError):
         raise PagecutError(f"{path} is not a model from `pagecut train`") from None

@@ -67,9 +67,15 @@ class Page:
             paragraphs.names.having("title headline") & (self.tree.sum_below(self.tree.has_text) < 5)
         )
         aside = paragraphs.within(self.tree.tagged("nav footer li") | paragraphs.names.having("logo breadcrumb"))
+        # The site's name may be most of the title, and then looks more like it than the headline does.
+        opens_title = (ranks == 1) & (self.link_shares == 0)
+        opens_title[opens_title] = [
+            self.statements.title.startswith(paragraphs.texts[n]) for n in opens_title.nonzero()[0]
+        ]
         merits = (
             self.title_likeness
             + 0.6 * ranks
+            + 0.3 * opens_title
             + 0.1 * named
             + 0.2 * np.minimum(following / 60, 1)
             + 0.15 * np.minimum(self.word_counts / 5, 1)

@@ -45,6 +45,11 @@ class Paragraphs:
         return len(self.texts)
 
     @cached_property
+    def is_data(self) -> Mask:
+        """Code, and the rows of data tables."""
+        return self.is_code | self.within(self.reading.rows)
+
+    @cached_property
     def node_lengths(self) -> Numbers:
         """Of the layout's text nodes, without the whitespace around them."""
         return np.fromiter(map(len, map(str.strip, self.layout.texts)), np.intp, len(self.layout.texts))

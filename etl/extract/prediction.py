@@ -8,11 +8,8 @@ from etl.extract.network import PAGE_TYPES, sigmoid
 from etl.extract.tree import Mask, Numbers
 
 UNCALIBRATED = np.array([0.0, 0.7, 0.0, 0.0, 0.0])
-
-# Outside articles the model doubts too much: always on these types of page, and on others when it is lost.
-_LOOSE_TYPES = ("documentation", "listing", "service")
-_LOST = 0.5  # expected F1
-_LENIENCE = 0.55  # the power that probabilities are then raised to
+WRITTEN_TYPES = ("article", "documentation")  # one author's text, not a template filled with items
+_NEARLY = 0.1  # probability
 
 
 @dataclass(slots=True)
@@ -30,17 +27,22 @@ class Prediction:
         self.type_votes[PAGE_TYPES.index("article")] = self.type_votes.max() + 1e-3
 
     def best_choice(self) -> Mask:
-        kept = self._likeliest(self.probabilities)
-        is_lost = self.page_type != "article" and self._expected_f1(self.probabilities, kept) < _LOST
-        return self._likeliest(self.probabilities**_LENIENCE) if is_lost or self.page_type in _LOOSE_TYPES else kept
+        """A page has some body. So where even its likeliest text is in doubt, all chances are raised alike."""
+        words = self.words * self._likeliest(self.probabilities)
+        sureness = (self.probabilities @ words + 1e-9) / (words.sum() + 1e-9)
+        return self._likeliest(np.minimum(self.probabilities / sureness, 1))
 
     def signs_of_quality(self, kept: Mask) -> Numbers:
         """What the confidence is computed from. Faint doubts about many paragraphs say little, so odds are squared."""
-        squared, words = self.probabilities**2, int(self.words @ kept)
-        expected = np.clip(self._expected_f1(squared / (squared + (1 - self.probabilities) ** 2), kept), 1e-3, 1 - 1e-5)
-        types = np.exp(self.type_votes - np.logaddexp.reduce(self.type_votes))
-        size = np.log1p(min(words, 2000)) - 6
-        return np.array([1, np.log(expected / (1 - expected)), size, words / (self.words.sum() + 1), types[0]])
+        squared = self.probabilities**2
+        expected = np.clip(self._expected_f1(squared / (squared + (1 - self.probabilities) ** 2), kept), 1e-3, 1 - 1e-4)
+        # A body that is right seldom has holes, or text beside it that was nearly taken.
+        passed, words = kept.cumsum(), self.words @ kept + 1
+        holes = min(self.words @ (~kept & (passed > 0) & (passed < passed[-1])) / words, 1)
+        nearly = self.words @ (~kept & (self.probabilities > _NEARLY)) / words
+        types = dict(zip(PAGE_TYPES, np.exp(self.type_votes - np.logaddexp.reduce(self.type_votes)), strict=True))
+        written, shop = sum(types[name] for name in WRITTEN_TYPES), types["product"] + types["collection"]
+        return np.array([1, np.log(expected / (1 - expected)), np.log(holes + nearly + 0.003), written, shop])
 
     def confidence(self, kept: Mask, calibration: Numbers) -> float:
         return round(float(sigmoid(self.signs_of_quality(kept) @ calibration)), 4) if kept.any() else 0.0

@@ -46,7 +46,7 @@ def read(tree: Tree, names: Names, unwanted: Mask) -> Reading:
             inner = tree.texts_within(whole) & (reading.breaks == PARAGRAPH_BREAK)
             inner[layout.first_texts[whole]] = False
             reading.breaks[inner] = LINE_BREAK
-    unread = tree.texts_within(tree.tagged(_UNREAD)) | _hidden_among_visible(reading)
+    unread = tree.texts_within(tree.tagged(_UNREAD)) | _hidden_among_visible(reading, _for_screen_readers(tree, names))
     for node in ((lengths <= 3) & tree.texts_within(tree.tagged("a"))).nonzero()[0].tolist():
         if reading.texts[node].strip() in _PERMALINK_SIGNS:
             unread[node] |= node + 1 == len(flags) or reading.breaks[node + 1] or reading.breaks[node]
@@ -59,12 +59,23 @@ def read(tree: Tree, names: Names, unwanted: Mask) -> Reading:
     return reading
 
 
-def _hidden_among_visible(reading: Reading) -> Mask:
+def _for_screen_readers(tree: Tree, names: Names) -> Mask:
+    """Text nodes that these usual class names would hide, on a page that came without its stylesheets."""
+    if (geometry := tree.layout.geometry) and geometry.stylesheets:
+        return np.zeros(len(tree.text_parents), np.bool_)
+    named = names.having("visuallyhidden screenreader offscreen")
+    for first, second in (("sr", "only"), ("visually", "hidden"), ("screen", "reader")):
+        named |= names.having(first) & names.having(second)
+    return tree.texts_within(named & ~names.having("not"))
+
+
+def _hidden_among_visible(reading: Reading, unseen: Mask) -> Mask:
     """Tooltips and the like. A paragraph that is hidden as a whole is left for the selector to judge."""
-    if not reading.hidden.any():
-        return reading.hidden
+    hidden = reading.hidden | unseen
+    if not hidden.any():
+        return hidden
     paragraph = (reading.breaks == PARAGRAPH_BREAK).cumsum()
-    among_visible: Mask = reading.hidden & (np.bincount(paragraph, ~reading.hidden) > 0)[paragraph]
+    among_visible: Mask = hidden & (np.bincount(paragraph, ~hidden) > 0)[paragraph]
     return among_visible
 
 

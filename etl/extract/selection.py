@@ -11,11 +11,14 @@ from etl.extract.lone_story import story_under_headline
 from etl.extract.model import Model
 from etl.extract.page import Page
 from etl.extract.prediction import Prediction
+from etl.extract.repeats import repeats
 from etl.extract.roles import reader_comments
 from etl.extract.rules import judge_blocks
 from etl.extract.tree import Mask, Numbers
 from etl.records.document import Segmentation
 from etl.settings.extract import ExtractOptions
+
+_LEAST_FOR_EXHIBIT = 0.1  # probability
 
 
 @dataclass(slots=True)
@@ -77,4 +80,17 @@ def _learned(page: Page, prediction: Prediction) -> Selection:
         reasons |= dict.fromkeys((paragraphs & first_choice).nonzero()[0].tolist(), reason)
         ruled_out |= paragraphs
     prediction.probabilities[ruled_out] = 0
-    return Selection(prediction.best_choice() & ~ruled_out, prediction.probabilities, reasons=reasons)
+    kept = prediction.best_choice() & ~ruled_out
+    kept |= _exhibits(page, kept) & (prediction.probabilities > _LEAST_FOR_EXHIBIT)
+    repeated = repeats(page, kept, prediction.page_type)
+    reasons |= dict.fromkeys(repeated.nonzero()[0].tolist(), "a repeat")
+    prediction.probabilities[repeated] = 0
+    return Selection(kept & ~repeated, prediction.probabilities, reasons=reasons)
+
+
+def _exhibits(page: Page, kept: Mask) -> Mask:
+    """Code and tables that the body leads into. They are not like prose, so the model is slow to believe in them."""
+    paragraphs = page.paragraphs
+    is_exhibit = paragraphs.is_data & ~paragraphs.hidden
+    exhibits: Mask = is_exhibit & kept[np.maximum.accumulate(np.arange(len(kept)) * ~is_exhibit)]
+    return exhibits

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
-from hashlib import sha256
 from uuid import UUID
 from weakref import WeakValueDictionary
 
@@ -11,6 +10,7 @@ import msgspec
 from etl.fetch.reading import PAGE, SOURCE, Purpose
 from etl.fetch.responses import FetchError, Response
 from etl.fetch.state import State
+from etl.records.keys import key_of
 from etl.web.urls import without_credentials
 
 _FIRST_POLL = 0.02  # seconds
@@ -59,9 +59,7 @@ class ResponseCache:
 
 
 def _key(purpose: Purpose, url: str) -> UUID:
-    return UUID(
-        bytes=sha256(f"{purpose.name} {without_credentials(url.strip())}".encode(errors="replace")).digest()[:16]
-    )
+    return key_of(f"{purpose.name} {without_credentials(url.strip())}")
 
 
 def _unpacked(packed: bytes) -> list[Response]:

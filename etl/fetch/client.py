@@ -13,12 +13,13 @@ from etl.fetch.cache import ResponseCache
 from etl.fetch.guard import request_url
 from etl.fetch.pacing import LONGEST_WAIT, Pacer
 from etl.fetch.reading import RESOURCE, ROBOTS, Purpose
-from etl.fetch.redirects import MOST_REDIRECTS, cookie_header, redirect_target
+from etl.fetch.redirects import cookie_header, redirect_target
 from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.robots import Robots
 from etl.fetch.state import State
 from etl.fetch.wire import Wire
 from etl.settings.fetch import FetchOptions
+from etl.web.urls import MOST_REDIRECTS
 
 Get = Callable[[URL, dict[str, str]], Awaitable[Response]]
 

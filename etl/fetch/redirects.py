@@ -10,7 +10,6 @@ from etl.fetch.responses import FetchError, Response
 from etl.records.capture import Resource
 from etl.web.charset import decode
 
-MOST_REDIRECTS = 10
 _LONGEST_REFRESH = 5  # seconds; a later refresh is a timeout or a slide show, and the page before it is the content
 _SEARCHED_BYTES = 1 << 15
 _PRINTABLE = bytes(range(33, 127))

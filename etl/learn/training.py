@@ -1,4 +1,4 @@
-"""Training one network."""
+"""Training one network, or the forest."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -9,7 +9,9 @@ from etl.extract.features.inputs import CONTEXTS, REACHES
 from etl.extract.model import Encoding
 from etl.extract.network import LAYERS, PAGE_TYPES, Weights, forward
 from etl.extract.tree import Numbers
+from etl.forest import Forest
 from etl.learn.batches import batch_of
+from etl.learn.boosting import Growth, grow_forest
 from etl.learn.examples import Example
 from etl.learn.gradients import backward, loss_and_slopes
 from etl.learn.lessons import Lesson
@@ -22,6 +24,8 @@ VARIANT_SHARE = 0.2
 LONG_PAGE = 350  # paragraphs; a longer page costs more than it teaches, and is seen less often
 FEWEST_SITES = 5  # a token that fewer sites use gets no embedding
 MOST_TOKENS = 20_000
+GROWTH = Growth(trees=400, levels=6, questions=128, share=0.15, rate=0.13)
+_FOREST_CASES = 100  # paragraphs drawn from a page, about
 
 
 def fit_encoding(lessons: list[Lesson]) -> Encoding:
@@ -59,6 +63,19 @@ def train_network(
             optimiser.step(backward(weights, batch.inputs, trace, slopes, KEPT_SHARE), min(0.1 + 30 * done, 1 - done))
         advance()
     return weights
+
+
+def train_forest(lessons: list[Lesson]) -> Forest:
+    """On a sample of the paragraphs, drawn by what a wrong answer costs."""
+    random, cases = np.random.default_rng(0), []
+    for lesson in lessons:
+        shares = [(version, 1 / len(lesson.versions)) for version in lesson.versions]
+        for example, share in shares + ([(lesson.variant, VARIANT_SHARE)] if lesson.variant else []):
+            weights = example.weights * share * _FOREST_CASES
+            drawn = random.random(len(weights)) < weights
+            cases.append((example.inputs.features[drawn], example.targets[drawn], np.maximum(weights[drawn], 1)))
+    features, targets, weights = map(np.concatenate, zip(*cases, strict=True))
+    return grow_forest(np.ascontiguousarray(features.T, np.float32), targets, weights, GROWTH)
 
 
 def initial_weights(encoding: Encoding, random: np.random.Generator) -> Weights:

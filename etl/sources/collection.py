@@ -14,11 +14,10 @@ from etl.sources.saved_pages import saved_page
 from etl.sources.warc_files import WarcFile
 from etl.web.charset import decode
 from etl.web.media import is_html
-from etl.web.urls import url_key
+from etl.web.urls import MOST_REDIRECTS, url_key
 
 _OPEN_FILES = 16
 _CACHED_BYTES = 32 * 2**20
-_MOST_REDIRECTS = 10
 
 
 class SkippedError(PageError):
@@ -62,7 +61,7 @@ class CollectionReader:
 
     def resources(self, urls: Collection[str], moment: datetime) -> dict[str, Resource]:
         found, wanted = {}, {url: url_key(url) for url in urls}
-        for _ in range(_MOST_REDIRECTS):
+        for _ in range(MOST_REDIRECTS):
             entries = self._index.nearest(set(wanted.values()), moment) if wanted else {}
             asked, wanted = wanted, {}
             for url, key in asked.items():

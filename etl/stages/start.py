@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from psycopg2 import DataError
+import psycopg2
 
 from etl.errors import PagecutError
+from etl.extract.identity import model_identity
 from etl.records.work import RunKind
 from etl.settings import Settings
 from etl.stages.publish import publish
@@ -29,11 +30,9 @@ def start(
     connection: Connection, kind: RunKind, sources: Sequence[str], settings: Settings, dag_run: str | None = None
 ) -> int:
     """Return the run's id. A run without `dag_run` counts as alive while `connection` stays open."""
-    from etl.extract.identity import model_identity
-
     try:
         connection.execute("SELECT '' ~ %(pattern)s", {"pattern": settings.url_pattern})
-    except DataError as error:
+    except psycopg2.DataError as error:
         raise PagecutError(f"option url-pattern: {describe(error)}") from None
     if settings.segmenter == "pixels" or settings.ocr == "on":
         from etl.segment.ocr import check_tesseract

@@ -1,12 +1,12 @@
 """Documents into `pages`, `blocks` and `links`. Captures of a URL with the same body text share one page."""
 
-import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 from operator import attrgetter
 from uuid import UUID
 
 from etl.records.document import Block, Document
+from etl.records.keys import key_of
 from etl.store.connection import Connection
 from etl.store.copying import copy_rows
 from etl.web.urls import host_of
@@ -31,7 +31,7 @@ class Extraction:
 
     @property
     def text_hash(self) -> UUID:
-        return UUID(bytes=hashlib.sha256(self.document.text.encode(errors="replace")).digest()[:16])
+        return key_of(self.document.text)
 
 
 @dataclass(slots=True)

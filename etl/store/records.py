@@ -1,11 +1,11 @@
 """The index of archives in PostgreSQL."""
 
-import hashlib
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from uuid import UUID
 
 from etl.records.archive import Archive, Entry
+from etl.records.keys import key_of
 from etl.store.connection import Connection, Row
 from etl.store.copying import copy_rows
 from etl.store.database import transaction
@@ -36,7 +36,7 @@ _CONTENT = f"{_READABLE} AND r.kind = 'content' AND r.http_status BETWEEN 200 AN
 
 
 def identity_of(archive: Archive) -> UUID:
-    return UUID(bytes=hashlib.sha256(f"{archive.location}\0{archive.member}".encode(errors="replace")).digest()[:16])
+    return key_of(f"{archive.location}\0{archive.member}")
 
 
 def archive_from(row: Row) -> Archive:

@@ -1,16 +1,15 @@
 """A run's row: its settings, its recipe, and the time spent in its stages."""
 
-import hashlib
 import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from uuid import UUID
 
 from etl import __version__
 from etl.errors import PagecutError
+from etl.records.keys import key_of
 from etl.records.work import RunKind
 from etl.settings import Settings
 from etl.settings.extract import ExtractOptions
@@ -45,7 +44,7 @@ def run_folder(run_id: int, started_at: datetime) -> str:
 def recipe_id(connection: Connection, settings: Mapping[str, object], model: str) -> int:
     """The id of all that decides a page's result besides its capture: version, model and options."""
     deciding = json.dumps({name: settings[name] for name in _RESULT_OPTIONS}, sort_keys=True)
-    digest = UUID(bytes=hashlib.sha256(f"{__version__} {model} {deciding}".encode()).digest()[:16])
+    digest = key_of(f"{__version__} {model} {deciding}")
     values = {"digest": digest, "version": __version__, "model": model, "settings": deciding}
     find = "SELECT recipe_id FROM recipes WHERE digest = %(digest)s"
     if connection.value(find, values) is None:

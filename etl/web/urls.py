@@ -1,12 +1,15 @@
 """The normal form of a URL, and the key that its rows are stored under."""
 
-import hashlib
 import re
 from functools import lru_cache
 from urllib.parse import urlsplit
 from uuid import UUID
 
 from w3lib.url import safe_url_string
+
+from etl.records.keys import key_of
+
+MOST_REDIRECTS = 10
 
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
@@ -46,8 +49,7 @@ def _normal_escape(match: re.Match[str]) -> str:
 
 
 def url_key(url: str) -> UUID:
-    """A hash of the normal form, since a URL can be longer than a btree entry."""
-    return UUID(bytes=hashlib.sha256(normal_form(url).encode(errors="replace")).digest()[:16])
+    return key_of(normal_form(url))
 
 
 def host_of(url: str) -> str:

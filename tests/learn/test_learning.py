@@ -5,6 +5,7 @@ from etl.extract.network import LAYERS, forward
 from etl.extract.tree import Tree
 from etl.learn.alignment import shares_in_text
 from etl.learn.batches import batch_of
+from etl.learn.boosting import Growth, grow_forest
 from etl.learn.gradients import backward, loss_and_slopes
 from etl.learn.lessons import LessonMaker
 from etl.learn.sites import site_of
@@ -63,3 +64,11 @@ def test_sites():
     assert (
         site_of("http://apache-ja.example/") == site_of("http://apache-ko.example/") != site_of("http://flask.example/")
     )
+
+
+def test_a_forest_learns_what_no_single_question_tells():
+    features = np.random.default_rng(0).random((6, 3000), np.float32)
+    wanted = (features[0] > 0.3) & (features[1] < 0.6) | (features[2] > 0.9)
+    growth = Growth(trees=60, levels=3, questions=32, share=0.7, rate=0.4)
+    forest = grow_forest(features[:, :2000], wanted[:2000] * 1.0, np.ones(2000), growth)
+    assert ((forest.log_odds(features[:, 2000:]) > 0) == wanted[2000:]).mean() > 0.97

@@ -6,7 +6,7 @@ from etl.records.document import Segmentation
 from etl.records.layout import HIDDEN, PARAGRAPH_BREAK, Ints, Layout
 from etl.segment.blocks import Indices, Mask, block_count, hidden_texts, nearest, number_blocks
 from etl.segment.learned.cuts import choose_cuts
-from etl.segment.learned.forest import load_forest
+from etl.segment.learned.forests import load_forest
 from etl.segment.learned.seams import find_seams
 from etl.segment.learned.tree_features import tree_features
 

@@ -7,7 +7,7 @@ from etl.records.layout import Floats, Geometry, Ints, Layout
 from etl.segment.adjacency import distances
 from etl.segment.blocks import block_count, enclose, hidden_texts, nearest
 from etl.segment.learned.cuts import choose_cuts
-from etl.segment.learned.forest import load_forest
+from etl.segment.learned.forests import load_forest
 from etl.segment.learned.seams import KIND, Seams, find_seams
 from etl.segment.learned.structure import segment_by_structure, with_hidden_blocks
 from etl.segment.learned.tree_features import tree_features
