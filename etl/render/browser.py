@@ -25,9 +25,9 @@ _NODES_BETWEEN_MEMORY_CHECKS = 100_000
 
 
 class BrowserReader:
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, chromium: Chromium | None = None) -> None:
         self._seconds = seconds
-        self._chromium: Chromium | None = None
+        self._chromium = chromium
         self._tabs: dict[bool, Tab] = {}  # by whether they draw
         self._unchecked_nodes = 0
         self._owner = os.getpid()

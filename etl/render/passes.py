@@ -7,7 +7,7 @@ from etl.records.layout import Layout
 from etl.render import shells
 from etl.render.blueprint import CANVAS_PIXELS
 from etl.render.browser import BrowserReader
-from etl.render.chromium import BrowserError
+from etl.render.chromium import BrowserError, Chromium
 from etl.render.images import image_url
 from etl.render.inlining import Inliner
 from etl.render.limits import MAX_RESOURCES
@@ -20,8 +20,10 @@ from etl.settings.render import RenderOptions
 class BrowserPasses:
     """When a pass fails, the page keeps the result of the one before, with the reason."""
 
-    def __init__(self, options: RenderOptions, wants_picture: Callable[[Layout], bool | list[int]]) -> None:
-        self.reader = BrowserReader(options.render_timeout)
+    def __init__(
+        self, options: RenderOptions, wants_picture: Callable[[Layout], bool | list[int]], chromium: Chromium | None
+    ) -> None:
+        self.reader = BrowserReader(options.render_timeout, chromium)
         self._scripts = options.scripts
         self._wants_picture = wants_picture
 

@@ -23,10 +23,11 @@ def run_pipeline(
     sources: Sequence[str], settings: Settings, kind: RunKind = "run", progress: "Progress | None" = None
 ) -> "Summary":
     """An error or Ctrl-C is raised again once the run has been closed and its metrics published."""
-    with Pool(_chunk_loader, settings.worker_count) as pool:
-        # A night's lists may all turn out unchanged, and then a browser would be the larger part of the cost.
-        if any(not LIST_NAME.search(source) for source in sources):
-            pool.add_process(partial(_ready_chunk_loader, settings))
+    # A night's lists may all turn out unchanged, and then a browser would be the larger part of the cost.
+    will_render = any(not LIST_NAME.search(source) for source in sources)
+    with Pool(partial(_ready_chunk_loader, settings) if will_render else _chunk_loader, settings.worker_count) as pool:
+        if will_render:
+            pool.add_process()
         from etl.stages.driver import drive
 
         return drive(pool, sources, settings, kind, progress)
@@ -34,13 +35,16 @@ def run_pipeline(
 
 @contextmanager
 def _ready_chunk_loader(settings: Settings) -> Iterator[Callable[["Chunk"], None]]:
+    chromium = None
+    if settings.reader == "browser":
+        from etl.render.chromium import Chromium
+
+        with suppress(PagecutError):  # said again if a page does come
+            chromium = Chromium()
     from etl.page import renderer_for
 
-    with renderer_for(settings) as renderer:
-        with suppress(PagecutError):  # said again if a page does come
-            renderer.start()
-        with _chunk_loader(renderer) as load_chunk:
-            yield load_chunk
+    with renderer_for(settings, chromium) as renderer, _chunk_loader(renderer) as load_chunk:
+        yield load_chunk
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from etl.store.database import transaction
 from etl.store.runs import Run, get_run, is_done, timed
 
 _CHUNK_BYTES = 64 * 2**20
-_LEAST_CHUNK_PAGES = 8
+_LEAST_CHUNK_PAGES, _LEAST_CHUNK_BYTES = 8, 2**19
 # Many chunks a worker, so that all finish together; fewer for URLs, which are fetched a chunk at a time.
 _CHUNKS_PER_WORKER = {"records": 16, "layouts": 16, "urls": 2}
 # A batch costs Airflow four tasks of a second or two each.
@@ -157,12 +157,13 @@ def _add_and_settle(connection: Connection, run: Run) -> None:
 
 
 def _cut_chunks(connection: Connection, run: Run, kind: str) -> None:
-    values: dict[str, object] = {"run_id": run.run_id, "kind": kind, "bytes": _CHUNK_BYTES}
-    pending = connection.value(f"SELECT count(*) FROM ({_PENDING[kind]}) pending", values)
-    if not pending:
+    values: dict[str, object] = {"run_id": run.run_id, "kind": kind}
+    [(pages, size)] = connection.rows(f"SELECT count(*), sum(size)::bigint FROM ({_PENDING[kind]}) pending", values)
+    if not pages:
         return
-    even_share = math.ceil(pending / (run.settings.worker_count * _CHUNKS_PER_WORKER[kind]))
-    values["pages"] = min(run.settings.chunk_pages, max(_LEAST_CHUNK_PAGES, even_share))
+    chunks = run.settings.worker_count * _CHUNKS_PER_WORKER[kind]
+    values["pages"] = min(run.settings.chunk_pages, max(_LEAST_CHUNK_PAGES, math.ceil(pages / chunks)))
+    values["bytes"] = min(_CHUNK_BYTES, max(_LEAST_CHUNK_BYTES, 2 * size // chunks))
     connection.execute(
         f"""
             WITH weighed AS (

@@ -46,11 +46,11 @@ class Pool(Generic[Job]):
             process.join()
             shutil.rmtree(scratch, ignore_errors=True)
 
-    def add_process(self, set_up: SetUp[Job]) -> None:
+    def add_process(self) -> None:
         """Call it ahead of the jobs to have one set up by the time they come."""
         pipe, far_end = multiprocessing.Pipe()
         scratch = os.path.join(tempfile.gettempdir(), f"pagecut-{os.urandom(8).hex()}")
-        arguments = far_end, set_up, os.getpid(), scratch
+        arguments = far_end, self._set_up, os.getpid(), scratch
         process = multiprocessing.get_context("fork").Process(target=_serve, args=arguments)
         process.start()
         far_end.close()
@@ -65,7 +65,7 @@ class Pool(Generic[Job]):
             while waiting or busy:
                 while waiting and len(busy) < self._size:
                     if not self._idle:
-                        self.add_process(self._set_up)
+                        self.add_process()
                     pipe, number = self._idle.pop(), waiting.popleft()
                     busy[pipe] = number
                     attempts[number] += 1

@@ -1,5 +1,6 @@
 """The last stages, which run however the others ended: clean, then metrics, verdict and tidying."""
 
+from etl import clean as cleaning
 from etl.fetch.state import end_run
 from etl.quality import Summary, assess
 from etl.stages.chunk import pending_chunks
@@ -22,8 +23,6 @@ _FINISH = """
 
 
 def clean(run_id: int) -> None:
-    from etl import clean as cleaning
-
     with timed(run_id, "clean"):
         cleaning.clean(get_run(run_id).settings)
 
