@@ -17,7 +17,7 @@ from etl.web.charset import decode
 from tests.support.airflow import running_airflow
 from tests.support.rows import query
 
-PEER = (sys.executable, "-m", "bench.peers")
+PEER = (sys.executable, "-W", "ignore", "-m", "bench.peers")
 STAGES = "SELECT stage, sum(seconds) FROM stage_times GROUP BY 1 ORDER BY min(ended_at)"
 OUTCOMES = """
     SELECT status || coalesce(' by ' || reader, ''), count(*) FROM outcomes

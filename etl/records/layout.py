@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.int32]
 Floats = NDArray[np.float32]
+# True asks for a picture of the page. Else images and canvases that may hold its text ask for one, each if it
+# turns out to have at least this width and height.
+PictureWish = bool | dict[int, tuple[int, int]]
 
 # Bits of Layout.flags. HIDDEN, PREFORMATTED, BOLD, ITALIC and PINNED pass down to descendants.
 BLOCK = 1  # starts and ends a paragraph

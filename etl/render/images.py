@@ -39,7 +39,7 @@ def is_image(tag: str, attributes: dict[str, str]) -> bool:
 
 def stand_in_style(tag: str, attributes: dict[str, str], image: Resource | None, data_uri: str) -> str:
     """CSS that gives a stand-in the element's box. Empty for an image of unknown size, which shows its text instead."""
-    size = (image and _natural_size(image)) or _stated_size(attributes)
+    size = (image and natural_size(image)) or _stated_size(attributes)
     if not size and is_image(tag, attributes):
         return ""
     width, height = size or _DEFAULT_SIZE
@@ -59,7 +59,7 @@ def _stated_size(attributes: dict[str, str]) -> tuple[int, int] | None:
     return (int(width[1]), int(height[1])) if width and height else None
 
 
-def _natural_size(image: Resource) -> tuple[int, int] | None:
+def natural_size(image: Resource) -> tuple[int, int] | None:
     if "svg" in image.content_type:
         start = _SVG_START.search(image.body)
         given = dict(_SVG_SIZE.findall(start[0].decode("latin-1"))) if start else {}

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 
 from etl.records.capture import Capture, PageError
-from etl.records.layout import Layout
+from etl.records.layout import Layout, PictureWish
 from etl.render import shells
 from etl.render.blueprint import CANVAS_PIXELS
 from etl.render.browser import BrowserReader
 from etl.render.chromium import BrowserError, Chromium
-from etl.render.images import image_url
+from etl.render.images import image_url, natural_size
 from etl.render.inlining import Inliner
-from etl.render.limits import MAX_RESOURCES
 from etl.render.markup import layout_without_boxes
 from etl.render.scripts import ScriptError
 from etl.render.tree import Tree, read_tree
@@ -21,7 +20,7 @@ class BrowserPasses:
     """When a pass fails, the page keeps the result of the one before, with the reason."""
 
     def __init__(
-        self, options: RenderOptions, wants_picture: Callable[[Layout], bool | list[int]], chromium: Chromium | None
+        self, options: RenderOptions, wants_picture: Callable[[Layout], PictureWish], chromium: Chromium | None
     ) -> None:
         self.reader = BrowserReader(options.render_timeout, chromium)
         self._scripts = options.scripts
@@ -36,9 +35,10 @@ class BrowserPasses:
             return layout
         if self._wants_scripts(capture, tree, layout):
             tree, layout = self._with_scripts(capture, tree, layout)
-        wanted = self._wants_picture(layout)
-        if _any_can_be_seen(wanted, layout, capture) if isinstance(wanted, list) else wanted:
-            layout = self._with_picture(capture, tree, layout)
+        if wanted := self._wants_picture(layout):
+            inliner = Inliner(tree, capture.resources, for_picture=True, after_scripts=layout.used_scripts)
+            if wanted is True or _any_can_be_seen(wanted, layout, inliner):
+                layout = self._with_picture(tree, inliner, layout)
         if layout.used_scripts:
             for given in layout.attributes:
                 given.pop(CANVAS_PIXELS, None)
@@ -61,9 +61,8 @@ class BrowserPasses:
             return filled_tree, filled
         return tree, layout
 
-    def _with_picture(self, capture: Capture, tree: Tree, layout: Layout) -> Layout:
+    def _with_picture(self, tree: Tree, inliner: Inliner, layout: Layout) -> Layout:
         """Real images can move things, so the page is measured again as it is pictured."""
-        inliner = Inliner(tree, capture.resources, for_picture=True, after_scripts=layout.used_scripts)
         try:
             pictured = self.reader.read(tree, inliner)
         except BrowserError as error:
@@ -73,10 +72,11 @@ class BrowserPasses:
         return pictured
 
 
-def _any_can_be_seen(elements: list[int], layout: Layout, capture: Capture) -> bool:
-    """A picture costs as much as ten pages, and archives often lack the images that it would be taken for."""
-    given = [layout.attributes[element] for element in elements]
-    urls = [url for attributes in given if (url := image_url(attributes, layout.url))]
-    if any(CANVAS_PIXELS in attributes for attributes in given) or any(url.startswith("data:") for url in urls):
+def _any_can_be_seen(wanted: dict[int, tuple[int, int]], layout: Layout, inliner: Inliner) -> bool:
+    """A picture costs as much as ten pages. Archives often lack the images, and those of unstated size may be icons."""
+    if any(CANVAS_PIXELS in layout.attributes[element] for element in wanted):
         return True
-    return bool(urls and capture.resources.get(urls[:MAX_RESOURCES], fetch=True))
+    least_sizes = {image_url(layout.attributes[element], layout.url): least for element, least in wanted.items()}
+    inliner.load(least_sizes)
+    sizes = ((natural_size(image), least) for url, least in least_sizes.items() if (image := inliner.find(url)))
+    return any(size and size[0] >= least[0] and size[1] >= least[1] for size, least in sizes)

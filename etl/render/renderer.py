@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
 
 from etl.records.capture import Capture
-from etl.records.layout import Layout
+from etl.records.layout import Layout, PictureWish
 from etl.render.markup import layout_without_boxes
 from etl.render.tree import read_tree
 from etl.settings.render import RenderOptions
@@ -24,7 +24,7 @@ class Renderer:
     def __init__(
         self,
         options: RenderOptions,
-        wants_picture: Callable[[Layout], bool | list[int]] = never,
+        wants_picture: Callable[[Layout], PictureWish] = never,
         chromium: "Chromium | None" = None,
     ) -> None:
         """A given `chromium`, which was started ahead of need, becomes its own."""

@@ -6,7 +6,7 @@ What works on pixels needs scipy, Pillow and pytesseract, so it is imported only
 from dataclasses import replace
 
 from etl.records.document import Segmentation
-from etl.records.layout import Layout
+from etl.records.layout import Layout, PictureWish
 from etl.segment.body_images import images_to_read, unmeasured_images
 from etl.segment.gaps import segment_by_threshold
 from etl.segment.learned.structure import segment_by_structure
@@ -28,14 +28,13 @@ def segment(layout: Layout, options: SegmentOptions) -> Segmentation:
         return replace(_segment_without_pixels(layout, options), fallback_reason=f"pixels: {error}")
 
 
-def wants_picture(layout: Layout, options: SegmentOptions) -> bool | list[int]:
-    """True for the page's own sake; else the images and canvases, if any, that may hold its text."""
+def wants_picture(layout: Layout, options: SegmentOptions) -> PictureWish:
     if layout.geometry is None:
         return False
-    return options.segmenter == "pixels" or [
-        *images_to_read(layout, layout.geometry, options.ocr).tolist(),
-        *unmeasured_images(layout, layout.geometry, options.ocr),
-    ]
+    return options.segmenter == "pixels" or (
+        unmeasured_images(layout, layout.geometry, options.ocr)
+        | dict.fromkeys(images_to_read(layout, layout.geometry, options.ocr).tolist(), (0, 0))
+    )
 
 
 def add_pixel_text(layout: Layout, options: SegmentOptions) -> Layout:

@@ -35,19 +35,19 @@ def images_to_read(layout: Layout, geometry: Geometry, mode: str) -> Indices:
     return images if _text_is_under(limit, layout, geometry, furniture) else _NONE
 
 
-def unmeasured_images(layout: Layout, geometry: Geometry, mode: str) -> list[int]:
+def unmeasured_images(layout: Layout, geometry: Geometry, mode: str) -> dict[int, tuple[int, int]]:
     """A live page's images are fetched only for a picture, so until then one that states no size may be any size."""
     if mode == "off" or not layout.missing_resources:
-        return []
+        return {}
     furniture = _furniture(layout)
     if mode == "auto" and not _text_is_under(2 * _LITTLE_TEXT, layout, geometry, furniture):
-        return []
+        return {}
     unmeasured = ~(geometry.boxes[:, 3] - geometry.boxes[:, 1] >= _SMALLEST["auto"][1])
-    return [
-        element
+    return {
+        element: _SMALLEST[mode]
         for element in np.flatnonzero(unmeasured & ~furniture & (layout.flags & HIDDEN == 0)).tolist()
         if layout.tags[element] == "img" and _may_be_large(layout.attributes[element])
-    ]
+    }
 
 
 def _may_be_large(attributes: dict[str, str]) -> bool:

@@ -73,6 +73,14 @@ def test_a_live_image_of_unknown_size_is_fetched_and_read(render):
     assert recall(ENGLISH, make_document(layout, Settings()).text) > 0.93
 
 
+def test_an_icon_of_unknown_size_costs_no_picture(render):
+    class Live:
+        def get(self, urls, *, fetch=False):
+            return {url: Resource(url, "image/png", png(Image.new("RGB", (40, 40)))) for url in urls if fetch}
+
+    assert not render(Capture("http://site.example/", "<h1>Notice</h1><img src=/a.png>", Live())).picture
+
+
 def test_a_photo_gallery_gains_nothing_and_costs_no_ocr(render, monkeypatch):
     monkeypatch.delattr("etl.segment.pixels.image_text.read_lines")
     layout = render(page("".join(img(photo(seed)) for seed in range(3))))
