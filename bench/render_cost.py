@@ -38,7 +38,7 @@ def row(name: str, reader: str, pages: int) -> str:
     seconds: dict[tuple[str, int], float] = {}
     totals: Counter[str] = Counter()
     memories, scripted, fallbacks = [], 0, 0
-    with Renderer(RenderOptions.model_validate({"reader": reader})) as renderer:
+    with Renderer(RenderOptions(reader=reader)) as renderer:
         for number, capture in enumerate(islice(endless(name), pages), 1):
             started = time.process_time()
             layout = renderer.render(capture)

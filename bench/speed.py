@@ -18,6 +18,7 @@ from tests.support.airflow import running_airflow
 from tests.support.rows import query
 
 PEER = (sys.executable, "-W", "ignore", "-m", "bench.peers")
+SHORT_SECONDS = 30
 STAGES = "SELECT stage, sum(seconds) FROM stage_times GROUP BY 1 ORDER BY min(ended_at)"
 OUTCOMES = """
     SELECT status || coalesce(' by ' || reader, ''), count(*) FROM outcomes
@@ -32,33 +33,49 @@ def show(what: str, count: int, ours: float, peer: str, theirs: float) -> None:
     )
 
 
+def typical(timed: Callable[[], float]) -> float:
+    """The median of three runs if they are short, since the first may find the disk's cache cold; else one run."""
+    first = timed()
+    return first if first > SHORT_SECONDS else statistics.median([first, timed(), timed()])
+
+
 def whole_run(*arguments: object) -> tuple[int, float]:
     """Pages and seconds. Where the time went, and the outcomes, go to standard error."""
-    with new_home():
-        seconds = measure(PAGECUT, "run", *arguments).seconds
-        [(count,)] = query("SELECT count(*) FROM outcomes")
-        stages = ", ".join(f"{stage} {1000 * spent / count:.1f}" for stage, spent in query(STAGES))
-        print(f"  {seconds:.1f} s; worker ms a page: {stages}; {dict(query(OUTCOMES))}", file=sys.stderr)
-    return count, seconds
+    counts = []
+
+    def timed() -> float:
+        with new_home():
+            seconds = measure(PAGECUT, "run", *arguments).seconds
+            counts.append(query("SELECT count(*) FROM outcomes")[0][0])
+            stages = ", ".join(f"{stage} {1000 * spent / counts[-1]:.1f}" for stage, spent in query(STAGES))
+            print(f"  {seconds:.1f} s; worker ms a page: {stages}; {dict(query(OUTCOMES))}", file=sys.stderr)
+        return seconds
+
+    seconds = typical(timed)
+    return counts[0], seconds
+
+
+def peer_run(*arguments: object) -> float:
+    return typical(lambda: measure(*PEER, *arguments).seconds)
 
 
 def browser(name: str) -> None:
     warc = CORPUS / f"{name}.warc.gz"
-    show(f"browser, {name}", *whole_run(warc), "Playwright + trafilatura", measure(*PEER, "playwright", warc).seconds)
+    show(f"browser, {name}", *whole_run(warc), "Playwright + trafilatura", peer_run("playwright", warc))
 
 
 def urls(name: str) -> None:
     with loopback_sites(name) as served, new_home() as folder:
         (listing := folder / "urls.txt").write_text("\n".join(served))
         ours = whole_run(listing, "--allow-private", "--host-delay", 0)
-        show(f"URLs, {name}", *ours, "Playwright + trafilatura", measure(*PEER, "playwright", listing).seconds)
+        show(f"URLs, {name}", *ours, "Playwright + trafilatura", peer_run("playwright", listing))
 
 
 def markup(name: str) -> None:
     warc = CORPUS / f"{name}.warc.gz"
     ours = whole_run(warc, "--reader", "markup")
     for peer in ("trafilatura", "Resiliparse"):
-        show(f"markup, {name}", *ours, peer, measure(*PEER, peer.lower(), warc).seconds)
+        show(f"markup, {name}", *ours, peer, peer_run(peer.lower(), warc))
 
 
 def seconds_of(call: Callable[[], object]) -> float:

@@ -21,8 +21,8 @@ from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from etl.errors import PagecutError
 from etl.process import dedicate
 from etl.settings import BACKFILL_GROUPS, REEXTRACT_GROUPS, Settings
-from etl.settings.options import Options
-from etl.settings.parsing import lines_of, parse
+from etl.settings.options import Options, lines_of
+from etl.settings.parsing import parse
 from etl.settings.schemas import option_schemas
 
 Kind = Literal["nightly", "backfill", "reextract"]

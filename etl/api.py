@@ -21,9 +21,9 @@ def extract_page(html: str | bytes, url: str = "", **options: Any) -> Document:
     """Return the page's body text, Markdown, metadata and blocks.
 
     `options` are those of `pagecut run`, such as `reader="markup"`. Nothing is fetched: `url` only resolves links
-    and chooses the host's selectors. A page past a limit raises PageError, and an unknown option ValueError.
+    and chooses the host's selectors. A page past a limit raises PageError, and a wrong option ValueError.
     """
-    settings = Settings(**options)
+    settings = Settings.given(options)
     capture = Capture(url, decode(html) if isinstance(html, bytes) else html, NoResources())
     if settings.reader == "markup":
         return make_document(renderer_for(settings).render(capture), settings)
@@ -39,7 +39,7 @@ class _SharedBrowser:
         self._options: object = None
 
     def render(self, capture: Capture, settings: Settings) -> Layout:
-        options = settings.model_dump(include={*RenderOptions.model_fields, *SegmentOptions.model_fields})
+        options = [getattr(settings, name) for name in RenderOptions.options() | SegmentOptions.options()]
         with self._lock:
             if self._renderer is None or options != self._options:
                 self.close()

@@ -1,5 +1,7 @@
 """The options that the corpus is made with: those of the last run to begin cleaning."""
 
+import json
+
 from etl.clean.session import Session
 from etl.settings.clean import CleanOptions
 
@@ -16,16 +18,15 @@ ON CONFLICT DO NOTHING
 
 
 def stored_options(session: Session) -> CleanOptions | None:
-    return next((CleanOptions(**stored) for stored in session.values("SELECT options FROM clean_options")), None)
+    return next((CleanOptions.among(stored) for stored in session.values("SELECT options FROM clean_options")), None)
 
 
 def adopt_options(session: Session) -> None:
     """Store the session's options, and queue the pages for which they may make a difference."""
-    old, new = stored_options(session), session.options
-    given = new.model_dump_json(include=set(CleanOptions.model_fields))
-    if old and old.model_dump_json() == given:
+    old, new = stored_options(session), CleanOptions.among(vars(session.options))
+    if old == new:
         return
-    session.rows(_STORE, given)
+    session.rows(_STORE, json.dumps(vars(new)))
     if old:
         for_all = old.duplicate_similarity != new.duplicate_similarity or old.boilerplate_pages != new.boilerplate_pages
         session.rows(_QUEUE, for_all, bool(new.languages), list(new.languages), new.min_words, new.min_confidence)

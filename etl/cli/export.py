@@ -13,17 +13,13 @@ from etl.errors import PagecutError
 from etl.export.formats import WRITERS
 from etl.export.output import output
 from etl.settings.parsing import parse
-from etl.settings.run import FilterOptions
+from etl.settings.run import FilterOptions, moment_of
 
 
 def _moment(given: str) -> datetime:
     with suppress(ValueError):
         return datetime.combine(date.fromisoformat(given), time.max, UTC)
-    try:
-        moment = datetime.fromisoformat(given)
-    except ValueError:
-        raise click.BadParameter("give a date or time such as 2024-05-31 or 2024-05-31T12:00") from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return moment_of(given)
 
 
 @with_options(FilterOptions)
@@ -50,7 +46,7 @@ def command(path: Path | None, form: str | None, **options: Any) -> None:
     from etl.export.selection import Selection, select
     from etl.store.database import describe, transaction
 
-    filters = parse(FilterOptions, {name: options.pop(name) or None for name in FilterOptions.model_fields})
+    filters = parse(FilterOptions, {name: options.pop(name) or None for name in FilterOptions.options()})
     selection = Selection(**options, filters=filters)
     name = path.name.lower() if path else ""
     extension = name.removesuffix(".gz").rpartition(".")[2]

@@ -1,5 +1,6 @@
 """`pagecut train`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ def command(labels: tuple[Path, ...], path: Path, **options: Any) -> None:
     from etl.learn.lessons import LessonMaker
 
     settings = settings_from(options)
-    readers = [settings.model_copy(update={"reader": reader}) for reader in dict.fromkeys([settings.reader, "markup"])]
+    readers = [replace(settings, reader=reader) for reader in dict.fromkeys([settings.reader, "markup"])]
     sets = [open_set(file) for file in labels]
     total = sum(len(labelled.truths) for labelled in sets)
     with output(path) as file, Progress(console=Console(stderr=True), transient=True) as progress:

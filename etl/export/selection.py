@@ -65,7 +65,7 @@ def select(connection: Connection, selection: Selection) -> tuple[Sequence[str],
     for run_id in (selection.run, selection.since or None):  # since 0 is since the beginning
         if run_id is not None and not connection.value("SELECT true FROM runs WHERE run_id = %(id)s", {"id": run_id}):
             raise PagecutError(f"there is no run {run_id}")
-    values = selection.filters.model_dump() | {
+    values = vars(selection.filters) | {
         "host": list(selection.filters.host),
         "languages": [language.strip().lower().partition("-")[0] for language in selection.languages],
         "run": selection.run,

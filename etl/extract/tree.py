@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from etl.records.ancestry import nearest, sum_above, within
 from etl.records.layout import Layout
 
 Mask = NDArray[np.bool_]
@@ -54,8 +55,7 @@ class Tree:
         return marked
 
     def sum_above(self, values: Numbers) -> Numbers:
-        """Each element's sum of the values of its ancestors."""
-        return (values - np.bincount(self.ends, values, self.size + 1)[:-1]).cumsum()
+        return sum_above(values, self.ends)
 
     def sum_below(self, values: Numbers) -> Numbers:
         """Each element's sum of its own value and its descendants'."""
@@ -70,7 +70,7 @@ class Tree:
         return below
 
     def within(self, marked: Mask) -> Mask:
-        return self.sum_above(marked) > 0 if marked.any() else marked
+        return within(marked, self.ends) if marked.any() else marked
 
     def texts_within(self, marked: Mask) -> Mask:
         return self.within(marked)[self.text_parents]
@@ -79,13 +79,7 @@ class Tree:
         return marked & (self.sum_above(marked) == 1) if marked.any() else marked
 
     def nearest(self, marked: Mask) -> Indices:
-        """Each element's nearest marked ancestor, or else the root."""
-        if not marked.any():
-            return np.zeros(self.size, np.intp)
-        nearest = np.where(marked, np.arange(self.size), self.parents)
-        for _ in range(self._doublings):
-            nearest = nearest[nearest]
-        return nearest
+        return nearest(marked, self.parents) if marked.any() else np.zeros(self.size, np.intp)
 
     def holders(self, first: Indices, last: Indices) -> Indices:
         """The innermost element that holds both, for each pair of text nodes in document order."""
@@ -106,12 +100,8 @@ class Tree:
         return self.sum_above(np.ones(self.size)).astype(np.intp) - 1
 
     @cached_property
-    def _doublings(self) -> int:
-        return int(self.depths.max()).bit_length()
-
-    @cached_property
     def _jumps(self) -> list[Indices]:
         jumps = [self.parents]
-        for _ in range(self._doublings - 1):
+        for _ in range(int(self.depths.max()).bit_length() - 1):
             jumps.append(jumps[-1][jumps[-1]])
         return jumps

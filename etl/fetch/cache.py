@@ -10,7 +10,7 @@ import msgspec
 from etl.fetch.reading import PAGE, SOURCE, Purpose
 from etl.fetch.responses import FetchError, Response
 from etl.fetch.state import State
-from etl.records.keys import key_of
+from etl.keys import key_of
 from etl.web.urls import without_credentials
 
 _FIRST_POLL = 0.02  # seconds

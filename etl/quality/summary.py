@@ -113,7 +113,7 @@ def summarise(connection: Connection, run_id: int, options: QualityOptions | Non
     run = next(iter(runs_until(connection, run_id, 1)), None)
     if run is None or run.run_id != run_id:
         raise NotFoundError(f"there is no run {run_id}")
-    options = options or QualityOptions(**{k: v for k, v in run.settings.items() if k in QualityOptions.model_fields})
+    options = options or QualityOptions.among(run.settings)
     figures = run.figures
     examples = connection.rows(_FIRST_OF_EACH_REASON, values) if figures.reasons else []
     is_damaged = any(reason.kind.startswith("damaged archive") for reason in figures.reasons)

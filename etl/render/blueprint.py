@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from selectolax.lexbor import LexborNode
 
+from etl.records.ancestry import within
 from etl.render.attributes import AttributeFilter
 from etl.render.images import image_url, is_image, stand_in_style
 from etl.render.inlining import Inliner
-from etl.render.tree import Mask, Tree, within
+from etl.render.tree import Mask, Tree
 from etl.web.stylesheets import applies_to_screen, resolve
 
 CANVAS_PIXELS = "data-pagecut-pixels"  # snapshot.js leaves a canvas's drawing in this attribute

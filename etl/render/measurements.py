@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from etl.records.ancestry import within
 from etl.records.layout import (
     BLOCK,
     BOLD,
@@ -16,7 +17,7 @@ from etl.records.layout import (
     Layout,
 )
 from etl.render.assembly import assemble, edges_of
-from etl.render.tree import Mask, Numbers, Tree, pass_down, within
+from etl.render.tree import Mask, Numbers, Tree, pass_down
 
 # Bits that measure.js adds to the flags.
 _INLINE_BOX = 4096  # inline-block and its like

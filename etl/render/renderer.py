@@ -40,6 +40,11 @@ class Renderer:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def start(self) -> None:
+        """Start Chromium in the background, when a page is sure to come and there is other work to do first."""
+        if self._browser:
+            self._browser.reader.start()
+
     def close(self) -> None:
         if self._browser:
             self._browser.reader.close()

@@ -5,10 +5,11 @@ from collections.abc import Set
 
 import numpy as np
 
+from etl.records.ancestry import within
 from etl.records.capture import Resources
 from etl.records.layout import Layout
 from etl.render.blueprint import CANVAS_PIXELS
-from etl.render.tree import Mask, Numbers, Tree, within
+from etl.render.tree import Mask, Numbers, Tree
 from etl.web.stylesheets import resolve
 
 _MOST_SHELL_CHARACTERS = 250

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from etl.records.ancestry import within
 from etl.records.layout import BLOCK, BOLD, HIDDEN, ITALIC, PINNED, PREFORMATTED, Ints
 from etl.render import shadow
 from etl.render.limits import MAX_DEPTH
@@ -147,12 +148,6 @@ def _flags(tags: list[str], attributes: list[dict[str, str]], parents: list[int]
     # A page that hides all of itself is waiting for a script to show it.
     flags[[element for element in hidden if tags[element] not in ("html", "body")]] |= HIDDEN
     return flags
-
-
-def within(marked: Mask | Ints, ends: Ints) -> Mask:
-    """Which elements are marked, or lie inside one that is."""
-    reach = np.maximum.accumulate(np.where(marked, ends, 0))
-    return reach > np.arange(len(ends))
 
 
 def pass_down(flags: Ints, ends: Ints, bits: int = INHERITED) -> Ints:

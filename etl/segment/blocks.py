@@ -1,4 +1,4 @@
-"""What all segmenters share: numbering blocks, enclosing boxes, and walking up the tree."""
+"""What all segmenters share: numbering blocks and enclosing boxes."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,16 +31,3 @@ def enclose(boxes: Floats, groups: Ints | Indices, count: int) -> Floats:
 
 def block_count(text_blocks: Ints) -> int:
     return int(text_blocks.max(initial=-1)) + 1
-
-
-def nearest(layout: Layout, chosen: Mask) -> Indices:
-    """For each element, the nearest chosen one among itself and its ancestors; <html> if there is none."""
-    found = np.where(chosen, np.arange(len(chosen)), np.maximum(layout.parents, 0))
-    while not np.array_equal(found, higher := found[found]):
-        found = higher
-    return found
-
-
-def depth_in(layout: Layout, chosen: Mask) -> Indices:
-    """For each element, how many chosen elements it is or lies in."""
-    return np.cumsum(chosen - np.bincount(layout.ends[chosen], minlength=len(chosen) + 1)[:-1])

@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
+from etl.records.ancestry import within
 from etl.records.layout import HIDDEN, Geometry, Layout
-from etl.segment.blocks import Indices, Mask, depth_in
+from etl.segment.blocks import Indices, Mask
 
 _NONE: Indices = np.empty(0, np.intp)
 _SMALLEST = {"auto": (300, 60), "on": (100, 30)}  # width and height; a long image often comes in slices
@@ -74,4 +75,4 @@ def _text_is_under(limit: float, layout: Layout, geometry: Geometry, furniture: 
 
 def _furniture(layout: Layout) -> Mask:
     """The elements in links, menus, sidebars and footers."""
-    return depth_in(layout, np.fromiter(map(_FURNITURE_TAGS.__contains__, layout.tags), bool, len(layout.tags))) > 0
+    return within(np.fromiter(map(_FURNITURE_TAGS.__contains__, layout.tags), bool, len(layout.tags)), layout.ends)

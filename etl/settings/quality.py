@@ -1,21 +1,17 @@
 """Options of the quality gate and of drift."""
 
-from pydantic import Field
-
-from etl.settings.options import Options
+from etl.settings.options import Options, option
 
 
 class QualityOptions(Options):
-    max_failed_share: float = Field(0.5, ge=0, le=1, description="Fail a run in which a larger share of inputs fails.")
-    max_empty_share: float = Field(
-        0.5, ge=0, le=1, description="Fail a run in which a larger share of pages has no body."
+    max_failed_share: float = option(0.5, "Fail a run in which a larger share of inputs fails.", min=0, max=1)
+    max_empty_share: float = option(0.5, "Fail a run in which a larger share of pages has no body.", min=0, max=1)
+    min_estimated_f1: float = option(0.5, "Fail a run whose pages' mean confidence is lower.", min=0, max=1)
+    max_fallback_share: float = option(
+        0.5, "Fail a run in which the browser fails on a larger share of pages.", min=0, max=1
     )
-    min_estimated_f1: float = Field(0.5, ge=0, le=1, description="Fail a run whose pages' mean confidence is lower.")
-    max_fallback_share: float = Field(
-        0.5, ge=0, le=1, description="Fail a run in which the browser fails on a larger share of pages."
+    gate_pages: int = option(20, "Judge the empty and fallback shares and the F1 from this many pages on.", min=1)
+    max_drifted_hosts: int | None = option(None, "Fail a run in which more hosts drift.", min=0)
+    drift_factor: float = option(
+        2.0, "How many times shorter or longer a body must be to have moved.", min=1, min_open=True
     )
-    gate_pages: int = Field(
-        20, ge=1, description="Judge the empty and fallback shares and the F1 from this many pages on."
-    )
-    max_drifted_hosts: int | None = Field(None, ge=0, description="Fail a run in which more hosts drift.")
-    drift_factor: float = Field(2, gt=1, description="How many times shorter or longer a body must be to have moved.")

@@ -2,16 +2,12 @@
 
 from typing import Literal
 
-from pydantic import Field
-
-from etl.settings.options import Options
+from etl.settings.options import Options, option
 
 
 class RenderOptions(Options):
-    reader: Literal["browser", "markup"] = Field(
-        "browser", description="Render with Chromium, or read the markup only."
-    )
-    scripts: Literal["auto", "on", "off"] = Field("auto", description="Run scripts: auto does for empty shells.")
-    render_timeout: float = Field(
-        30, gt=0, description="Seconds that Chromium has for a page. Its scripts get a third of that."
+    reader: Literal["browser", "markup"] = option("browser", "Render with Chromium, or read the markup only.")
+    scripts: Literal["auto", "on", "off"] = option("auto", "Run scripts: auto does for empty shells.")
+    render_timeout: float = option(
+        30.0, "Seconds that Chromium has for a page. Its scripts get a third of that.", min=0, min_open=True
     )

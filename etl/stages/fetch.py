@@ -29,6 +29,8 @@ def fetch(worker: Worker, chunk: Chunk) -> None:
             )
             for row in rows
         ]
+        if any(row.capture_id is None for row in rows):
+            worker.expect_pages()
         results = worker.fetcher(chunk.run).pages(requests, warc)
         if warc.seek(0, 2):
             worker.store.put(chunk.warc, warc)

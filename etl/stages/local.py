@@ -1,4 +1,4 @@
-"""The entry to a run on this machine. It imports little, so that a browser starts while the rest is being loaded."""
+"""The entry to a run on this machine. It imports little, so that a worker gets ready while the rest is being loaded."""
 
 import gc
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +14,6 @@ from etl.stages.pool import Pool
 
 if TYPE_CHECKING:
     from etl.quality import Summary
-    from etl.render.renderer import Renderer
     from etl.stages.chunk import Chunk
     from etl.stages.driver import Progress
 
@@ -24,35 +23,27 @@ def run_pipeline(
 ) -> "Summary":
     """An error or Ctrl-C is raised again once the run has been closed and its metrics published."""
     # A night's lists may all turn out unchanged, and then a browser would be the larger part of the cost.
-    will_render = any(not LIST_NAME.search(source) for source in sources)
-    with Pool(partial(_ready_chunk_loader, settings) if will_render else _chunk_loader, settings.worker_count) as pool:
-        if will_render:
-            pool.add_process()
+    needs_browser = settings.reader == "browser" and any(not LIST_NAME.search(source) for source in sources)
+    with Pool(partial(_chunk_loader, settings, needs_browser), settings.worker_count) as pool:
+        pool.add_process()
         from etl.stages.driver import drive
 
         return drive(pool, sources, settings, kind, progress)
 
 
 @contextmanager
-def _ready_chunk_loader(settings: Settings) -> Iterator[Callable[["Chunk"], None]]:
+def _chunk_loader(settings: Settings, needs_browser: bool) -> Iterator[Callable[["Chunk"], None]]:
     chromium = None
-    if settings.reader == "browser":
+    if needs_browser:
         from etl.render.chromium import Chromium
 
         with suppress(PagecutError):  # said again if a page does come
             chromium = Chromium()
     from etl.page import renderer_for
-
-    with renderer_for(settings, chromium) as renderer, _chunk_loader(renderer) as load_chunk:
-        yield load_chunk
-
-
-@contextmanager
-def _chunk_loader(renderer: "Renderer | None" = None) -> Iterator[Callable[["Chunk"], None]]:
     from etl.stages.load import load
     from etl.stages.worker import Worker
     from etl.store.database import outlasting_outages
 
     gc.freeze()  # or each full collection would walk all that the imports made
-    with Worker(renderer) as worker:
+    with renderer_for(settings, chromium) as renderer, Worker(renderer) as worker:
         yield lambda chunk: outlasting_outages(partial(load, worker, chunk))

@@ -12,7 +12,7 @@ def reextraction_recipes(connection: Connection, run: Run) -> dict[int, int]:
     return {
         old_id: recipe_id(
             connection,
-            own.settings | {name: old.settings[name] for name in RenderOptions.model_fields if name in old.settings},
+            own.settings | {name: old.settings[name] for name in RenderOptions.options() if name in old.settings},
             own.model,
         )
         for old_id, old in recipes.items()

@@ -1,7 +1,7 @@
 """What one process keeps from chunk to chunk: the store, the fetcher and the browser."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -40,6 +40,12 @@ class Worker(ExitStack):
 
         self._renderer = self._renderer or self.enter_context(renderer_for(run.settings))
         return self._renderer
+
+    def expect_pages(self) -> None:
+        """A worker that was given a renderer goes on to render what it fetches."""
+        if self._renderer:
+            with suppress(PagecutError):  # said again if a page does come
+                self._renderer.start()
 
     @cached_property
     def archives(self) -> CollectionReader:

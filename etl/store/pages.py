@@ -5,8 +5,8 @@ from datetime import datetime
 from operator import attrgetter
 from uuid import UUID
 
+from etl.keys import key_of
 from etl.records.document import Block, Document
-from etl.records.keys import key_of
 from etl.store.connection import Connection
 from etl.store.copying import copy_rows
 from etl.web.urls import host_of

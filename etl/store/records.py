@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from uuid import UUID
 
+from etl.keys import key_of
 from etl.records.archive import Archive, Entry
-from etl.records.keys import key_of
 from etl.store.connection import Connection, Row
 from etl.store.copying import copy_rows
 from etl.store.database import transaction

@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
+import msgspec
+
 from etl import __version__
 from etl.errors import PagecutError
-from etl.records.keys import key_of
+from etl.keys import key_of
 from etl.records.work import RunKind
 from etl.settings import Settings
 from etl.settings.extract import ExtractOptions
@@ -20,7 +22,7 @@ from etl.store.copying import storable
 from etl.store.database import transaction
 from etl.web.urls import without_credentials
 
-_RESULT_OPTIONS = {*RenderOptions.model_fields, *SegmentOptions.model_fields, *ExtractOptions.model_fields}
+_RESULT_OPTIONS = {*RenderOptions.options(), *SegmentOptions.options(), *ExtractOptions.options()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +72,8 @@ def create_run(
                 "dag_run": dag_run,
                 "kind": kind,
                 "sources": [storable(without_credentials(source)) for source in sources],
-                "settings": settings.model_dump_json(),
-                "recipe_id": recipe_id(connection, settings.model_dump(mode="json"), model),
+                "settings": msgspec.json.encode(settings).decode(),
+                "recipe_id": recipe_id(connection, vars(settings), model),
             },
         )
     )
@@ -82,8 +84,7 @@ def get_run(run_id: int) -> Run:
         row = connection.row("SELECT * FROM runs WHERE run_id = %(run_id)s", {"run_id": run_id})
     if row is None:
         raise PagecutError(f"there is no run {run_id}")
-    known = {name: value for name, value in row.settings.items() if name in Settings.model_fields}
-    return Run(run_id, row.kind, row.started_at, Settings.model_validate(known), row.recipe_id)
+    return Run(run_id, row.kind, row.started_at, Settings.among(row.settings), row.recipe_id)
 
 
 def is_done(connection: Connection, run_id: int, stage: str) -> bool:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from w3lib.url import safe_url_string
 
-from etl.records.keys import key_of
+from etl.keys import key_of
 
 MOST_REDIRECTS = 10
 

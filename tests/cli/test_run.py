@@ -112,5 +112,5 @@ def test_extract_page_needs_no_database(reader, home):
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    probe = "import sys, etl; print(sorted({'numpy', 'psycopg2', 'airflow', 'pydantic'} & set(sys.modules)))"
+    probe = "import sys, etl; print(sorted({'numpy', 'psycopg2', 'airflow', 'click'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "[]\n"

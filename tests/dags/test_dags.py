@@ -115,6 +115,7 @@ def test_parsing_the_dags_loads_only_settings(tmp_path):
     assert {name.split(".")[1] for name in loaded.splitlines()[-1].split()} <= {
         "settings",
         "errors",
+        "keys",
         "paths",
         "process",
         "web",

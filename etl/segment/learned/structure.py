@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from etl.records.ancestry import nearest
 from etl.records.document import Segmentation
 from etl.records.layout import HIDDEN, PARAGRAPH_BREAK, Ints, Layout
-from etl.segment.blocks import Indices, Mask, block_count, hidden_texts, nearest, number_blocks
+from etl.segment.blocks import Indices, Mask, block_count, hidden_texts, number_blocks
 from etl.segment.learned.cuts import choose_cuts
 from etl.segment.learned.forests import load_forest
 from etl.segment.learned.seams import find_seams
@@ -37,7 +38,7 @@ def _hidden_labels(layout: Layout, hidden: Mask) -> Indices:
     """Each hidden menu or dialog is a block. Where most of the page waits for a script, it is cut like any page."""
     texts = np.flatnonzero(hidden)
     concealed = layout.flags & HIDDEN > 0
-    roots = nearest(layout, concealed & ~concealed[layout.parents])[layout.text_parents[texts]]
+    roots = nearest(concealed & ~concealed[layout.parents], layout.parents)[layout.text_parents[texts]]
     cuts = (np.diff(texts) > 1) | ((np.diff(roots) != 0) & (layout.text_breaks[texts[1:]] == PARAGRAPH_BREAK))
     if len(texts) > len(hidden) / 2:
         cuts |= np.diff(_labels_by_tree(layout, hidden, "normal")) > 0

@@ -6,8 +6,9 @@ from zlib import crc32
 
 import numpy as np
 
+from etl.records.ancestry import sum_above, within
 from etl.records.layout import BOLD, Floats, Layout
-from etl.segment.blocks import Indices, depth_in
+from etl.segment.blocks import Indices
 from etl.segment.learned.seams import KIND, Seams
 
 _ONE_HOT = np.eye(len(KIND), dtype=np.float32)[:, : KIND["link"]]
@@ -40,7 +41,7 @@ def tree_features(layout: Layout, seams: Seams) -> Floats:
 
     lengths = np.fromiter(map(len, map(str.strip, layout.texts)), np.intp, len(layout.texts))[seams.texts]
     holders = layout.text_parents[seams.texts]
-    linked, headed = depth_in(layout, kinds == KIND["link"]) > 0, depth_in(layout, kinds == KIND["heading"]) > 0
+    linked, headed = within(kinds == KIND["link"], layout.ends), within(kinds == KIND["heading"], layout.ends)
     amounts = [
         lengths,
         lengths * linked[holders],
@@ -65,7 +66,7 @@ def tree_features(layout: Layout, seams: Seams) -> Floats:
             np.maximum(rules[seams.leaves[1:]] - rules[seams.leaves[:-1]], 0),
             np.bincount(seams.ends[seams.holders], minlength=count + 2)[1:-1],
             np.bincount(seams.firsts[seams.holders], minlength=count + 1)[1:],
-            depth_in(layout, kinds >= 0)[seams.around],
+            sum_above(kinds >= 0, layout.ends)[seams.around],
             siblings,
             np.full(count, count),
             before,
@@ -87,7 +88,7 @@ def tree_features(layout: Layout, seams: Seams) -> Floats:
             headed[seams.leaves[firsts[0]]],
             firsts[0] == firsts[2],
             ends[1] == ends[2],
-            *(depth_in(layout, kinds == KIND[name])[seams.around] > 0 for name in ("item", "cell", "form", "section")),
+            *(within(kinds == KIND[name], layout.ends)[seams.around] for name in ("item", "cell", "form", "section")),
         ],
         dtype=np.float32,
     )

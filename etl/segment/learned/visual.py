@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from etl.records.ancestry import nearest
 from etl.records.document import Segmentation
 from etl.records.layout import Floats, Geometry, Ints, Layout
 from etl.segment.adjacency import distances
-from etl.segment.blocks import block_count, enclose, hidden_texts, nearest
+from etl.segment.blocks import block_count, enclose, hidden_texts
 from etl.segment.learned.cuts import choose_cuts
 from etl.segment.learned.forests import load_forest
 from etl.segment.learned.seams import KIND, Seams, find_seams
@@ -43,7 +44,7 @@ def paragraph_gaps(geometry: Geometry, seams: Seams) -> tuple[Floats, Floats]:
 def _block_boxes(layout: Layout, geometry: Geometry, seams: Seams, text_blocks: Ints) -> Floats:
     """Around a block's text, and the images whose nearest text is all in that block."""
     images = np.flatnonzero(seams.kinds == KIND["image"])
-    holders = nearest(layout, seams.ends > seams.firsts)[images]
+    holders = nearest(seams.ends > seams.firsts, layout.parents)[images]
     of_paragraphs = text_blocks[seams.texts[seams.starts]]
     blocks = of_paragraphs[seams.firsts[holders]]
     own = blocks == of_paragraphs[seams.ends[holders] - 1]

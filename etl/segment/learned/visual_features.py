@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from etl.records.ancestry import nearest
 from etl.records.layout import (
     BACKGROUND_IMAGE,
     BORDER_BOTTOM,
@@ -14,7 +15,7 @@ from etl.records.layout import (
     Layout,
 )
 from etl.segment.adjacency import distances, overlap_rates
-from etl.segment.blocks import Indices, nearest
+from etl.segment.blocks import Indices
 from etl.segment.learned.seams import Seams
 
 _DECORATIONS = np.array([BORDER_TOP, BORDER_BOTTOM, BORDER_LEFT | BORDER_RIGHT, BACKGROUND_IMAGE, FLOATED])
@@ -50,7 +51,7 @@ def visual_features(layout: Layout, geometry: Geometry, seams: Seams, boxes: Flo
 
     sizes = np.log(np.maximum(geometry.font_sizes[seams.leaves], 1))
     sizes -= np.sort(sizes)[len(sizes) // 2]
-    grounds = geometry.backgrounds[nearest(layout, geometry.backgrounds >= 0)] & 0xFFFFFF
+    grounds = geometry.backgrounds[nearest(geometry.backgrounds >= 0, layout.parents)] & 0xFFFFFF
     painted = (geometry.backgrounds >= 0) & (grounds != grounds[layout.parents])
     marks = np.column_stack([layout.flags[:, None] & _DECORATIONS > 0, painted])[seams.holders]
     edges = np.zeros((2, len(seams) + 2, marks.shape[1]), np.float32)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from etl.records.ancestry import sum_above
 from etl.records.layout import Floats, Layout
-from etl.segment.blocks import Indices, depth_in
+from etl.segment.blocks import Indices
 
 UNMAPPED = -1
 
@@ -15,7 +16,7 @@ def best_blocks(rates: Floats, min_inclusion: float) -> list[int]:
 
 def map_as_published(layout: Layout, texts: Indices, candidates: list[list[int]]) -> Indices:
     """Each of `texts`' block, given its best blocks. Neighbours are those in breadth-first order."""
-    depths = depth_in(layout, np.ones(len(layout.tags), bool))[layout.text_parents[texts]]
+    depths = sum_above(np.ones(len(layout.tags), bool), layout.ends)[layout.text_parents[texts]]
     breadth_first = np.argsort(depths, kind="stable")
     return np.array(settle([candidates[place] for place in breadth_first]), np.intp)[breadth_first.argsort()]
 
