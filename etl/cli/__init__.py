@@ -29,7 +29,6 @@ def pagecut() -> None:
 
 def main() -> None:
     dedicate()
-    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]  # or pytesseract spends a second importing it
     try:
         pagecut(prog_name="pagecut")
     except PagecutError as error:

@@ -1,6 +1,7 @@
 """The entry to a run on this machine. It imports little, so that a worker gets ready while the rest is being loaded."""
 
 import gc
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -33,6 +34,8 @@ def run_pipeline(
 
 @contextmanager
 def _chunk_loader(settings: Settings, needs_browser: bool) -> Iterator[Callable[["Chunk"], None]]:
+    # pytesseract imports pandas wherever it is installed, which would cost this worker a second.
+    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     chromium = None
     if needs_browser:
         from etl.render.chromium import Chromium

@@ -4,6 +4,7 @@ import sys
 import zipfile
 
 import pytest
+from pyarrow import parquet
 
 import etl
 from tests.support.commands import free_port, pagecut
@@ -24,6 +25,8 @@ def test_first_run_on_a_new_home_starts_its_own_database(tmp_path):
     assert "stored" in pagecut("run", "page.html", cwd=tmp_path).stdout
     assert "has stopped" in pagecut("db", "stop").stdout
     assert paragraphs(1)[0] in json.loads(pagecut("export").stdout)["text"]
+    pagecut("export", "-o", tmp_path / "pages.parquet")
+    assert parquet.read_table(tmp_path / "pages.parquet")["title"].to_pylist() == ["Report 1"]
     url = pagecut("db", "url").stdout.strip()
     count = subprocess.run(["psql", url, "-Atc", "SELECT count(*) FROM pagecut.pages"], capture_output=True, text=True)
     assert count.stdout == "1\n"
