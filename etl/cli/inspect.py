@@ -53,6 +53,7 @@ def _pictured(source: str, wanted: str | None, settings: Settings) -> tuple[str,
     from etl.web.urls import without_credentials
 
     with Renderer(settings, lambda _: True) as renderer:
+        renderer.start()
         for url, capture in captures_of(source, settings):
             if wanted in (None, url, capture.url):
                 return without_credentials(url), renderer.render(capture)

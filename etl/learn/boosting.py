@@ -24,12 +24,13 @@ def grow_forest(features: Numbers, targets: Numbers, weights: Numbers, growth: G
     """`features` has a row for each feature and a column for each case; `targets` are from 0 to 1."""
     random, weights = np.random.default_rng(seed), weights / weights.mean()
     by_case, log_odds, trees = np.ascontiguousarray(features.T), np.zeros(len(targets)), []
+    chances = weights / weights.sum()
     for _ in range(growth.trees):
         seen = (random.random(len(targets)) < growth.share).nonzero()[0]
         belief = sigmoid(log_odds[seen])
         slopes = np.column_stack([targets[seen] - belief, belief * (1 - belief)]) * weights[seen, None]
         asked = random.integers(len(features), size=growth.questions)
-        examples = random.choice(len(targets), growth.questions, p=weights / weights.sum())
+        examples = random.choice(len(targets), growth.questions, p=chances)
         # The offset keeps a threshold clear of the values themselves, whose last bit differs between machines.
         limits = (features[asked, examples].astype(float) + 0.0005).round(4).astype(np.float32)
         chosen, leaves = _tree((by_case[seen].take(asked, 1) > limits).T.astype(np.float32), slopes, growth)

@@ -26,11 +26,11 @@ def fit_model(lessons: list[Lesson], advance: Advance = lambda: None) -> Model:
     """`advance` is called after each epoch of each network."""
     encoding = fit_encoding(lessons)
     model = _fit(lessons, encoding, NETWORKS, advance)
-    model.calibration = calibrate(held_out_predictions(lessons, encoding, advance))
+    model.calibration = calibrate(_held_out_predictions(lessons, encoding, advance))
     return model
 
 
-def held_out_predictions(
+def _held_out_predictions(
     lessons: list[Lesson], encoding: Encoding, advance: Advance
 ) -> list[tuple[Lesson, Prediction]]:
     """What a model of each half of the sites says of the other half."""
@@ -51,7 +51,7 @@ def _epochs(lessons: list[Lesson]) -> int:
 
 
 def _halves(lessons: list[Lesson]) -> list[list[Lesson]]:
-    """None if there are too few sites to calibrate on."""
+    """Empty if there are too few sites to calibrate on."""
     if len({lesson.site for lesson in lessons}) < _FEWEST_TO_CALIBRATE:
         return []
     return [[lesson for lesson in lessons if fold_of(lesson.site, _SLICES) % 2 == half] for half in range(2)]
