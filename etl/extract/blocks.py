@@ -8,9 +8,9 @@ from etl.extract.page import Page
 from etl.extract.paragraphs import Paragraphs
 from etl.extract.roles import ROLES, paragraph_roles
 from etl.extract.selection import Selection
-from etl.extract.tree import Indices, running_total
 from etl.extract.whitespace import collapse, with_breaks
 from etl.extract.xpaths import xpaths
+from etl.records.arrays import Indices, running_total
 from etl.records.document import Block, Segmentation
 from etl.records.layout import HIDDEN, PARAGRAPH_BREAK
 

@@ -10,7 +10,7 @@ from etl.extract.metadata.title import find_title
 from etl.extract.model import Model, load_model
 from etl.extract.page import Page
 from etl.extract.selection import select
-from etl.extract.tree import Tree
+from etl.extract.tree import LayoutTree
 from etl.extract.writing import write_body
 from etl.records.document import Document, Segmentation
 from etl.records.layout import Layout
@@ -21,7 +21,7 @@ def extract(
     layout: Layout, segmentation: Segmentation, options: ExtractOptions, model: Model | None = None
 ) -> Document:
     """A given `model` stands in for the one that the options name."""
-    tree = Tree(layout)
+    tree = LayoutTree(layout)
     page = Page(tree, matching(tree, options.drop))
     selection = select(page, segmentation, options, model or load_model(options))
     body = write_body(page.paragraphs, selection.kept)

@@ -9,7 +9,7 @@ import numpy as np
 
 from etl.extract.page import Page
 from etl.extract.roles import COMMENT_WORDS
-from etl.extract.tree import Mask
+from etl.records.arrays import Mask
 
 _LEGAL_NOTICE = re.compile(
     r"\W{0,2}(?:(?:免责|免責|版权|版權|特别|特別|郑重|法律)[声聲]明|[声聲]明[:：]|版[权權]所有|免責事項|haftungsausschluss|"

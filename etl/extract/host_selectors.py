@@ -2,7 +2,8 @@
 
 import re
 
-from etl.extract.tree import Mask, Tree
+from etl.extract.tree import LayoutTree
+from etl.records.arrays import Mask
 from etl.settings.extract import host_and_selector
 from etl.web.urls import host_of
 
@@ -10,7 +11,7 @@ _XML_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def matching(tree: Tree, rules: tuple[str, ...]) -> Mask:
+def matching(tree: LayoutTree, rules: tuple[str, ...]) -> Mask:
     """The elements that one of the `HOST=SELECTOR` rules names. A host stands for its subdomains too."""
     host = "." + host_of(tree.layout.url) if rules else ""
     selectors = [

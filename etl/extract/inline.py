@@ -7,8 +7,8 @@ from urllib.parse import quote, urljoin
 import numpy as np
 
 from etl.extract.paragraphs import Paragraphs
-from etl.extract.tree import running_total
 from etl.extract.whitespace import LINE, collapse
+from etl.records.arrays import running_total
 from etl.records.document import Link
 
 _BOLD, _ITALIC, _CODE, _FORMULA = 1, 2, 4, 8

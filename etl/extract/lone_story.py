@@ -3,7 +3,7 @@
 import numpy as np
 
 from etl.extract.page import Page
-from etl.extract.tree import Mask
+from etl.records.arrays import Mask
 
 _HEADLINE_WORDS = 5  # a listing is headed by a section's name, a story by a sentence
 _TITLE_LIKENESS = 0.55

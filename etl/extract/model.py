@@ -13,9 +13,9 @@ from etl.extract.features.inputs import Bags, Inputs
 from etl.extract.identity import model_file
 from etl.extract.network import Weights, forward, sigmoid
 from etl.extract.prediction import Prediction
-from etl.extract.tree import Numbers
 from etl.extract.words import HASH_BITS
 from etl.forest import Forest
+from etl.records.arrays import Numbers
 from etl.settings.extract import ExtractOptions
 
 FORMAT = 2

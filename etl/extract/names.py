@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from etl.extract.tree import Mask, Tree, numbered
+from etl.extract.tree import LayoutTree
+from etl.records.arrays import Mask, factorize
 
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _LONGEST = 300  # characters; beyond it lie utility classes and tags, which say nothing of the element
@@ -19,7 +20,7 @@ def words_of(name: str) -> tuple[str, ...]:
 class Names:
     """Pages repeat their names, so each distinct one is read once. Elements without text count as nameless."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: LayoutTree) -> None:
         named = tree.has_text.nonzero()[0]
         self.elements: list[int] = named.tolist()
         self.attributes = list(map(tree.layout.attributes.__getitem__, self.elements))
@@ -29,8 +30,8 @@ class Names:
             else ""
             for a in self.attributes
         ]
-        distinct, codes = numbered(["", *names])
-        self.words, kinds = numbered(list(map(words_of, distinct)))  # so "post-1" and "post-2" are one kind
+        distinct, codes = factorize(["", *names])
+        self.words, kinds = factorize(list(map(words_of, distinct)))  # so "post-1" and "post-2" are one kind
         self.kinds = np.zeros(tree.size, np.intp)  # each element's place in `words`
         self.kinds[named] = kinds[codes[1:]]
         self._users: dict[str, list[int]] = {}

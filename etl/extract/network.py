@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from etl.extract.features.inputs import CONTEXTS, REACHES, Bags, Inputs, spread
-from etl.extract.tree import Indices, Numbers
+from etl.records.arrays import Indices, Numbers
 
 Weights = dict[str, Numbers]
 PAGE_TYPES = ("article", "forum", "product", "collection", "listing", "documentation", "service")

@@ -4,8 +4,9 @@ import numpy as np
 
 from etl.extract.metadata.statements import Statements
 from etl.extract.paragraphs import Paragraphs
-from etl.extract.tree import Mask, Numbers, Tree, running_total
+from etl.extract.tree import LayoutTree
 from etl.extract.words import Words
+from etl.records.arrays import Mask, Numbers, running_total
 from etl.web.urls import host_of
 
 _HEADING_RANKS = {"h1": 1.0, "h2": 0.5, "h3": 0.3, "h4": 0.2, "h5": 0.15, "h6": 0.1}
@@ -15,7 +16,7 @@ _STATED = ("title", "shared title", "description", "article body", "things", "re
 class Page:
     """The arrays are per paragraph."""
 
-    def __init__(self, tree: Tree, unwanted: Mask | None = None) -> None:
+    def __init__(self, tree: LayoutTree, unwanted: Mask | None = None) -> None:
         self.tree, self.layout = tree, tree.layout
         self.host = host_of(tree.layout.url).removeprefix("www.")
         self.paragraphs = paragraphs = Paragraphs(tree, unwanted)

@@ -6,8 +6,9 @@ import numpy as np
 
 from etl.extract.names import Names
 from etl.extract.reading import read
-from etl.extract.tree import Indices, Mask, Numbers, Tree
+from etl.extract.tree import LayoutTree
 from etl.extract.whitespace import collapse, verbatim, with_breaks
+from etl.records.arrays import Indices, Mask, Numbers
 from etl.records.document import Segmentation
 from etl.records.layout import BLOCK, LINE_BREAK, PARAGRAPH_BREAK
 
@@ -15,7 +16,7 @@ from etl.records.layout import BLOCK, LINE_BREAK, PARAGRAPH_BREAK
 class Paragraphs:
     """Those with something to read, in document order. `unwanted` marks elements whose text is not to be read."""
 
-    def __init__(self, tree: Tree, unwanted: Mask | None = None) -> None:
+    def __init__(self, tree: LayoutTree, unwanted: Mask | None = None) -> None:
         self.tree, self.layout = tree, tree.layout
         self.names = Names(tree)
         self.unwanted = tree.mask(()) if unwanted is None else unwanted

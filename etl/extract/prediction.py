@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from etl.extract.network import PAGE_TYPES, sigmoid
-from etl.extract.tree import Mask, Numbers
+from etl.records.arrays import Mask, Numbers
 
 UNCALIBRATED = np.array([0.0, 0.7, 0.0, 0.0, 0.0])
 WRITTEN_TYPES = ("article", "documentation")  # one author's text, not a template filled with items

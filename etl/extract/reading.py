@@ -6,7 +6,8 @@ import numpy as np
 
 from etl.extract.names import Names
 from etl.extract.tables import data_rows
-from etl.extract.tree import Mask, Numbers, Tree
+from etl.extract.tree import LayoutTree
+from etl.records.arrays import Mask, Numbers
 from etl.records.layout import FLOATED, HIDDEN, LINE_BREAK, NO_BREAK, PARAGRAPH_BREAK, PREFORMATTED
 
 _UNREAD = "rt rp select option textarea datalist iframe noembed video audio canvas title desc"
@@ -26,7 +27,7 @@ class Reading:
     rows: Mask  # per element: the rows of data tables, each of which is one paragraph
 
 
-def read(tree: Tree, names: Names, unwanted: Mask) -> Reading:
+def read(tree: LayoutTree, names: Names, unwanted: Mask) -> Reading:
     layout = tree.layout
     flags = layout.flags[tree.text_parents]
     lengths = np.fromiter(map(len, layout.texts), np.intp, len(layout.texts))
@@ -59,7 +60,7 @@ def read(tree: Tree, names: Names, unwanted: Mask) -> Reading:
     return reading
 
 
-def _for_screen_readers(tree: Tree, names: Names) -> Mask:
+def _for_screen_readers(tree: LayoutTree, names: Names) -> Mask:
     """Text nodes that these usual class names would hide, on a page that came without its stylesheets."""
     if (geometry := tree.layout.geometry) and geometry.stylesheets:
         return np.zeros(len(tree.text_parents), np.bool_)
@@ -79,7 +80,7 @@ def _hidden_among_visible(reading: Reading, unseen: Mask) -> Mask:
     return among_visible
 
 
-def _join_drop_caps(tree: Tree, reading: Reading, lengths: Numbers) -> None:
+def _join_drop_caps(tree: LayoutTree, reading: Reading, lengths: Numbers) -> None:
     """A floated first letter is a block to the browser, but part of its word to a reader."""
     floated = (tree.layout.flags & FLOATED > 0) & tree.tagged("span b strong em")
     for node in (floated[tree.text_parents] & (lengths <= 2))[:-1].nonzero()[0].tolist():
@@ -88,7 +89,7 @@ def _join_drop_caps(tree: Tree, reading: Reading, lengths: Numbers) -> None:
             reading.breaks[node + 1] = NO_BREAK
 
 
-def _read_formulas(tree: Tree, names: Names, reading: Reading) -> None:
+def _read_formulas(tree: LayoutTree, names: Names, reading: Reading) -> None:
     """Typesetters write a formula up to three times: as glyphs, as MathML and as TeX. The last is the one to keep."""
     layout, maths = tree.layout, tree.tagged("math") & tree.has_text
     if not maths.any():

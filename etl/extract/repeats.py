@@ -4,7 +4,7 @@ import numpy as np
 
 from etl.extract.page import Page
 from etl.extract.prediction import WRITTEN_TYPES
-from etl.extract.tree import Mask, numbered
+from etl.records.arrays import Mask, factorize
 
 _SHORTEST = 5  # words in a row; a price or a label may well recur
 _SHORTEST_COPY = 100  # words in a row, in an article or a manual
@@ -14,7 +14,7 @@ _LEAST_COPIED = 0.1  # of the body
 def repeats(page: Page, kept: Mask, page_type: str) -> Mask:
     """The kept paragraphs that say again, in another container, what earlier ones said."""
     paragraphs, places = page.paragraphs, kept.nonzero()[0]
-    same = numbered([paragraphs.texts[place] for place in places.tolist()])[1]
+    same = factorize([paragraphs.texts[place] for place in places.tolist()])[1]
     originals = np.unique(same, return_index=True)[1][same]
     containers = page.tree.parents[paragraphs.owners[places]]
     is_written = page_type in WRITTEN_TYPES  # there refrains, steps and warnings come twice by design

@@ -3,7 +3,7 @@
 import numpy as np
 
 from etl.extract.paragraphs import Paragraphs
-from etl.extract.tree import Indices, Mask, running_total
+from etl.records.arrays import Indices, Mask, running_total
 
 # Role: its tags, and the words in its names. Where one element fits several, the last wins.
 _SIGNS = {

@@ -3,7 +3,8 @@
 import numpy as np
 
 from etl.extract.paragraphs import Paragraphs
-from etl.extract.tree import Mask, Tree
+from etl.extract.tree import LayoutTree
+from etl.records.arrays import Mask
 from etl.records.document import Segmentation
 from etl.records.layout import HIDDEN
 from etl.settings.extract import ExtractOptions
@@ -28,7 +29,7 @@ def judge_blocks(paragraphs: Paragraphs, segmentation: Segmentation, options: Ex
     return reasons
 
 
-def _central(tree: Tree, segmentation: Segmentation, options: ExtractOptions) -> Mask:
+def _central(tree: LayoutTree, segmentation: Segmentation, options: ExtractOptions) -> Mask:
     geometry = tree.layout.geometry
     if geometry is None:
         return np.zeros(len(segmentation.boxes), np.bool_)

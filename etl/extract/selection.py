@@ -14,7 +14,7 @@ from etl.extract.prediction import Prediction
 from etl.extract.repeats import repeats
 from etl.extract.roles import reader_comments
 from etl.extract.rules import judge_blocks
-from etl.extract.tree import Mask, Numbers
+from etl.records.arrays import Mask, Numbers
 from etl.records.document import Segmentation
 from etl.settings.extract import ExtractOptions
 

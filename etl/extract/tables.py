@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from etl.extract.tree import Indices, Mask, Numbers, Tree
+from etl.extract.tree import LayoutTree
+from etl.records.arrays import Indices, Mask, Numbers
 from etl.records.layout import PARAGRAPH_BREAK
 
 # The most characters and paragraphs in one cell. Header cells vouch for a table, so it may then hold more.
@@ -10,7 +11,7 @@ _PLAIN_CELL = (400, 3)
 _HEADED_CELL = (1500, 12)
 
 
-def data_rows(tree: Tree, lengths: Numbers) -> Mask:
+def data_rows(tree: LayoutTree, lengths: Numbers) -> Mask:
     """The <tr> elements of data tables; `lengths` are those of the text nodes."""
     tables = tree.tagged("table")
     if not tables.any():
@@ -35,7 +36,7 @@ def data_rows(tree: Tree, lengths: Numbers) -> Mask:
     return found
 
 
-def cells_of(tree: Tree, row: int) -> list[int]:
+def cells_of(tree: LayoutTree, row: int) -> list[int]:
     cells, child, ends = [], row + 1, tree.ends
     while child < ends[row]:
         cells.append(child)
@@ -43,5 +44,5 @@ def cells_of(tree: Tree, row: int) -> list[int]:
     return cells
 
 
-def table_of_rows(tree: Tree, rows: Indices) -> Indices:
+def table_of_rows(tree: LayoutTree, rows: Indices) -> Indices:
     return tree.nearest(tree.tagged("table"))[rows]

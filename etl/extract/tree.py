@@ -2,33 +2,15 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from etl.records.ancestry import nearest, sum_above, within
+from etl.records.arrays import Indices, Mask, Numbers, factorize, running_total
 from etl.records.layout import Layout
 
-Mask = NDArray[np.bool_]
-Indices = NDArray[np.intp]
-Numbers = NDArray[Any]
 
-
-def running_total(values: Numbers) -> Numbers:
-    """`total[b] - total[a]` is the sum of `values[a:b]`."""
-    total = np.zeros((len(values) + 1, *values.shape[1:]), np.float64 if values.dtype.kind == "f" else np.int64)
-    values.cumsum(0, total.dtype, total[1:])
-    return total
-
-
-def numbered(values: list[Any]) -> tuple[list[Any], Indices]:
-    """The distinct values in order of appearance, and each value's place among them."""
-    places = {value: place for place, value in enumerate(dict.fromkeys(values))}
-    return list(places), np.fromiter(map(places.__getitem__, values), np.intp, len(values))
-
-
-class Tree:
+class LayoutTree:
     """Here an element counts among its own ancestors."""
 
     def __init__(self, layout: Layout) -> None:
@@ -38,7 +20,7 @@ class Tree:
         self.ends: Indices = layout.ends.astype(np.intp)
         self.text_parents: Indices = layout.text_parents.astype(np.intp)
         self.has_text: Mask = layout.text_ends > layout.first_texts
-        self.tag_names, self.tag_codes = numbered(layout.tags)
+        self.tag_names, self.tag_codes = factorize(layout.tags)
         self._codes = {name: code for code, name in enumerate(self.tag_names)}
 
     def tagged(self, names: str) -> Mask:

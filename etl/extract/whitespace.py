@@ -2,7 +2,7 @@
 
 import re
 
-from etl.extract.tree import Numbers
+from etl.records.arrays import Numbers
 
 LINE = "\0"  # stands for a line break while source newlines are still about; parsed HTML has no NUL in its text
 _SPACES = re.compile(r"[^\S\u3000]+")

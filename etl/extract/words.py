@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from etl.extract.tree import Indices, Mask, Numbers
+from etl.records.arrays import Indices, Mask, Numbers
 
 HASH_BITS = 20
 

@@ -11,8 +11,8 @@ from itertools import groupby
 from etl.extract.inline import InlineWriter, backticks
 from etl.extract.paragraphs import Paragraphs
 from etl.extract.tables import cells_of, table_of_rows
-from etl.extract.tree import Mask
 from etl.extract.whitespace import collapse
+from etl.records.arrays import Mask
 from etl.records.document import Link
 
 _DEEPEST = 8  # levels of lists and quotes

@@ -4,12 +4,13 @@ import re
 
 import numpy as np
 
-from etl.extract.tree import Indices, Tree
+from etl.extract.tree import LayoutTree
+from etl.records.arrays import Indices
 
 _PLAIN_NAME = re.compile(r"[a-z][a-z0-9-]*")
 
 
-def xpaths(tree: Tree, elements: Indices) -> list[str]:
+def xpaths(tree: LayoutTree, elements: Indices) -> list[str]:
     """A step has a position only where siblings share its tag."""
     kin = tree.parents * len(tree.tag_names) + tree.tag_codes
     order = kin.argsort(kind="stable")

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from etl.extract.page import Page
-from etl.extract.tree import Mask, Numbers, running_total
+from etl.records.arrays import Mask, Numbers, running_total
 from etl.records.body import WORD
 
 _RUNS = (12, 4)  # words; long runs are matched first, so that a common phrase cannot claim their words

@@ -7,8 +7,8 @@ import numpy as np
 from etl.extract.features.inputs import Bags, Inputs
 from etl.extract.features.naming import MARK_COUNT, NAME_MARKS
 from etl.extract.model import Encoding
-from etl.extract.tree import Indices, running_total
 from etl.learn.examples import Example
+from etl.records.arrays import Indices, running_total
 
 NAMELESS_PAGES = 0.12
 WORDLESS_PAGES = 0.2

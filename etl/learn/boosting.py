@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from etl.extract.network import sigmoid
-from etl.extract.tree import Numbers
 from etl.forest import Forest
+from etl.records.arrays import Numbers
 
 _PRIOR_CASES = 10  # a leaf with few cases stays near 0
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from etl.extract.network import sigmoid
 from etl.extract.prediction import UNCALIBRATED, Prediction
-from etl.extract.tree import Numbers
 from etl.learn.lessons import Lesson
+from etl.records.arrays import Numbers
 
 
 def calibrate(held_out: list[tuple[Lesson, Prediction]]) -> Numbers:

@@ -7,9 +7,9 @@ import numpy as np
 from etl.extract.features.inputs import Inputs, inputs_of
 from etl.extract.network import PAGE_TYPES
 from etl.extract.page import Page
-from etl.extract.tree import Numbers
 from etl.learn.alignment import holding, shares_in_text
 from etl.learn.truth import Truth
+from etl.records.arrays import Numbers
 from etl.records.body import WORD
 
 

@@ -5,8 +5,8 @@ from scipy.sparse import csc_array
 
 from etl.extract.features.inputs import Bags, Inputs
 from etl.extract.network import LAYERS, Pass, Weights, bag_scales, sigmoid
-from etl.extract.tree import Indices, Numbers, running_total
 from etl.learn.batches import Batch
+from etl.records.arrays import Indices, Numbers, running_total
 
 F1_WEIGHT = 0.5
 TYPE_WEIGHT = 0.05

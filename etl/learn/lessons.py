@@ -6,12 +6,12 @@ from zlib import crc32
 import numpy as np
 
 from etl.extract.page import Page
-from etl.extract.tree import Mask
 from etl.learn import variants
 from etl.learn.alignment import shares_in_text
 from etl.learn.examples import Example, example_of
 from etl.learn.sites import site_of
 from etl.learn.truth import Truth
+from etl.records.arrays import Mask
 from etl.records.layout import Layout
 
 _EDITS = ((variants.shortened, 0.65), (variants.bare, 0.3), (variants.hidden, 0.08), (variants.misnamed, 0.1))

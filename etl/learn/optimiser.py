@@ -3,7 +3,7 @@
 import numpy as np
 
 from etl.extract.network import Weights
-from etl.extract.tree import Numbers
+from etl.records.arrays import Numbers
 
 MATRIX_RATE = 0.015
 MATRIX_DECAY = 0.2

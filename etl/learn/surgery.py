@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from etl.extract.tree import Mask, Tree, running_total
+from etl.extract.tree import LayoutTree
+from etl.records.arrays import Mask, running_total
 from etl.records.layout import PARAGRAPH_BREAK, Layout
 
 
-def without(tree: Tree, elements: Mask) -> Layout:
+def without(tree: LayoutTree, elements: Mask) -> Layout:
     """The layout less these block elements and all that is in them."""
     layout, stays = tree.layout, ~tree.within(elements)
     text_stays = stays[tree.text_parents]
@@ -30,7 +31,7 @@ def without(tree: Tree, elements: Mask) -> Layout:
     )
 
 
-def with_sibling(tree: Tree, element: int, donor: Layout, graft: int) -> Layout:
+def with_sibling(tree: LayoutTree, element: int, donor: Layout, graft: int) -> Layout:
     """The layout with a copy of the donor's element `graft` straight after its own `element`."""
     layout = tree.layout
     at, text_at = int(layout.ends[element]), int(layout.text_ends[element])

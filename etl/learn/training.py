@@ -8,7 +8,6 @@ import numpy as np
 from etl.extract.features.inputs import CONTEXTS, REACHES
 from etl.extract.model import Encoding
 from etl.extract.network import LAYERS, PAGE_TYPES, Weights, forward
-from etl.extract.tree import Numbers
 from etl.forest import Forest
 from etl.learn.batches import batch_of
 from etl.learn.boosting import Growth, grow_forest
@@ -16,6 +15,7 @@ from etl.learn.examples import Example
 from etl.learn.gradients import backward, loss_and_slopes
 from etl.learn.lessons import Lesson
 from etl.learn.optimiser import Optimiser
+from etl.records.arrays import Numbers
 
 WIDTH, MESSAGE_WIDTH, WORD_WIDTH, NAME_WIDTH = 64, 12, 16, 8
 BATCH_PAGES = 8

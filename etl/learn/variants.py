@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from etl.extract.page import Page
-from etl.extract.tree import Mask, Tree
+from etl.extract.tree import LayoutTree
 from etl.learn.surgery import with_sibling, without
+from etl.records.arrays import Mask
 from etl.records.layout import HIDDEN, Layout
 
 
@@ -60,7 +61,7 @@ def followed_by(page: Page, body: Mask, other: Page, other_body: Mask) -> Layout
 
 
 def page_of(layout: Layout) -> Page:
-    return Page(Tree(layout))
+    return Page(LayoutTree(layout))
 
 
 def _with_headline(page: Page, body: Mask) -> Mask:

@@ -6,8 +6,8 @@ from math import inf
 
 import numpy as np
 
+from etl.records.arrays import Indices
 from etl.records.layout import Floats
-from etl.segment.blocks import Indices
 
 # Boxes piled on one spot would pair up quadratically. This many partners each keep a pile connected.
 _PILE_LIMIT = 128

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from etl.records.arrays import Indices
 from etl.records.layout import HIDDEN, Floats, Geometry, Layout
-from etl.segment.blocks import Indices, enclose
+from etl.segment.blocks import enclose
 
 _KINDS = {
     tag: kind

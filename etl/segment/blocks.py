@@ -1,12 +1,9 @@
 """What all segmenters share: numbering blocks and enclosing boxes."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from etl.records.arrays import Indices, Mask
 from etl.records.layout import HIDDEN, Floats, Ints, Layout
-
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 
 
 def hidden_texts(layout: Layout) -> Mask:

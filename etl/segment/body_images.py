@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from etl.records.ancestry import within
+from etl.records.arrays import Indices, Mask
 from etl.records.layout import HIDDEN, Geometry, Layout
-from etl.segment.blocks import Indices, Mask
 
 _NONE: Indices = np.empty(0, np.intp)
 _SMALLEST = {"auto": (300, 60), "on": (100, 30)}  # width and height; a long image often comes in slices

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from etl.records.arrays import Mask
 from etl.records.document import Segmentation
 from etl.records.layout import Floats, Layout
 from etl.segment.atoms import find_atoms
-from etl.segment.blocks import Mask, hidden_texts
+from etl.segment.blocks import hidden_texts
 from etl.segment.gaps import atom_gaps
 from etl.segment.learned.seams import find_seams
 from etl.segment.learned.visual import paragraph_gaps

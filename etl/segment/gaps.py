@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from etl.records.arrays import Indices
 from etl.records.document import Segmentation
 from etl.records.layout import Floats, Geometry, Layout
 from etl.segment.adjacency import adjacent_pairs, distances, merge
 from etl.segment.atoms import Atoms, find_atoms
-from etl.segment.blocks import Indices, block_count, enclose
+from etl.segment.blocks import block_count, enclose
 from etl.segment.learned.structure import with_hidden_blocks
 from etl.segment.thresholds import estimate
 from etl.settings.segment import SegmentOptions

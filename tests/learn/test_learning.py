@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from etl.extract.network import LAYERS, forward
-from etl.extract.tree import Tree
+from etl.extract.tree import LayoutTree
 from etl.learn.alignment import shares_in_text
 from etl.learn.batches import batch_of
 from etl.learn.boosting import Growth, grow_forest
@@ -32,8 +32,10 @@ def test_each_true_word_labels_one_place_and_the_visible_one_first():
 def test_surgery_gives_the_layout_of_the_edited_markup():
     small = read_markup("<main><div><p>a</p></div></main><p>d</p>", URL)
     large = read_markup("<main><div><p>a</p></div><ul><li>b<li><b>c</b></ul></main><p>d</p>", URL)
-    assert columns(without(Tree(large), Tree(large).tagged("ul"))) == columns(small)
-    assert columns(with_sibling(Tree(small), small.tags.index("div"), large, large.tags.index("ul"))) == columns(large)
+    assert columns(without(LayoutTree(large), LayoutTree(large).tagged("ul"))) == columns(small)
+    assert columns(with_sibling(LayoutTree(small), small.tags.index("div"), large, large.tags.index("ul"))) == columns(
+        large
+    )
 
 
 def test_gradients_match_the_change_in_the_loss():

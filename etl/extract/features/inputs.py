@@ -10,7 +10,7 @@ from etl.extract.features.naming import label, mark_columns, page_tokens
 from etl.extract.features.structure import DEEPEST, Structure
 from etl.extract.features.text import text_features
 from etl.extract.page import Page
-from etl.extract.tree import Indices, Numbers
+from etl.records.arrays import Indices, Numbers
 
 _FIRST_WORDS, _LAST_WORDS = 16, 4  # of a paragraph, that the network reads
 _WINDOWS = np.array([[-1, 0], [1, 2], [-5, 0], [1, 6], [-20, 0], [1, 21], [-(10**9), 0], [1, 10**9]])

@@ -6,7 +6,7 @@ Each is 0 where the paragraph looks like the prose, and so also where there is n
 import numpy as np
 
 from etl.extract.page import Page
-from etl.extract.tree import Numbers
+from etl.records.arrays import Numbers
 
 
 def look_features(page: Page, prose: Numbers) -> Numbers:

@@ -9,8 +9,8 @@ import numpy as np
 from etl.extract.metadata.statements import types_of
 from etl.extract.names import words_of
 from etl.extract.page import Page
-from etl.extract.tree import Numbers
 from etl.extract.words import HASH_BITS
+from etl.records.arrays import Numbers
 
 # A name that has one of these in a word gets the group's token too, so "kommentarliste" is known unseen.
 _STEMS = {

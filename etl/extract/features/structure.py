@@ -3,7 +3,7 @@
 import numpy as np
 
 from etl.extract.page import Page
-from etl.extract.tree import Indices, Numbers, running_total
+from etl.records.arrays import Indices, Numbers, running_total
 
 _ANCESTOR_SIZES = (2, 5, 14, 40)  # a paragraph's containers are its nearest ancestors with this many paragraphs
 DEEPEST = 40  # levels; below it all depths look alike

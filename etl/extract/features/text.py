@@ -3,8 +3,8 @@
 import numpy as np
 
 from etl.extract.page import Page
-from etl.extract.tree import Numbers, numbered, running_total
 from etl.extract.words import KIND_COUNT, SENTENCE_ENDS
+from etl.records.arrays import Numbers, factorize, running_total
 from etl.records.layout import BOLD, ITALIC, PINNED
 
 _KIND_COLUMNS = np.arange(KIND_COUNT)[:, None]
@@ -54,7 +54,7 @@ def _link_features(page: Page) -> list[Numbers]:
     hrefs = [attributes[anchor].get("href", "") for anchor in anchors.tolist()]
     kinds, uses, lengths = (np.zeros(page.tree.size, np.intp) for _ in range(3))
     kinds[anchors] = [_link_kind(href, host) for href in hrefs]
-    targets = numbered(hrefs)[1]
+    targets = factorize(hrefs)[1]
     uses[anchors], lengths[anchors] = np.bincount(targets)[targets], [len(href) - href.find("/", 8) for href in hrefs]
     kinds[0] = uses[0] = lengths[0] = 0
     opened = running_total((links > 0) & (links != np.append(0, links[:-1])))
@@ -80,7 +80,7 @@ def _link_kind(href: str, host: str) -> int:
 def _repetition_features(page: Page, prose: Numbers) -> list[Numbers]:
     """Whether a paragraph is there twice, and whether its words are those of the page's prose."""
     words, count = page.words, len(page.paragraphs)
-    same = numbered(page.paragraphs.texts)[1]
+    same = factorize(page.paragraphs.texts)[1]
     is_repeat = same <= np.maximum.accumulate(np.append(-1, same[:-1]))
     shown = ~page.paragraphs.hidden
     buckets = words.hashes & 0x7FFF

@@ -3,7 +3,7 @@
 import numpy as np
 
 from etl.extract.page import Page
-from etl.extract.tree import Indices, Mask
+from etl.records.arrays import Indices, Mask
 
 _SHORT = 160  # characters
 

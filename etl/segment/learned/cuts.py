@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from etl.records.arrays import Mask
 from etl.records.layout import Floats
-from etl.segment.blocks import Mask
 from etl.segment.learned.seams import KIND, Seams
 
 _LEAST_LOG_ODDS = {"fine": -1.4, "normal": -0.4, "coarse": 0.8}

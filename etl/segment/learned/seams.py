@@ -5,8 +5,8 @@ from itertools import repeat
 
 import numpy as np
 
+from etl.records.arrays import Indices, Mask
 from etl.records.layout import PARAGRAPH_BREAK, Ints, Layout
-from etl.segment.blocks import Indices, Mask
 
 _KINDS = {
     "other": "",

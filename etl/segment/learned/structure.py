@@ -3,9 +3,10 @@
 import numpy as np
 
 from etl.records.ancestry import nearest
+from etl.records.arrays import Indices, Mask
 from etl.records.document import Segmentation
 from etl.records.layout import HIDDEN, PARAGRAPH_BREAK, Ints, Layout
-from etl.segment.blocks import Indices, Mask, block_count, hidden_texts, number_blocks
+from etl.segment.blocks import block_count, hidden_texts, number_blocks
 from etl.segment.learned.cuts import choose_cuts
 from etl.segment.learned.forests import load_forest
 from etl.segment.learned.seams import find_seams

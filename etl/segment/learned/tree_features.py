@@ -7,8 +7,8 @@ from zlib import crc32
 import numpy as np
 
 from etl.records.ancestry import sum_above, within
+from etl.records.arrays import Indices
 from etl.records.layout import BOLD, Floats, Layout
-from etl.segment.blocks import Indices
 from etl.segment.learned.seams import KIND, Seams
 
 _ONE_HOT = np.eye(len(KIND), dtype=np.float32)[:, : KIND["link"]]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from etl.records.ancestry import nearest
+from etl.records.arrays import Indices
 from etl.records.layout import (
     BACKGROUND_IMAGE,
     BORDER_BOTTOM,
@@ -15,7 +16,6 @@ from etl.records.layout import (
     Layout,
 )
 from etl.segment.adjacency import distances, overlap_rates
-from etl.segment.blocks import Indices
 from etl.segment.learned.seams import Seams
 
 _DECORATIONS = np.array([BORDER_TOP, BORDER_BOTTOM, BORDER_LEFT | BORDER_RIGHT, BACKGROUND_IMAGE, FLOATED])

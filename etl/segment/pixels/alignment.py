@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from etl.records.arrays import Indices, Mask
 from etl.records.layout import Floats
-from etl.segment.blocks import Indices, Mask
 from etl.segment.pixels.grams import Units
 
 _BEAM = 24

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL.Image import Image
 
+from etl.records.arrays import Indices, Mask
 from etl.records.layout import PARAGRAPH_BREAK, Floats, Geometry, Layout
-from etl.segment.blocks import Indices, Mask, block_count, enclose, number_blocks
+from etl.segment.blocks import block_count, enclose, number_blocks
 from etl.segment.ocr import Reading, installed_languages, pool, read_lines, require
 from etl.segment.pixels.languages import choose_languages
 from etl.segment.pixels.picture import Pixels, crop, decode, find_marks, line_image

@@ -3,8 +3,8 @@
 import numpy as np
 
 from etl.records.ancestry import sum_above
+from etl.records.arrays import Indices
 from etl.records.layout import Floats, Layout
-from etl.segment.blocks import Indices
 
 UNMAPPED = -1
 

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
+from etl.records.arrays import Mask
 from etl.records.layout import Floats
 from etl.segment.adjacency import adjacent_pairs, distances, merge
-from etl.segment.blocks import Mask, block_count, enclose, number_blocks
+from etl.segment.blocks import block_count, enclose, number_blocks
 
 Pixels = NDArray[np.uint8]
 

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from etl.records.arrays import Indices
 from etl.records.layout import Floats, Ints
 from etl.segment.adjacency import adjacent_pairs, distances, merge
-from etl.segment.blocks import Indices, block_count, enclose, number_blocks
+from etl.segment.blocks import block_count, enclose, number_blocks
 from etl.segment.pixels.picture import Marks
 from etl.segment.pixels.whitespace import empty_rectangles
 from etl.segment.thresholds import nearest_to_target

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from etl.records.arrays import Indices
 from etl.records.document import Segmentation
 from etl.records.layout import PARAGRAPH_BREAK, Layout
-from etl.segment.blocks import Indices, block_count, hidden_texts
+from etl.segment.blocks import block_count, hidden_texts
 from etl.segment.learned.structure import with_hidden_blocks
 from etl.segment.ocr import Reading, UnreadableError, pool, read_lines
 from etl.segment.pixels.alignment import align

@@ -1,0 +1,41 @@
+"""Array types and helpers for the code that answers a question for a whole page at once."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+Numbers = NDArray[Any]
+
+
+def running_total(values: Numbers) -> Numbers:
+    """Return the prefix sums along the first axis, so that `total[b] - total[a]` is the sum of `values[a:b]`."""
+    total = np.zeros((len(values) + 1, *values.shape[1:]), np.float64 if values.dtype.kind == "f" else np.int64)
+    values.cumsum(0, total.dtype, total[1:])
+    return total
+
+
+def range_sums(values: Numbers, starts: Numbers, ends: Numbers) -> Numbers:
+    """Return the sum of `values[start:end]` for each pair of a start and an end."""
+    total = running_total(values)
+    sums: Numbers = total[ends] - total[starts]
+    return sums
+
+
+def group_sums(groups: Numbers, values: Numbers | None = None) -> Numbers:
+    """Return for each item the sum of `values` over its group, or without `values` the size of its group."""
+    sums: Numbers = np.bincount(groups, values)[groups]
+    return sums
+
+
+def factorize(values: list[Any]) -> tuple[list[Any], Indices]:
+    """Return the distinct values in order of appearance, and each value's index among them."""
+    indices = {value: index for index, value in enumerate(dict.fromkeys(values))}
+    return list(indices), np.fromiter(map(indices.__getitem__, values), np.intp, len(values))
+
+
+def lengths_of(texts: list[str], *, stripped: bool = False) -> Indices:
+    """Return the length of each text, if `stripped` without the whitespace around it."""
+    return np.fromiter(map(len, map(str.strip, texts) if stripped else texts), np.intp, len(texts))
