@@ -12,7 +12,7 @@ from etl.extract.whitespace import collapse, with_breaks
 from etl.extract.xpaths import xpaths
 from etl.records.arrays import Indices, running_total
 from etl.records.document import Block, Segmentation
-from etl.records.layout import HIDDEN, PARAGRAPH_BREAK
+from etl.records.layout import HIDDEN, starts_paragraph
 
 
 def describe_blocks(page: Page, segmentation: Segmentation, selection: Selection) -> list[Block]:
@@ -85,9 +85,8 @@ def _reason(role: str, in_body: bool, hidden: bool, link_ratio: float) -> str:
 def _texts(paragraphs: Paragraphs, blocks: Indices, selection: Selection, count: int) -> tuple[list[str], list[str]]:
     """Put together from runs of text nodes that share block and paragraph. Most runs are a whole paragraph."""
     layout, reading, of_nodes = paragraphs.layout, paragraphs.reading, paragraphs.of_nodes
-    opens = reading.breaks == PARAGRAPH_BREAK
+    opens = starts_paragraph(reading.breaks)
     opens[1:] |= blocks[1:] != blocks[:-1]
-    opens[0] = True
     bounds = np.append(opens.nonzero()[0], len(blocks))
     starts, ends = bounds[:-1], bounds[1:]
     indices = of_nodes[starts]

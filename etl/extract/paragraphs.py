@@ -10,7 +10,7 @@ from etl.extract.tree import LayoutTree
 from etl.extract.whitespace import collapse, verbatim, with_breaks
 from etl.records.arrays import Indices, Mask, Numbers
 from etl.records.document import Segmentation
-from etl.records.layout import BLOCK, LINE_BREAK, PARAGRAPH_BREAK
+from etl.records.layout import BLOCK, LINE_BREAK, starts_paragraph
 
 
 class Paragraphs:
@@ -23,8 +23,7 @@ class Paragraphs:
         self.reading = reading = read(tree, self.names, self.unwanted)
         self.pieces = pieces = with_breaks(reading.texts, reading.breaks == LINE_BREAK)
 
-        opens = reading.breaks == PARAGRAPH_BREAK
-        opens[:1] = True
+        opens = starts_paragraph(reading.breaks)
         bounds = np.append(opens.nonzero()[0], len(opens))
         starts, ends = bounds[:-1], bounds[1:]
         is_code = np.logical_and.reduceat(reading.preformatted | reading.altered, starts) & reading.preformatted[starts]

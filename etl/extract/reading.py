@@ -8,7 +8,16 @@ from etl.extract.names import Names
 from etl.extract.tables import data_rows
 from etl.extract.tree import LayoutTree
 from etl.records.arrays import Mask, Numbers
-from etl.records.layout import FLOATED, HIDDEN, LINE_BREAK, NO_BREAK, PARAGRAPH_BREAK, PREFORMATTED
+from etl.records.layout import (
+    FLOATED,
+    HIDDEN,
+    LINE_BREAK,
+    NO_BREAK,
+    PARAGRAPH_BREAK,
+    PREFORMATTED,
+    paragraph_numbers,
+    starts_paragraph,
+)
 
 _UNREAD = "rt rp select option textarea datalist iframe noembed video audio canvas title desc"
 _PERMALINK_SIGNS = frozenset("¶#§🔗")
@@ -44,7 +53,7 @@ def read(tree: LayoutTree, names: Names, unwanted: Mask) -> Reading:
     _join_drop_caps(tree, reading, lengths)
     for whole in (reading.rows, tree.outermost(tree.tagged("pre") & tree.has_text)):
         if whole.any():
-            inner = tree.texts_within(whole) & (reading.breaks == PARAGRAPH_BREAK)
+            inner = tree.texts_within(whole) & starts_paragraph(reading.breaks)
             inner[layout.first_texts[whole]] = False
             reading.breaks[inner] = LINE_BREAK
     unread = tree.texts_within(tree.tagged(_UNREAD)) | _hidden_among_visible(reading, _for_screen_readers(tree, names))
@@ -75,7 +84,7 @@ def _hidden_among_visible(reading: Reading, unseen: Mask) -> Mask:
     hidden = reading.hidden | unseen
     if not hidden.any():
         return hidden
-    paragraph = (reading.breaks == PARAGRAPH_BREAK).cumsum()
+    paragraph = paragraph_numbers(reading.breaks)
     among_visible: Mask = hidden & (np.bincount(paragraph, ~hidden) > 0)[paragraph]
     return among_visible
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from etl.extract.tree import LayoutTree
 from etl.records.arrays import Indices, Mask, Numbers
-from etl.records.layout import PARAGRAPH_BREAK
+from etl.records.layout import starts_paragraph
 
 # The most characters and paragraphs in one cell. Header cells vouch for a table, so it may then hold more.
 _PLAIN_CELL = (400, 3)
@@ -20,7 +20,7 @@ def data_rows(tree: LayoutTree, lengths: Numbers) -> Mask:
     rows, cells = tree.tagged("tr"), tree.tagged("td th") & tree.has_text
     headed = tree.sum_below(tree.tagged("th") & tree.has_text) > 0
     limits = np.where(headed[table_of][:, None], _HEADED_CELL, _PLAIN_CELL)
-    paragraphs = tree.sum_texts(tree.layout.text_breaks == PARAGRAPH_BREAK)
+    paragraphs = tree.sum_texts(starts_paragraph(tree.layout.text_breaks))
     crowded = cells & ((tree.sum_texts(lengths) > limits[:, 0]) | (paragraphs > limits[:, 1]))
     structure = tree.tagged("table h1 h2 pre form") & tree.has_text
     filled_rows = tree.sum_below(rows & tree.has_text)

@@ -13,6 +13,7 @@ from etl.extract.paragraphs import Paragraphs
 from etl.extract.tables import cells_of, table_of_rows
 from etl.extract.whitespace import collapse
 from etl.records.arrays import Mask
+from etl.records.body import PARAGRAPH_SEPARATOR
 from etl.records.document import Link
 
 _DEEPEST = 8  # levels of lists and quotes
@@ -58,13 +59,13 @@ class _Writer:
         open_list = 0
         for table, group in groupby(zip(*(c.tolist() for c in columns), strict=True), lambda entry: entry[0]):
             if table:
-                yield "\n\n", *self._table([entry[1] for entry in group])
+                yield PARAGRAPH_SEPARATOR, *self._table([entry[1] for entry in group])
                 open_list = 0
                 continue
             for _, _, index, heading, nest in group:
                 text = paragraphs.texts[index]
                 if paragraphs.is_code[index]:
-                    yield "\n\n", text, self._code(index)
+                    yield PARAGRAPH_SEPARATOR, text, self._code(index)
                     open_list = 0
                     continue
                 markdown = self.inline.write(int(paragraphs.starts[index]), int(paragraphs.ends[index]), text)
@@ -73,7 +74,7 @@ class _Writer:
                     line = line[:-1] + "\\#" if line.endswith("#") else line
                     markdown = f"{'#' * int(self._layout.tags[heading][1])} {line}"
                 first, rest, in_list = self._prefixes(nest)
-                gap = "\n" if first != rest and in_list == open_list else "\n\n"
+                gap = "\n" if first != rest and in_list == open_list else PARAGRAPH_SEPARATOR
                 open_list = in_list
                 yield gap, text, first + markdown.replace("\n", "  \n" + rest)
 

@@ -6,6 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from etl.records.arrays import Indices, Mask, Numbers
+
 Ints = NDArray[np.int32]
 Floats = NDArray[np.float32]
 # True asks for a picture of the page. Else images and canvases that may hold its text ask for one, each if it
@@ -86,3 +88,19 @@ class Layout:
     fallback_reason: str | None = None  # why the browser's page was read by markup
     used_scripts: bool = False
     missing_resources: int = 0
+
+
+def starts_paragraph(breaks: Numbers) -> Mask:
+    """Return which text nodes start a paragraph, given the break before each, as in `Layout.text_breaks`.
+
+    The first node always starts one, and a single line break never does.
+    """
+    starts: Mask = breaks == PARAGRAPH_BREAK
+    starts[:1] = True
+    return starts
+
+
+def paragraph_numbers(breaks: Numbers) -> Indices:
+    """Return the number of each text node's paragraph, from 0 up, given the break before each node."""
+    numbers: Indices = starts_paragraph(breaks).cumsum() - 1
+    return numbers

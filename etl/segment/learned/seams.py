@@ -6,7 +6,7 @@ from itertools import repeat
 import numpy as np
 
 from etl.records.arrays import Indices, Mask
-from etl.records.layout import PARAGRAPH_BREAK, Ints, Layout
+from etl.records.layout import Ints, Layout, paragraph_numbers
 
 _KINDS = {
     "other": "",
@@ -59,7 +59,7 @@ def element_kinds(layout: Layout) -> Ints:
 
 def find_seams(layout: Layout, taking_part: Mask) -> Seams:
     texts = np.flatnonzero(taking_part)
-    breaks = np.cumsum(layout.text_breaks == PARAGRAPH_BREAK)[texts]
+    breaks = paragraph_numbers(layout.text_breaks)[texts]
     begins = np.append(True, breaks[1:] != breaks[:-1])
     paragraphs, starts = np.cumsum(begins) - 1, np.flatnonzero(begins)
     places = np.append(0, np.cumsum(taking_part))

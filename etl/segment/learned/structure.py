@@ -5,7 +5,7 @@ import numpy as np
 from etl.records.ancestry import nearest
 from etl.records.arrays import Indices, Mask
 from etl.records.document import Segmentation
-from etl.records.layout import HIDDEN, PARAGRAPH_BREAK, Ints, Layout
+from etl.records.layout import HIDDEN, Ints, Layout, starts_paragraph
 from etl.segment.blocks import block_count, hidden_texts, number_blocks
 from etl.segment.learned.cuts import choose_cuts
 from etl.segment.learned.forests import load_forest
@@ -40,7 +40,7 @@ def _hidden_labels(layout: Layout, hidden: Mask) -> Indices:
     texts = np.flatnonzero(hidden)
     concealed = layout.flags & HIDDEN > 0
     roots = nearest(concealed & ~concealed[layout.parents], layout.parents)[layout.text_parents[texts]]
-    cuts = (np.diff(texts) > 1) | ((np.diff(roots) != 0) & (layout.text_breaks[texts[1:]] == PARAGRAPH_BREAK))
+    cuts = (np.diff(texts) > 1) | ((np.diff(roots) != 0) & starts_paragraph(layout.text_breaks)[texts[1:]])
     if len(texts) > len(hidden) / 2:
         cuts |= np.diff(_labels_by_tree(layout, hidden, "normal")) > 0
     return np.append(0, np.cumsum(cuts))

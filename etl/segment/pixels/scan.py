@@ -7,7 +7,7 @@ import numpy as np
 
 from etl.records.arrays import Indices
 from etl.records.document import Segmentation
-from etl.records.layout import PARAGRAPH_BREAK, Layout
+from etl.records.layout import Layout, starts_paragraph
 from etl.segment.blocks import block_count, hidden_texts
 from etl.segment.learned.structure import with_hidden_blocks
 from etl.segment.ocr import Reading, UnreadableError, pool, read_lines
@@ -82,5 +82,5 @@ def _map_texts(
         return map_as_published(layout, texts, candidates), share
     order = np.concatenate(regions)
     read = [split(scan.readings[line].text, unit) for line in order]
-    lines = align(nodes, layout.text_breaks[texts] == PARAGRAPH_BREAK, read, scan.marks.lines[order], size)
+    lines = align(nodes, starts_paragraph(layout.text_breaks)[texts], read, scan.marks.lines[order], size)
     return np.repeat(np.arange(len(regions)), list(map(len, regions)))[lines], share
