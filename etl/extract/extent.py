@@ -8,7 +8,7 @@ import re
 import numpy as np
 
 from etl.extract.page import Page
-from etl.extract.roles import COMMENT_WORDS
+from etl.records import class_names
 from etl.records.arrays import Mask
 
 _LEGAL_NOTICE = re.compile(
@@ -33,24 +33,26 @@ def outside_the_body(page: Page, kept: Mask, *, is_article: bool) -> dict[str, M
         tree.sum_below(tree.mask([paragraphs.holders[n]])) > 0 for n in (headline, prose[0])
     )
     apart = ~holds_headline & ~holds_opening
-    found["a consent notice"] = paragraphs.within(names.having("consent gdpr") & apart & ~tree.tagged("section p li"))
+    found["a consent notice"] = paragraphs.within(
+        names.having(class_names.CONSENT) & apart & ~tree.tagged("section p li")
+    )
     legal = np.zeros(len(kept), np.bool_)
     legal[kept] = [bool(_LEGAL_NOTICE.match(paragraphs.texts[n])) for n in kept.nonzero()[0].tolist()]
     if legal.any():
-        footers = (tree.tagged("footer") | names.having("footer contentinfo")) & apart
+        footers = (tree.tagged("footer") | names.having(class_names.FOOTER)) & apart
         found["the footer"] = paragraphs.within(footers & (tree.sum_below(tree.mask(paragraphs.holders[legal])) > 0))
     if not is_article:
         return found
 
-    found["a dialog"] = paragraphs.within((tree.tagged("dialog") | names.having("dialog")) & apart)
+    found["a dialog"] = paragraphs.within((tree.tagged("dialog") | names.having(class_names.DIALOG)) & apart)
     found["readers' comments"] = paragraphs.within(
-        names.having(COMMENT_WORDS) & apart & tree.tagged("div section ol ul")
+        names.having(class_names.COMMENTS) & apart & tree.tagged("div section ol ul")
     )
-    found["a byline"] = paragraphs.within(names.having("byline") & ~holds_headline) & (page.word_counts < 20)
+    found["a byline"] = paragraphs.within(names.having(class_names.BYLINE) & ~holds_headline) & (page.word_counts < 20)
     found["a legal notice"] = legal & (index > prose[0])
 
     # A second story is built like the first, and has a headline of the same rank.
-    stories = tree.tagged("article") | names.having("article story post entry")
+    stories = tree.tagged("article") | names.having(class_names.STORY)
     story = tree.nearest(stories & holds_headline & holds_opening)[paragraphs.holders[headline]]
     if story and page.heading_ranks[headline] >= 0.5:
         alike = stories & (tree.tag_codes == tree.tag_codes[story]) & (tree.depths == tree.depths[story])

@@ -1,20 +1,12 @@
 """What a page's authors call its elements: the words in class, id, role and itemprop."""
 
-import re
-from functools import lru_cache
-
 import numpy as np
 
 from etl.extract.tree import LayoutTree
+from etl.records import class_names
 from etl.records.arrays import Mask, factorize
 
-_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _LONGEST = 300  # characters; beyond it lie utility classes and tags, which say nothing of the element
-
-
-@lru_cache(maxsize=50_000)
-def words_of(name: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(" ".join(_WORD.findall(name)).lower().split()))
 
 
 class Names:
@@ -31,7 +23,9 @@ class Names:
             for a in self.attributes
         ]
         distinct, codes = factorize(["", *names])
-        self.words, kinds = factorize(list(map(words_of, distinct)))  # so "post-1" and "post-2" are one kind
+        self.words, kinds = factorize(
+            list(map(class_names.split_name, distinct))
+        )  # so "post-1" and "post-2" are one kind
         self.kinds = np.zeros(tree.size, np.intp)  # each element's place in `words`
         self.kinds[named] = kinds[codes[1:]]
         self._users: dict[str, list[int]] = {}

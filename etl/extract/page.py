@@ -6,6 +6,7 @@ from etl.extract.metadata.statements import Statements
 from etl.extract.paragraphs import Paragraphs
 from etl.extract.tree import LayoutTree
 from etl.extract.words import Words
+from etl.records import class_names
 from etl.records.arrays import Mask, Numbers, running_total
 from etl.web.urls import host_of
 
@@ -65,9 +66,9 @@ class Page:
         prose = running_total(self.word_counts * (1 - self.link_shares) * (self.word_counts > 12))
         following = prose[np.minimum(np.arange(len(ranks)) + 13, len(ranks))] - prose[1:]
         named = paragraphs.within(
-            paragraphs.names.having("title headline") & (self.tree.sum_below(self.tree.has_text) < 5)
+            paragraphs.names.having(class_names.HEADLINE) & (self.tree.sum_below(self.tree.has_text) < 5)
         )
-        aside = paragraphs.within(self.tree.tagged("nav footer li") | paragraphs.names.having("logo breadcrumb"))
+        aside = paragraphs.within(self.tree.tagged("nav footer li") | paragraphs.names.having(class_names.NOT_HEADLINE))
         # The site's name may be most of the title, and then looks more like it than the headline does.
         opens_title = (ranks == 1) & (self.link_shares == 0)
         opens_title[opens_title] = [

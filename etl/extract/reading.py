@@ -7,6 +7,7 @@ import numpy as np
 from etl.extract.names import Names
 from etl.extract.tables import data_rows
 from etl.extract.tree import LayoutTree
+from etl.records import class_names
 from etl.records.arrays import Mask, Numbers
 from etl.records.layout import (
     FLOATED,
@@ -73,10 +74,10 @@ def _for_screen_readers(tree: LayoutTree, names: Names) -> Mask:
     """Text nodes that these usual class names would hide, on a page that came without its stylesheets."""
     if (geometry := tree.layout.geometry) and geometry.stylesheets:
         return np.zeros(len(tree.text_parents), np.bool_)
-    named = names.having("visuallyhidden screenreader offscreen")
-    for first, second in (("sr", "only"), ("visually", "hidden"), ("screen", "reader")):
+    named = names.having(class_names.SCREEN_READER_ONLY)
+    for first, second in class_names.SCREEN_READER_ONLY_PAIRS:
         named |= names.having(first) & names.having(second)
-    return tree.texts_within(named & ~names.having("not"))
+    return tree.texts_within(named & ~names.having(class_names.NEGATION))
 
 
 def _hidden_among_visible(reading: Reading, unseen: Mask) -> Mask:
@@ -103,7 +104,7 @@ def _read_formulas(tree: LayoutTree, names: Names, reading: Reading) -> None:
     layout, maths = tree.layout, tree.tagged("math") & tree.has_text
     if not maths.any():
         return
-    typeset = (names.having("katex mwe jax") | tree.tagged("mjx-container")) & (tree.sum_below(maths) == 1)
+    typeset = (names.having(class_names.FORMULA) | tree.tagged("mjx-container")) & (tree.sum_below(maths) == 1)
     wrappers = tree.outermost(typeset & tree.tagged("span mjx-container"))
     wrapper_of = tree.nearest(wrappers)
     for math in tree.outermost(maths).nonzero()[0].tolist():

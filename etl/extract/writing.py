@@ -12,13 +12,14 @@ from etl.extract.inline import InlineWriter, backticks
 from etl.extract.paragraphs import Paragraphs
 from etl.extract.tables import cells_of, table_of_rows
 from etl.extract.whitespace import collapse
+from etl.records import class_names
 from etl.records.arrays import Mask
 from etl.records.body import PARAGRAPH_SEPARATOR
 from etl.records.document import Link
 
 _DEEPEST = 8  # levels of lists and quotes
 _WIDEST_SPAN = 20  # columns
-_LANGUAGE = re.compile(r"\b(?:language|lang|highlight-source|highlight)-([\w+#-]+)", re.ASCII)
+_LANGUAGE = re.compile(rf"\b(?:{'|'.join(class_names.CODE_LANGUAGE_PREFIXES.split())})-([\w+#-]+)", re.ASCII)
 _BARE_PIPE = re.compile(r"\\.|\|")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from etl.extract.page import Page
 from etl.extract.tree import LayoutTree
 from etl.learn.surgery import with_sibling, without
+from etl.records import class_names
 from etl.records.arrays import Mask
 from etl.records.layout import HIDDEN, Layout
 
@@ -45,7 +46,7 @@ def misnamed(page: Page, body: Mask, random: np.random.Generator) -> Layout:
     holder = _holder(page, _with_headline(page, body) if random.random() < 0.7 else body)
     tags, attributes = page.layout.tags.copy(), page.layout.attributes.copy()
     tags[holder] = str(random.choice(["aside", "div"]))
-    attributes[holder] = {"class": str(random.choice(["sidebar", "sidebar", "widget", "side-column", ""]))}
+    attributes[holder] = {"class": str(random.choice(class_names.MISLEADING_CLASSES))}
     return replace(page.layout, tags=tags, attributes=attributes)
 
 

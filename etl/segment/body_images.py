@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from etl.records import class_names
 from etl.records.ancestry import within
 from etl.records.arrays import Indices, Mask
 from etl.records.layout import HIDDEN, Geometry, Layout
@@ -16,7 +17,7 @@ _LONG = 1_000  # an upright image this tall, or a stack of slices, may be the bo
 _LITTLE_TEXT = 500
 _PIXELS_PER_BYTE = 600  # an image of text has a byte for about 200 pixels
 _FURNITURE_TAGS = frozenset({"a", "aside", "footer", "nav"})
-_FURNITURE_IMAGE = re.compile(r"logo|icon|avatar|sprite|spacer|pixel|badge|button|\.svg\b", re.IGNORECASE)
+_FURNITURE_IMAGE = re.compile("|".join([*class_names.DECORATIVE_IMAGE.split(), r"\.svg\b"]), re.IGNORECASE)
 
 
 def images_to_read(layout: Layout, geometry: Geometry, mode: str) -> Indices:

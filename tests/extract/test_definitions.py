@@ -1,9 +1,13 @@
 """What a word, a paragraph and a class name are, for all the packages that ask."""
 
+from zlib import crc32
+
 import numpy as np
 
+from etl.extract.model import FORMAT
 from etl.extract.paragraphs import Paragraphs
 from etl.extract.tree import LayoutTree
+from etl.records import class_names
 from etl.records.body import join_paragraphs, split_paragraphs
 from etl.records.layout import LINE_BREAK, NO_BREAK, paragraph_numbers, starts_paragraph
 from etl.render.markup import read_markup
@@ -29,3 +33,28 @@ def test_text_and_markdown_split_into_the_same_paragraphs():
     assert split_paragraphs(result.text) == ["Tides", "high\nlow", "spring\nneap"]
     assert split_paragraphs(result.markdown) == ["## Tides", "high  \nlow", "- spring\n- neap"]
     assert join_paragraphs(split_paragraphs(result.text)) == result.text
+
+
+def test_a_name_splits_at_capitals_digits_and_punctuation():
+    assert class_names.split_name("mainNav nav-2 GDPRBanner post_17 x") == ("main", "nav", "gdpr", "banner", "post")
+
+
+def test_every_word_that_a_rule_looks_for_can_occur_in_a_name():
+    lists = [class_names.COMMENTS, class_names.AROUND_COMMENTS, class_names.STORY, class_names.PUBLISHED]
+    lists += [class_names.AUTHOR, class_names.ABOUT_AUTHOR, *class_names.BY_ROLE.values()]
+    for words in lists:
+        assert class_names.split_name(words) == tuple(words.split())
+
+
+def test_the_class_names_that_models_read_change_only_with_the_format():
+    read = (
+        class_names.BODY_MODEL_STEMS,
+        class_names.SEGMENT_MODEL_STEMS,
+        class_names.HEADLINE,
+        class_names.NOT_HEADLINE,
+        class_names.FORMULA,
+        class_names.SCREEN_READER_ONLY,
+        class_names.SCREEN_READER_ONLY_PAIRS,
+        class_names.NEGATION,
+    )
+    assert (FORMAT, crc32(repr(read).encode())) == (2, 2318683812)

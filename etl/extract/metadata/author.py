@@ -7,6 +7,7 @@ from etl.extract.metadata.bylines import elements_in
 from etl.extract.metadata.site import names_the_site
 from etl.extract.metadata.statements import Statements, as_list, tidy, types_of
 from etl.extract.page import Page
+from etl.records import class_names
 
 _BY = (
     r"(?:(?:written|posted|published|story|words|text|article|reviewed)\s+)?by\b:?"
@@ -55,10 +56,10 @@ def _candidates(page: Page, bylines: list[int]) -> Iterator[str]:
             yield _proper(_name(found[1]))
         elif _LEAD_IN.fullmatch(page.paragraphs.texts[place]) and place + 1 in bylines:
             yield _proper(_name(page.paragraphs.texts[place + 1]))
-    named = names.having("author authors byline autor writer username")
-    named |= names.having("name") & tree.within(named)
+    named = names.having(class_names.AUTHOR)
+    named |= names.having(class_names.AUTHOR_NAME) & tree.within(named)
     innermost = named & (tree.sum_below(named) == 1) & (page.layout.text_ends - page.layout.first_texts < 6)
-    innermost &= ~names.having("date time bio description role title label job position")
+    innermost &= ~names.having(class_names.ABOUT_AUTHOR)
     yield from (_proper(_name(tree.text_of(element))) for element in elements_in(page, innermost, bylines))
     yield from (name for name in [_linked_authors(said, people_only=False)] if not names_the_site(page, name))
 

@@ -7,6 +7,7 @@ from datetime import date
 from etl.extract.metadata.bylines import elements_in
 from etl.extract.metadata.dates import first_date
 from etl.extract.page import Page
+from etl.records import class_names
 
 _METAS = (
     "article:published_time datepublished citation_publication_date citation_date og:published_time "
@@ -33,7 +34,7 @@ def _candidates(page: Page, bylines: list[int]) -> Iterator[str]:
     yield from said.meta(_METAS)
     yield from said.linked_text("dateCreated")
     times = page.tree.tagged("time abbr relative-time")
-    for element in paragraphs.names.having("published pubdate").nonzero()[0][:1].tolist():
+    for element in paragraphs.names.having(class_names.PUBLISHED).nonzero()[0][:1].tolist():
         if attributes[element].get("itemprop") == "datePublished":
             yield attributes[element].get("datetime") or attributes[element].get("content", "")
 

@@ -6,24 +6,14 @@ from zlib import crc32
 
 import numpy as np
 
+from etl.records import class_names
 from etl.records.ancestry import sum_above, within
 from etl.records.arrays import Indices
 from etl.records.layout import BOLD, Floats, Layout
 from etl.segment.learned.seams import KIND, Seams
 
 _ONE_HOT = np.eye(len(KIND), dtype=np.float32)[:, : KIND["link"]]
-_NAME_GROUPS = (
-    "foot copyright legal bottom",
-    "head top banner logo",
-    "nav menu tab crumb",
-    "side col left right rail",
-    "content main body article post entry text",
-    "widget module box block section panel",
-    "item first last odd even row",
-    "title caption meta date more",
-    "wrap container page",
-)
-_NAME_BITS = {word: 2 << place for place, words in enumerate(_NAME_GROUPS) for word in words.split()}
+_NAME_BITS = {word: 2 << place for place, words in enumerate(class_names.SEGMENT_MODEL_STEMS) for word in words.split()}
 _NAME_WORD = re.compile("|".join(_NAME_BITS))
 _NAME_LENGTH = 64  # what follows is mostly utility classes
 
@@ -80,7 +70,7 @@ def tree_features(layout: Layout, seams: Seams) -> Floats:
             in_spans[0, :3] / max(sums[0, -1], 1),
             (ends - firsts)[:3] / (count + 1),
             *_ONE_HOT[branch_kinds].transpose(0, 2, 1),
-            *(names[..., None] >> np.arange(len(_NAME_GROUPS) + 1) & 1).transpose(0, 2, 1),
+            *(names[..., None] >> np.arange(len(class_names.SEGMENT_MODEL_STEMS) + 1) & 1).transpose(0, 2, 1),
             branch_kinds[0] == branch_kinds[1],
             (names[0] >> 16 == names[1] >> 16) & (names[0] >> 16 != 0),
             (names[0] >> 16 != names[1] >> 16),

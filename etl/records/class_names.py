@@ -1,0 +1,99 @@
+"""The vocabulary of class names: the words by which authors say what an element is for.
+
+An element's name is its class and id, and in extraction its role and itemprop too. Each list here is one string of
+words parted by spaces. Unless its comment says otherwise, it is matched against the whole words that `split_name`
+finds in a name.
+"""
+
+import re
+from functools import lru_cache
+
+# Read by the models.
+#
+# The shipped models, and those that users trained, learned from exactly these lists, in this order and under these
+# keys. A change to anything in this section needs new models and a new `etl.extract.model.FORMAT`. That is why the
+# lists overlap with the rules' lists below and share nothing with them.
+
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
+
+
+@lru_cache(maxsize=50_000)
+def split_name(name: str) -> tuple[str, ...]:
+    """Return the distinct words of a name in lower case: "mainNav nav-2" has "main" and "nav"."""
+    return tuple(dict.fromkeys(" ".join(_NAME_WORD.findall(name)).lower().split()))
+
+
+# Features of the body model. A stem matches anywhere in a word, so "kommentarliste" is known though never seen.
+BODY_MODEL_STEMS = {
+    "comment": "comment komment coment disqus reply replies respond pinglun",
+    "related": "relat recommend similar popular trending teaser outbrain taboola upsell crosssell recent latest more",
+    "share": "share sharing social follow",
+    "navigation": "nav menu breadcrumb crumb pagina pager",
+    "side": "sidebar aside widget rail",
+    "foot": "foot copyright contentinfo colophon",
+    "head": "header masthead banner topbar",
+    "notice": "cookie consent gdpr modal popup dialog overlay privacy disclaim legal",
+    "advert": "advert sponsor promo adsby werbung anzeige",
+    "sign up": "newsletter subscri signup login regist",
+    "credit": "author byline meta date time autor",
+    "caption": "caption credit",
+    "text": "article content entry post body story text main artikel prose",
+    "unseen": "hidden hide invisible",
+    "thread": "forum thread topic message answer question",
+}
+# Features of the two segmentation models. A stem matches anywhere in a name.
+SEGMENT_MODEL_STEMS = (
+    "foot copyright legal bottom",
+    "head top banner logo",
+    "nav menu tab crumb",
+    "side col left right rail",
+    "content main body article post entry text",
+    "widget module box block section panel",
+    "item first last odd even row",
+    "title caption meta date more",
+    "wrap container page",
+)
+# These find the headline, from which the body model measures each paragraph's place.
+HEADLINE = "title headline"
+NOT_HEADLINE = "logo breadcrumb"
+# These decide which text is read, and so what the body model's paragraphs hold.
+FORMULA = "katex mwe jax"
+SCREEN_READER_ONLY = "visuallyhidden screenreader offscreen"
+SCREEN_READER_ONLY_PAIRS = (("sr", "only"), ("visually", "hidden"), ("screen", "reader"))
+NEGATION = "not"  # as in "not-sr-only"
+
+# Read by rules only, and free to change.
+
+BYLINE = "byline"
+COMMENTS = "comment comments commentlist disqus kommentar kommentare commentaire commentaires comentarios replies"
+AROUND_COMMENTS = "respond form policy sidebar recent"  # among the comments, but not written by a reader
+CONSENT = "consent gdpr"
+DIALOG = "dialog"
+FOOTER = "footer contentinfo"
+STORY = "article story post entry"
+
+# A role only labels text that is outside the body already, so its list is wider than one that takes text out.
+BY_ROLE = {
+    "sidebar": "sidebar aside complementary rail",
+    "header": "header masthead topbar banner",
+    "footer": f"{FOOTER} foot copyright colophon",
+    "form": "form newsletter subscribe signup login search",
+    "caption": "caption credit",
+    "byline": f"{BYLINE} author dateline date meta",
+    "navigation": "nav navbar navigation menu breadcrumb breadcrumbs pagination pager toc tags",
+    "share": "share sharing social sharedaddy",
+    "related": "related recommended recommend recommendations popular trending teaser outbrain taboola",
+    "advert": "ad ads advert advertisement advertising adsbygoogle sponsor sponsored promo",
+    "notice": f"{CONSENT} {DIALOG} cookie cookies modal popup",
+}
+
+AUTHOR = f"{BYLINE} author authors autor writer username"
+AUTHOR_NAME = "name"  # inside an AUTHOR
+ABOUT_AUTHOR = "date time bio description role title label job position"  # beside the author's name
+PUBLISHED = "published pubdate"
+
+CODE_LANGUAGE_PREFIXES = "language lang highlight-source highlight"  # as in "language-python"
+DECORATIVE_IMAGE = "logo icon avatar sprite spacer pixel badge button"  # matches anywhere in a class or a file's name
+
+# What data augmentation calls an article's container to mislead the model: whole classes, drawn with equal chances.
+MISLEADING_CLASSES = ("sidebar", "sidebar", "widget", "side-column", "")
