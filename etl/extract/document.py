@@ -20,7 +20,7 @@ from etl.settings.extract import ExtractOptions
 def extract(
     layout: Layout, segmentation: Segmentation, options: ExtractOptions, model: Model | None = None
 ) -> Document:
-    """A given `model` stands in for the one that the options name."""
+    """Return the page's body, metadata and described blocks. A `model` stands in for the one that the options name."""
     tree = LayoutTree(layout)
     page = Page(tree, matching(tree, options.drop))
     selection = select(page, segmentation, options, model or load_model(options))

@@ -6,8 +6,7 @@ from urllib.parse import quote, urljoin
 
 import numpy as np
 
-from etl.extract.paragraphs import Paragraphs
-from etl.extract.whitespace import LINE, collapse
+from etl.extract.paragraphs import LINE, Paragraphs, collapse
 from etl.records.arrays import running_total
 from etl.records.document import Link
 

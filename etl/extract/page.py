@@ -1,8 +1,10 @@
-"""What the selectors and the metadata readers know of a page."""
+"""What the selectors and the metadata readers know of a page: its paragraphs, their words, and its headline."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from etl.extract.metadata.statements import Statements
+from etl.extract.metadata.stated import StatedMetadata
 from etl.extract.paragraphs import Paragraphs
 from etl.extract.tree import LayoutTree
 from etl.extract.words import Words
@@ -10,82 +12,110 @@ from etl.records import class_names
 from etl.records.arrays import Mask, Numbers, running_total
 from etl.web.urls import host_of
 
-_HEADING_RANKS = {"h1": 1.0, "h2": 0.5, "h3": 0.3, "h4": 0.2, "h5": 0.15, "h6": 0.1}
-_STATED = ("title", "shared title", "description", "article body", "things", "reviews")
+# The body model reads the ranks and the headline's place, so every number in this module is part of its features.
+HEADING_RANKS = {"h1": 1.0, "h2": 0.5, "h3": 0.3, "h4": 0.2, "h5": 0.15, "h6": 0.1}
+LIKE_THE_TITLE = 0.55  # the title similarity from which a paragraph may be the headline without being an <h1>
+PROSE_WORDS = 12  # a longer paragraph is running text, not a label
+
+_LONGEST_HEADLINE = 250  # characters
+_FULL_HEADLINE_WORDS = 5  # more words make a headline no likelier
+_FOLLOWING_PARAGRAPHS = 12  # how far after a headline its story's prose is looked for
+_FULL_FOLLOWING_WORDS = 60  # more prose there makes it no likelier
+_MOST_HEADLINE_ELEMENTS = 4  # a larger element that is called a title is a wrapper
+_LEAST_HEADLINE_SCORE = 0.3
+
+
+class Overlap(NamedTuple):
+    """The words that each paragraph shares with one stated text, as a share of either."""
+
+    of_paragraph: Numbers
+    of_stated: Numbers
+
+    def similarity(self) -> Numbers:
+        """Return the geometric mean of the two shares."""
+        mean: Numbers = np.sqrt(self.of_paragraph * self.of_stated)
+        return mean
 
 
 class Page:
-    """The arrays are per paragraph."""
+    """A page's paragraphs, measured and compared with what its head states. The arrays are per paragraph."""
 
     def __init__(self, tree: LayoutTree, unwanted: Mask | None = None) -> None:
         self.tree, self.layout = tree, tree.layout
         self.host = host_of(tree.layout.url).removeprefix("www.")
         self.paragraphs = paragraphs = Paragraphs(tree, unwanted)
-        self.statements = said = Statements(tree.layout.head)
-        stated = [
-            said.title,
-            next(said.meta("og:title twitter:title"), "") or next(said.linked_text("headline"), ""),
-            next(said.meta("description og:description twitter:description"), ""),
-            next(said.linked_text("articleBody"), ""),
-            said.strings(("description", "name", "text"), ("itemListElement", "item", "acceptedAnswer")),
-            said.strings(("reviewBody",), ("review",)),
-        ]
-        self.words = Words(paragraphs.texts + stated)
-        self.word_counts = self.words.counts[: len(paragraphs)]
-        self.link_shares = self.share_of(paragraphs.node_links > 0)
-        ranks = np.array([_HEADING_RANKS.get(name, 0.0) for name in tree.tag_names])[tree.tag_codes]
+        self.stated = StatedMetadata(tree.layout.head)
+        self.link_shares = paragraphs.share_of(paragraphs.node_links > 0)
+        ranks = np.array([HEADING_RANKS.get(name, 0.0) for name in tree.tag_names])[tree.tag_codes]
         self.heading_ranks = ranks[tree.nearest(ranks > 0)[paragraphs.holders]]
-        self.stated_words = self.words.among(len(paragraphs))  # in the order of `overlaps`
-        self.overlaps = {name: self._overlap(text) for text, name in enumerate(_STATED, len(paragraphs))}
-        self.title_likeness = np.maximum(*(np.sqrt(np.prod(self.overlaps[name], 0)) for name in _STATED[:2]))
-        self.headline = self._find_headline()
 
-    def share_of(self, nodes: Mask) -> Numbers:
-        """The share of each paragraph's characters that lies in these text nodes."""
-        paragraphs = self.paragraphs
-        part, whole = running_total(paragraphs.node_lengths * nodes), running_total(paragraphs.node_lengths)
-        share: Numbers = (part[paragraphs.ends] - part[paragraphs.starts]) / np.maximum(
-            whole[paragraphs.ends] - whole[paragraphs.starts], 1
+        count, stated_texts = len(paragraphs), _stated_texts(self.stated)
+        self.words = Words([*paragraphs.texts, *stated_texts.values()])
+        self.word_counts = self.words.counts[:count]
+        # By the name of a stated text: which of `words` occur in it.
+        self.stated_words = dict(zip(stated_texts, self.words.occurring_in_texts_from(count), strict=True))
+        self.overlaps = {
+            name: self._overlap(self.stated_words[name], length)
+            for name, length in zip(stated_texts, self.words.counts[count:], strict=True)
+        }
+        self.title_similarity = np.maximum(
+            self.overlaps["title"].similarity(), self.overlaps["shared title"].similarity()
         )
-        return share
+        self.headline = _find_headline(self) if count else None  # the index of its paragraph
 
-    def _overlap(self, text: int) -> tuple[Numbers, Numbers]:
-        """The words that a paragraph shares with a stated text, as a share of the paragraph and of that text."""
+    def _overlap(self, stated_words: Mask, stated_length: int) -> Overlap:
         count = len(self.paragraphs)
-        if not self.words.counts[text]:
-            return np.zeros(count), np.zeros(count)
-        shared = np.bincount(self.words.owners[self.stated_words[text - count]], minlength=count)[:count]
-        shared = np.minimum(shared, self.words.counts[text])
-        return shared / np.maximum(self.word_counts, 1), shared / self.words.counts[text]
+        if not stated_length:
+            return Overlap(np.zeros(count), np.zeros(count))
+        shared = np.bincount(self.words.text_of[stated_words], minlength=count)[:count]
+        shared = np.minimum(shared, stated_length)
+        return Overlap(shared / np.maximum(self.word_counts, 1), shared / stated_length)
 
-    def _find_headline(self) -> int | None:
-        """The paragraph most like the stated title, given a heading's rank and prose after it."""
-        paragraphs, ranks = self.paragraphs, self.heading_ranks
-        if not len(paragraphs):
-            return None
-        prose = running_total(self.word_counts * (1 - self.link_shares) * (self.word_counts > 12))
-        following = prose[np.minimum(np.arange(len(ranks)) + 13, len(ranks))] - prose[1:]
-        named = paragraphs.within(
-            paragraphs.names.having(class_names.HEADLINE) & (self.tree.sum_below(self.tree.has_text) < 5)
-        )
-        aside = paragraphs.within(self.tree.tagged("nav footer li") | paragraphs.names.having(class_names.NOT_HEADLINE))
-        # The site's name may be most of the title, and then looks more like it than the headline does.
-        opens_title = (ranks == 1) & (self.link_shares == 0)
-        opens_title[opens_title] = [
-            self.statements.title.startswith(paragraphs.texts[n]) for n in opens_title.nonzero()[0]
-        ]
-        merits = (
-            self.title_likeness
-            + 0.6 * ranks
-            + 0.3 * opens_title
-            + 0.1 * named
-            + 0.2 * np.minimum(following / 60, 1)
-            + 0.15 * np.minimum(self.word_counts / 5, 1)
-            - 0.25 * self.link_shares
-            - 0.3 * aside
-            - 0.3 * paragraphs.hidden
-            - 0.3 * prose[:-1] / max(prose[-1], 1)
-        )
-        merits[(self.words.lengths[: len(ranks)] > 250) | ((self.title_likeness < 0.55) & (ranks < 1))] = -1
-        best = int(merits.argmax())
-        return best if merits[best] > 0.3 else None
+
+def _stated_texts(stated: StatedMetadata) -> dict[str, str]:
+    """Return the texts in the head that the page's body is likely to repeat."""
+    return {
+        "title": stated.title,
+        "shared title": next(stated.meta("og:title twitter:title"), "") or next(stated.json_ld_texts("headline"), ""),
+        "description": next(stated.meta("description og:description twitter:description"), ""),
+        "article body": next(stated.json_ld_texts("articleBody"), ""),
+        "offers": stated.offered_text(("description", "name", "text"), ("itemListElement", "item", "acceptedAnswer")),
+        "reviews": stated.offered_text(("reviewBody",), ("review",)),
+    }
+
+
+def _find_headline(page: Page) -> int | None:
+    """Return the paragraph that is most like the stated title, is a high heading, and has prose after it."""
+    tree, paragraphs, names = page.tree, page.paragraphs, page.paragraphs.names
+    count, ranks = len(paragraphs), page.heading_ranks
+    is_h1 = ranks == HEADING_RANKS["h1"]
+
+    prose = running_total(page.word_counts * (1 - page.link_shares) * (page.word_counts > PROSE_WORDS))
+    window_ends = np.minimum(np.arange(count) + 1 + _FOLLOWING_PARAGRAPHS, count)
+    prose_after = prose[window_ends] - prose[1:]
+    prose_before, all_prose = prose[:-1], max(prose[-1], 1)
+
+    is_small = tree.sum_below(tree.has_text) <= _MOST_HEADLINE_ELEMENTS
+    is_named = paragraphs.within(names.having(class_names.HEADLINE) & is_small)
+    is_aside = paragraphs.within(tree.tagged("nav footer li") | names.having(class_names.NOT_HEADLINE))
+    # The site's name may be most of the title, and then looks more like it than the headline does.
+    opens_title = is_h1 & (page.link_shares == 0)
+    opens_title[opens_title] = [page.stated.title.startswith(paragraphs.texts[n]) for n in opens_title.nonzero()[0]]
+
+    scores = (
+        page.title_similarity
+        + 0.6 * ranks
+        + 0.3 * opens_title
+        + 0.1 * is_named
+        + 0.2 * np.minimum(prose_after / _FULL_FOLLOWING_WORDS, 1)
+        + 0.15 * np.minimum(page.word_counts / _FULL_HEADLINE_WORDS, 1)
+        - 0.25 * page.link_shares
+        - 0.3 * is_aside
+        - 0.3 * paragraphs.hidden
+        - 0.3 * prose_before / all_prose
+    )
+    is_too_long = page.words.lengths[:count] > _LONGEST_HEADLINE
+    is_unlike_title = (page.title_similarity < LIKE_THE_TITLE) & ~is_h1
+    scores[is_too_long | is_unlike_title] = -1
+    best = int(scores.argmax())
+    return best if scores[best] > _LEAST_HEADLINE_SCORE else None

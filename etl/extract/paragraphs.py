@@ -1,32 +1,39 @@
-"""A page cut into paragraphs, the units that are kept or dropped. A data table's row and a <pre> are one each."""
+"""A page cut into paragraphs, the units that are kept or dropped, with their whitespace as a reader sees it.
 
+They start where the layout's do, except that `reading` makes one paragraph of a data table's row and of a <pre>.
+"""
+
+import re
 from functools import cached_property
 
 import numpy as np
 
-from etl.extract.names import Names
 from etl.extract.reading import read
-from etl.extract.tree import LayoutTree
-from etl.extract.whitespace import collapse, verbatim, with_breaks
-from etl.records.arrays import Indices, Mask, Numbers
-from etl.records.document import Segmentation
+from etl.extract.tree import ElementNames, LayoutTree
+from etl.records.arrays import Indices, Mask, Numbers, lengths_of, range_sums
 from etl.records.layout import BLOCK, LINE_BREAK, starts_paragraph
+
+LINE = "\0"  # stands for a line break while source newlines are still about; parsed HTML has no NUL in its text
+_SPACES = re.compile(r"[^\S\u3000]+")
+_BLANK_START = re.compile(r"\A\s*\n")
 
 
 class Paragraphs:
-    """Those with something to read, in document order. `unwanted` marks elements whose text is not to be read."""
+    """The paragraphs that have something to read, in document order. The text of `unwanted` elements is not read.
+
+    Arrays are per paragraph unless their names speak of nodes, which are the layout's text nodes.
+    """
 
     def __init__(self, tree: LayoutTree, unwanted: Mask | None = None) -> None:
         self.tree, self.layout = tree, tree.layout
-        self.names = Names(tree)
+        self.names = ElementNames(tree)
         self.unwanted = tree.mask(()) if unwanted is None else unwanted
         self.reading = reading = read(tree, self.names, self.unwanted)
-        self.pieces = pieces = with_breaks(reading.texts, reading.breaks == LINE_BREAK)
+        self.pieces = pieces = with_breaks(reading.texts, reading.breaks == LINE_BREAK)  # per text node
 
-        opens = starts_paragraph(reading.breaks)
-        bounds = np.append(opens.nonzero()[0], len(opens))
-        starts, ends = bounds[:-1], bounds[1:]
-        is_code = np.logical_and.reduceat(reading.preformatted | reading.altered, starts) & reading.preformatted[starts]
+        starts, ends = runs(starts_paragraph(reading.breaks))
+        all_preformatted = np.logical_and.reduceat(reading.preformatted | reading.altered, starts)
+        is_code = all_preformatted & reading.preformatted[starts]
         texts = [
             (verbatim if code else collapse)("".join(pieces[start:end]))
             for start, end, code in zip(starts.tolist(), ends.tolist(), is_code.tolist(), strict=True)
@@ -34,25 +41,25 @@ class Paragraphs:
         filled = np.fromiter(map(bool, texts), np.bool_, len(texts))
 
         self.texts = list(filter(None, texts))
-        self.starts: Indices = starts[filled]  # text nodes
-        self.ends: Indices = ends[filled]
+        self.starts: Indices = starts[filled]  # the first text node
+        self.ends: Indices = ends[filled]  # the text node after the last
         self.is_code: Mask = is_code[filled]
         self.hidden: Mask = np.logical_and.reduceat(reading.hidden, starts)[filled]
-        self.holders = tree.holders(self.starts, self.ends - 1)  # the innermost element that holds the paragraph
-        self.owners = tree.nearest(self.layout.flags & BLOCK > 0)[self.holders]  # the innermost block that does
+        self.holders = tree.common_ancestors(self.starts, self.ends - 1)  # the innermost element that holds it
+        self.block_holders = tree.nearest(self.layout.flags & BLOCK > 0)[self.holders]  # the innermost BLOCK that does
 
     def __len__(self) -> int:
         return len(self.texts)
 
     @cached_property
     def is_data(self) -> Mask:
-        """Code, and the rows of data tables."""
+        """Which paragraphs are code, or rows of data tables."""
         return self.is_code | self.within(self.reading.rows)
 
     @cached_property
     def node_lengths(self) -> Numbers:
-        """Of the layout's text nodes, without the whitespace around them."""
-        return np.fromiter(map(len, map(str.strip, self.layout.texts)), np.intp, len(self.layout.texts))
+        """Each text node's length, without the whitespace around it."""
+        return lengths_of(self.layout.texts, stripped=True)
 
     @cached_property
     def node_links(self) -> Indices:
@@ -64,22 +71,70 @@ class Paragraphs:
 
     @cached_property
     def of_nodes(self) -> Indices:
-        """Each text node's paragraph, or -1."""
+        """Each text node's paragraph, or -1 if it lies in none."""
         nodes = np.arange(len(self.pieces))
-        before = self.starts.searchsorted(nodes, "right") - 1
-        return np.where(nodes < np.append(self.ends, 0)[before], before, -1)
+        last_started = self.starts.searchsorted(nodes, "right") - 1
+        is_inside = nodes < np.append(self.ends, 0)[last_started]
+        return np.where(is_inside, last_started, -1)
 
-    def block_means(self, segmentation: Segmentation, values: Numbers) -> Numbers:
-        """Each block's mean of a value of its text nodes, by length."""
-        blocks, lengths, count = segmentation.text_blocks, self.node_lengths, len(segmentation.boxes)
-        means = np.bincount(blocks, lengths * values, count) / np.maximum(np.bincount(blocks, lengths, count), 1)
-        return means.round(4)
+    def per_node(self, values: Numbers, default: float = 0) -> Numbers:
+        """Return for each text node the value of its paragraph, or `default` if it lies in none."""
+        return np.append(values, default)[self.of_nodes]
+
+    def sum_nodes(self, values: Numbers) -> Numbers:
+        """Return each paragraph's sum of the values of its text nodes."""
+        return range_sums(values, self.starts, self.ends)
+
+    def share_of(self, nodes: Mask) -> Numbers:
+        """Return the share of each paragraph's characters that lies in these text nodes."""
+        share: Numbers = self.sum_nodes(self.node_lengths * nodes) / self._lengths
+        return share
 
     def within(self, elements: Mask) -> Mask:
+        """Return the paragraphs that lie wholly in one of these elements."""
         return self.tree.within(elements)[self.holders]
 
     def touching(self, nodes: Mask) -> Mask:
-        """The paragraphs that have one of these text nodes."""
-        touched = np.zeros(len(self) + 1, np.bool_)
+        """Return the paragraphs that have one of these text nodes."""
+        touched = np.zeros(len(self) + 1, np.bool_)  # the last place takes the nodes that lie in no paragraph
         touched[self.of_nodes[nodes]] = True
         return touched[:-1]
+
+    @cached_property
+    def _lengths(self) -> Numbers:
+        return np.maximum(self.sum_nodes(self.node_lengths), 1)
+
+
+def runs(is_start: Mask) -> tuple[Indices, Indices]:
+    """Return the start and the end of each run of items, given which items start one."""
+    bounds = np.append(is_start.nonzero()[0], len(is_start))
+    return bounds[:-1], bounds[1:]
+
+
+def with_breaks(texts: list[str], breaks: Numbers) -> list[str]:
+    """Return the texts with LINE before each one that follows a break."""
+    marked = texts.copy()
+    for node in breaks.nonzero()[0].tolist():
+        marked[node] = LINE + marked[node]
+    return marked
+
+
+def collapse(text: str) -> str:
+    """Return source text as it is shown: one space for each run of whitespace, and a newline for each LINE."""
+    text = text.strip()
+    if text.isprintable() and "  " not in text:  # the only printable whitespace is the space
+        return text
+    if LINE in text:
+        lines = map(collapse, text.split(LINE))
+        return "\n".join(filter(None, lines))
+    if not text.isascii():
+        text = text.replace("\ufeff", "").replace("\u200b", "").replace("\xad", "")  # these have no width
+        if "\u3000" in text:  # an ideographic space inside a line is the author's
+            return _SPACES.sub(" ", text).strip()
+    return " ".join(text.split())
+
+
+def verbatim(text: str) -> str:
+    """Return preformatted text with its own whitespace, but without the blank lines around it."""
+    text = text.replace("\n" + LINE, "\n").replace(LINE, "\n").replace("\xa0", " ")
+    return _BLANK_START.sub("", text).rstrip()

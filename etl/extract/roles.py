@@ -4,10 +4,10 @@ import numpy as np
 
 from etl.extract.paragraphs import Paragraphs
 from etl.records import class_names
-from etl.records.arrays import Indices, Mask, running_total
+from etl.records.arrays import Indices, Mask
 
-# Role: its tags. Where one element fits several, the last wins.
-_SIGNS = {
+# The tags that give each role, as its class names do. Where one element fits several roles, the last wins.
+_TAGS_BY_ROLE = {
     "sidebar": "aside",
     "header": "header",
     "footer": "footer",
@@ -20,21 +20,25 @@ _SIGNS = {
     "advert": "",
     "notice": "dialog",
 }
-ROLES = ("other", *_SIGNS, "comments", "title", "body")
-_WIDEST = 0.5  # an element that holds more of the body than this is a wrapper, whatever it is called
+ROLES = ("other", *_TAGS_BY_ROLE, "comments", "title", "body")
+_OTHER = ROLES.index("other")
+_WRAPPER_SHARE = 0.5  # an element that holds more of the body than this is a wrapper, whatever it is called
+_LONGEST_SEPARATOR = 3  # characters; a paragraph with no more than this outside its links is navigation
 
 
 def paragraph_roles(paragraphs: Paragraphs, kept: Mask, headline: int | None) -> Indices:
-    """Places in ROLES."""
-    tree = paragraphs.tree
+    """Return each paragraph's role, as an index into ROLES."""
+    tree, names = paragraphs.tree, paragraphs.names
     apart = _apart_from_body(paragraphs, kept)
-    signs = np.zeros(tree.size, np.intp)
-    for role, tags in _SIGNS.items():
-        signs[(tree.tagged(tags) | paragraphs.names.having(class_names.BY_ROLE[role])) & apart] = ROLES.index(role)
-    roles = signs[tree.nearest(signs > 0)[paragraphs.holders]]
-    unlinked = running_total(paragraphs.node_lengths * (paragraphs.node_links == 0))
-    roles[(roles == 0) & (unlinked[paragraphs.ends] - unlinked[paragraphs.starts] < 4)] = ROLES.index("navigation")
-    roles[paragraphs.within(paragraphs.names.having(class_names.COMMENTS) & apart)] = ROLES.index("comments")
+    element_roles = np.full(tree.size, _OTHER, np.intp)
+    for role, tags in _TAGS_BY_ROLE.items():
+        fitting = tree.tagged(tags) | names.having(class_names.BY_ROLE[role])
+        element_roles[fitting & apart] = ROLES.index(role)
+    roles = element_roles[tree.nearest(element_roles != _OTHER)[paragraphs.holders]]
+
+    unlinked_characters = paragraphs.sum_nodes(paragraphs.node_lengths * (paragraphs.node_links == 0))
+    roles[(roles == _OTHER) & (unlinked_characters <= _LONGEST_SEPARATOR)] = ROLES.index("navigation")
+    roles[paragraphs.within(names.having(class_names.COMMENTS) & apart)] = ROLES.index("comments")
     roles[kept] = ROLES.index("body")
     if headline is not None:
         roles[headline] = ROLES.index("title")
@@ -42,17 +46,19 @@ def paragraph_roles(paragraphs: Paragraphs, kept: Mask, headline: int | None) ->
 
 
 def reader_comments(paragraphs: Paragraphs, kept: Mask) -> Mask:
-    """What readers wrote below the body, without the form that they wrote it in and the links to reply."""
+    """Return what readers wrote below the body, without the form that they wrote it in and the links to reply."""
     tree, names = paragraphs.tree, paragraphs.names
     apart = _apart_from_body(paragraphs, kept)
+    in_comments = paragraphs.within(names.having(class_names.COMMENTS) & apart)
     furniture = tree.tagged("form button nav") | names.having(class_names.AROUND_COMMENTS)
-    unlinked = (paragraphs.node_links == 0) & (paragraphs.node_lengths > 1)
-    comments = paragraphs.within(names.having(class_names.COMMENTS) & apart) & ~paragraphs.within(furniture & apart)
-    return comments & paragraphs.touching(unlinked) & ~paragraphs.hidden & (kept.cumsum() > 0)
+    in_furniture = paragraphs.within(furniture & apart)
+    has_own_text = paragraphs.touching((paragraphs.node_links == 0) & (paragraphs.node_lengths > 1))
+    after_body_starts = kept.cumsum() > 0
+    return in_comments & ~in_furniture & has_own_text & ~paragraphs.hidden & after_body_starts
 
 
 def _apart_from_body(paragraphs: Paragraphs, kept: Mask) -> Mask:
-    in_body = paragraphs.node_lengths * np.append(kept, False)[paragraphs.of_nodes]
-    held = paragraphs.tree.sum_texts(in_body)
-    apart: Mask = held <= _WIDEST * held[0]
+    """Return the elements that are no wrappers of the body."""
+    body_characters = paragraphs.tree.sum_texts(paragraphs.node_lengths * paragraphs.per_node(kept, False))
+    apart: Mask = body_characters <= _WRAPPER_SHARE * body_characters[0]
     return apart

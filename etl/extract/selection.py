@@ -4,26 +4,27 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from etl.extract.extent import outside_the_body
+from etl.extract.exclusions import outside_the_body, repeats
 from etl.extract.features.inputs import inputs_of
 from etl.extract.host_selectors import matching
 from etl.extract.lone_story import story_under_headline
 from etl.extract.model import Model
 from etl.extract.page import Page
 from etl.extract.prediction import Prediction
-from etl.extract.repeats import repeats
 from etl.extract.roles import reader_comments
 from etl.extract.rules import judge_blocks
 from etl.records.arrays import Mask, Numbers
 from etl.records.document import Segmentation
 from etl.settings.extract import ExtractOptions
 
-_LEAST_FOR_EXHIBIT = 0.1  # probability
+# Code and tables are not like prose, so the model is slow to believe in them. Where the body leads into them, this
+# probability is enough.
+_LEAST_PROBABILITY_OF_DATA = 0.1
 
 
 @dataclass(slots=True)
 class Selection:
-    """The arrays are per paragraph."""
+    """The paragraphs of a page's body, and why they were chosen. The arrays are per paragraph."""
 
     kept: Mask
     scores: Numbers  # 0 to 1
@@ -33,64 +34,70 @@ class Selection:
     block_reasons: list[str] = field(default_factory=list)  # under rules
 
     def add(self, paragraphs: Mask, reason: str) -> None:
-        self.reasons.update(dict.fromkeys((paragraphs & ~self.kept).nonzero()[0].tolist(), reason))
+        """Keep these paragraphs too. Those that were not kept before get the reason."""
+        self.reasons |= _with_reason(paragraphs & ~self.kept, reason)
         self.kept |= paragraphs
 
 
 def select(page: Page, segmentation: Segmentation, options: ExtractOptions, model: Model) -> Selection:
-    """The model gives the page type and the confidence under either selector."""
+    """Choose the page's body. The model gives the page type and the confidence under either selector."""
     paragraphs = page.paragraphs
     if not len(paragraphs):
         return Selection(np.zeros(0, np.bool_), np.zeros(0))
     prediction = model.predict(inputs_of(page))
-    if options.selector == "rules":
-        faults = judge_blocks(paragraphs, segmentation, options)
-        kept = paragraphs.touching(np.array([not fault for fault in faults])[segmentation.text_blocks])
-        selection = Selection(
-            kept, kept.astype(float), block_reasons=[fault or "passed every rule" for fault in faults]
-        )
-    else:
-        selection = _learned(page, prediction)
+    selection = _by_rules(page, segmentation, options) if options.selector == "rules" else _by_model(page, prediction)
     selection.confidence = prediction.confidence(selection.kept, model.calibration)
     selection.page_type = prediction.page_type
 
-    if read_by_ocr := page.layout.ocr_confidences:
-        selection.add(
-            paragraphs.touching(np.isin(np.arange(len(page.layout.texts)), list(read_by_ocr))), "read from an image"
-        )
-        selection.confidence = round(sum(read_by_ocr.values()) / len(read_by_ocr), 4)
+    if ocr_confidences := page.layout.ocr_confidences:
+        read_by_ocr = np.isin(np.arange(len(page.layout.texts)), list(ocr_confidences))
+        selection.add(paragraphs.touching(read_by_ocr), "read from an image")
+        selection.confidence = round(sum(ocr_confidences.values()) / len(ocr_confidences), 4)
     if options.comments:
         selection.add(reader_comments(paragraphs, selection.kept), "a reader's comment")
     if options.keep:
-        selection.add(paragraphs.touching(page.tree.texts_within(matching(page.tree, options.keep))), "a keep selector")
+        wanted = page.tree.texts_within(matching(page.tree, options.keep))
+        selection.add(paragraphs.touching(wanted), "a keep selector")
     return selection
 
 
-def _learned(page: Page, prediction: Prediction) -> Selection:
-    """Also takes what is ruled out from the prediction, so that the confidence does not count on it."""
+def _by_rules(page: Page, segmentation: Segmentation, options: ExtractOptions) -> Selection:
+    faults = judge_blocks(page.paragraphs, segmentation, options)
+    kept_blocks = np.array([not fault for fault in faults])
+    kept = page.paragraphs.touching(kept_blocks[segmentation.text_blocks])
+    return Selection(kept, kept.astype(float), block_reasons=[fault or "passed every rule" for fault in faults])
+
+
+def _by_model(page: Page, prediction: Prediction) -> Selection:
+    """Choose by the prediction, and zero in it what is ruled out, so that the confidence does not count on that."""
     reasons: dict[int, str] = {}
     if prediction.page_type == "listing" and (story := story_under_headline(page)) is not None:
-        reasons = dict.fromkeys((prediction.best_choice() & ~story).nonzero()[0].tolist(), "apart from the story")
+        reasons |= _with_reason(prediction.best_choice() & ~story, "apart from the story")
         prediction.narrow_to_article(story)
+
     first_choice = prediction.best_choice()
+    exclusions = outside_the_body(page, first_choice, is_article=prediction.page_type == "article")
     ruled_out = np.zeros(len(first_choice), np.bool_)
-    for reason, paragraphs in outside_the_body(
-        page, first_choice, is_article=prediction.page_type == "article"
-    ).items():
-        reasons |= dict.fromkeys((paragraphs & first_choice).nonzero()[0].tolist(), reason)
+    for reason, paragraphs in exclusions.items():
+        reasons |= _with_reason(paragraphs & first_choice, reason)
         ruled_out |= paragraphs
     prediction.probabilities[ruled_out] = 0
+
     kept = prediction.best_choice() & ~ruled_out
-    kept |= _exhibits(page, kept) & (prediction.probabilities > _LEAST_FOR_EXHIBIT)
+    kept |= _data_after(page, kept) & (prediction.probabilities > _LEAST_PROBABILITY_OF_DATA)
     repeated = repeats(page, kept, prediction.page_type)
-    reasons |= dict.fromkeys(repeated.nonzero()[0].tolist(), "a repeat")
+    reasons |= _with_reason(repeated, "a repeat")
     prediction.probabilities[repeated] = 0
     return Selection(kept & ~repeated, prediction.probabilities, reasons=reasons)
 
 
-def _exhibits(page: Page, kept: Mask) -> Mask:
-    """Code and tables that the body leads into. They are not like prose, so the model is slow to believe in them."""
-    paragraphs = page.paragraphs
-    is_exhibit = paragraphs.is_data & ~paragraphs.hidden
-    exhibits: Mask = is_exhibit & kept[np.maximum.accumulate(np.arange(len(kept)) * ~is_exhibit)]
-    return exhibits
+def _data_after(page: Page, kept: Mask) -> Mask:
+    """Return the visible code and table rows that a kept paragraph leads into."""
+    is_data = page.paragraphs.is_data & ~page.paragraphs.hidden
+    lead_in = np.maximum.accumulate(np.arange(len(kept)) * ~is_data)  # the last paragraph so far that is not data
+    found: Mask = is_data & kept[lead_in]
+    return found
+
+
+def _with_reason(paragraphs: Mask, reason: str) -> dict[int, str]:
+    return dict.fromkeys(paragraphs.nonzero()[0].tolist(), reason)

@@ -3,46 +3,41 @@
 import numpy as np
 
 from etl.extract.tree import LayoutTree
-from etl.records.arrays import Indices, Mask, Numbers
+from etl.records.arrays import Mask, Numbers
 from etl.records.layout import starts_paragraph
 
-# The most characters and paragraphs in one cell. Header cells vouch for a table, so it may then hold more.
-_PLAIN_CELL = (400, 3)
-_HEADED_CELL = (1500, 12)
+# The most that one cell of data holds. Header cells vouch for a table, so its cells may then hold more.
+_MOST_CHARACTERS, _MOST_CHARACTERS_IF_HEADED = 400, 1500
+_MOST_PARAGRAPHS, _MOST_PARAGRAPHS_IF_HEADED = 3, 12
+_PAGE_STRUCTURE = "table h1 h2 pre form"  # a table that holds one of these lays out a page
 
 
-def data_rows(tree: LayoutTree, lengths: Numbers) -> Mask:
-    """The <tr> elements of data tables; `lengths` are those of the text nodes."""
+def data_rows(tree: LayoutTree, node_lengths: Numbers) -> Mask:
+    """Return the <tr> elements that have text and belong to a data table.
+
+    A data table has several rows, more cells than rows, only short cells, and none of a page's structure inside it.
+    """
     tables = tree.tagged("table")
     if not tables.any():
         return tables
     table_of = tree.nearest(tables)
-    rows, cells = tree.tagged("tr"), tree.tagged("td th") & tree.has_text
-    headed = tree.sum_below(tree.tagged("th") & tree.has_text) > 0
-    limits = np.where(headed[table_of][:, None], _HEADED_CELL, _PLAIN_CELL)
-    paragraphs = tree.sum_texts(starts_paragraph(tree.layout.text_breaks))
-    crowded = cells & ((tree.sum_texts(lengths) > limits[:, 0]) | (paragraphs > limits[:, 1]))
-    structure = tree.tagged("table h1 h2 pre form") & tree.has_text
-    filled_rows = tree.sum_below(rows & tree.has_text)
-    is_data = (
-        tables
-        & (tree.sum_below(crowded | structure) == 1)  # the table itself
-        & (filled_rows > 1)
-        & (tree.sum_below(cells) > filled_rows)
-    )
+    rows = tree.tagged("tr") & tree.has_text
+    cells = tree.tagged("td th") & tree.has_text
+    crowded = cells & _is_too_long(tree, table_of, node_lengths)
+    structure = tree.tagged(_PAGE_STRUCTURE) & tree.has_text
+    is_plain = tree.sum_below(crowded | structure) == 1  # the one is the table itself
+    row_counts = tree.sum_below(rows)
+    is_data = tables & is_plain & (row_counts > 1) & (tree.sum_below(cells) > row_counts)
     for table in is_data.nonzero()[0].tolist():
         is_data[table] = tree.layout.attributes[table].get("role") != "presentation"
-    found: Mask = rows & is_data[table_of] & tree.has_text
+    found: Mask = rows & is_data[table_of]
     return found
 
 
-def cells_of(tree: LayoutTree, row: int) -> list[int]:
-    cells, child, ends = [], row + 1, tree.ends
-    while child < ends[row]:
-        cells.append(child)
-        child = int(ends[child])
-    return cells
-
-
-def table_of_rows(tree: LayoutTree, rows: Indices) -> Indices:
-    return tree.nearest(tree.tagged("table"))[rows]
+def _is_too_long(tree: LayoutTree, table_of: Numbers, node_lengths: Numbers) -> Mask:
+    """Return the elements that hold more than a cell of their table may."""
+    is_headed = tree.containing(tree.tagged("th") & tree.has_text)[table_of]
+    most_characters = np.where(is_headed, _MOST_CHARACTERS_IF_HEADED, _MOST_CHARACTERS)
+    most_paragraphs = np.where(is_headed, _MOST_PARAGRAPHS_IF_HEADED, _MOST_PARAGRAPHS)
+    paragraphs = tree.sum_texts(starts_paragraph(tree.layout.text_breaks))
+    return (tree.sum_texts(node_lengths) > most_characters) | (paragraphs > most_paragraphs)

@@ -62,7 +62,7 @@ class Words:
         self.counts: Indices = self.firsts[1:] - self.firsts[:-1]
 
     @cached_property
-    def owners(self) -> Indices:
+    def text_of(self) -> Indices:
         """Each word's text."""
         return np.arange(len(self.counts)).repeat(self.counts)
 
@@ -73,7 +73,7 @@ class Words:
         sums = np.add.reduceat(scrambled[1:] * ((scrambled[:-1] >> 7) | 1), self._starts, dtype=np.uint32)
         return (sums * np.uint32(0x9E3779B1) >> (32 - HASH_BITS)).astype(np.intp)
 
-    def among(self, first: int) -> list[Mask]:
+    def occurring_in_texts_from(self, first: int) -> list[Mask]:
         """For each text from `first` on, of which there are eight at most: the words that also occur in it."""
         present, texts = np.zeros(1 << HASH_BITS, np.uint8), range(first, len(self.counts))
         for bit, text in enumerate(texts):
@@ -83,7 +83,7 @@ class Words:
 
     def total(self, values: Numbers) -> Numbers:
         """Each text's sum of its words' values."""
-        return np.bincount(self.owners, values, len(self.counts))
+        return np.bincount(self.text_of, values, len(self.counts))
 
     def character_kinds(self) -> tuple[Numbers, Numbers, Numbers]:
         """For each text: how many characters it has of each kind, the kind of its first and the kind of its last."""

@@ -48,7 +48,7 @@ def _from_snippets(page: Page, inputs: Inputs, truth: Truth) -> tuple[Numbers, N
         index, peers = np.arange(count), inputs.contexts[0, :, -1]
         first, last = min(sure), max(sure)
         with_body = np.isin(peers, peers[sure]) & (index >= first) & (index <= last)
-        holder = page.tree.holders(page.paragraphs.starts[[first]], page.paragraphs.ends[[last]] - 1)
+        holder = page.tree.common_ancestors(page.paragraphs.starts[[first]], page.paragraphs.ends[[last]] - 1)
         far = ~page.paragraphs.within(page.tree.mask(holder)) & ((index < first - 6) | (index > last + 6))
         sizes = (page.word_counts + 1.0) ** 0.75
         targets[with_body] = 1

@@ -72,4 +72,4 @@ def _with_headline(page: Page, body: Mask) -> Mask:
 
 def _holder(page: Page, chosen: Mask) -> int:
     paragraphs = page.paragraphs
-    return int(page.tree.holders(paragraphs.starts[chosen][:1], paragraphs.ends[chosen][-1:] - 1)[0])
+    return int(page.tree.common_ancestors(paragraphs.starts[chosen][:1], paragraphs.ends[chosen][-1:] - 1)[0])

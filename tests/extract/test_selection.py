@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from etl.extract.exclusions import repeats
 from etl.extract.prediction import Prediction
-from etl.extract.repeats import repeats
 from etl.learn.variants import page_of
 from etl.render.markup import read_markup
 from tests.extract.helpers import PROSE, URL, document, everything

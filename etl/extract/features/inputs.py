@@ -50,7 +50,7 @@ def inputs_of(page: Page) -> Inputs:
     structure = Structure(page, prose)
 
     elements = (structure.sizes > 0).nonzero()[0]
-    kinds = names.kinds[elements] * len(tree.tag_names) + tree.tag_codes[elements]
+    kinds = names.codes[elements] * len(tree.tag_names) + tree.tag_codes[elements]
     distinct, element_labels = np.unique(kinds, return_inverse=True)
     pairs = zip(*(part.tolist() for part in np.divmod(distinct, len(tree.tag_names))), strict=True)
     bags, marks = zip(*(label(tree.tag_names[tag], names.words[kind]) for kind, tag in pairs), strict=True)
@@ -105,7 +105,7 @@ def _reaches(sizes: Indices, firsts: Indices, depths: Indices, count: int) -> Nu
 
 def _leading_words(page: Page) -> Bags:
     words, counts = page.words, page.word_counts
-    owners = words.owners[: words.firsts[len(counts)]]
+    owners = words.text_of[: words.firsts[len(counts)]]
     places = np.arange(len(owners)) - words.firsts[owners]
     read = (places < _FIRST_WORDS) | (places >= counts[owners] - _LAST_WORDS)
     return Bags(words.hashes[: len(owners)][read], np.minimum(counts, _FIRST_WORDS + _LAST_WORDS))

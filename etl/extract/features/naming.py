@@ -6,7 +6,7 @@ from zlib import crc32
 
 import numpy as np
 
-from etl.extract.metadata.statements import types_of
+from etl.extract.metadata.stated import types_of
 from etl.extract.page import Page
 from etl.extract.words import HASH_BITS
 from etl.records import class_names
@@ -61,7 +61,7 @@ def mark_columns(marks: list[int]) -> Numbers:
 
 def page_tokens(page: Page) -> tuple[int, ...]:
     """What the address and the head say about the kind of page."""
-    said = page.statements
+    said = page.stated
     try:
         address = urlsplit(page.layout.url)
     except ValueError:

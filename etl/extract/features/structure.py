@@ -26,11 +26,11 @@ class Structure:
             + [tree.nearest((self.prose_shares > 0.3) & (self.sizes > 1))[paragraphs.holders]]
         )
         # Elements have the same path if they and all their ancestors have the same tags and names.
-        labels = paragraphs.names.kinds * len(tree.tag_names) + tree.tag_codes
+        labels = paragraphs.names.codes * len(tree.tag_names) + tree.tag_codes
         steps = ((labels + 1) * 0x9E3779B1 % 999_983 + 1) * (tree.depths * 7919 % 1009 + 1)
         self._paths = tree.sum_above(steps)
         self._tag_paths = tree.sum_above((tree.tag_codes * 0x9E3779B1 % 999_983 + 1) * (tree.depths * 7919 % 1009 + 1))
-        self.peers: Indices = np.unique(self._paths[paragraphs.owners], return_inverse=True)[1]
+        self.peers: Indices = np.unique(self._paths[paragraphs.block_holders], return_inverse=True)[1]
 
     def features(self) -> list[Numbers]:
         return [*self._position(), *self._edges(), *self._peer_features(), *self._container_features()]
@@ -53,7 +53,7 @@ class Structure:
         shown = prose * ~page.paragraphs.hidden
         last_heading = np.maximum.accumulate(index * (page.heading_ranks > 0))
         constants = [np.log(count), np.log(self._all_prose), stated, shown.sum() / self._all_prose, np.log1p(top.sum())]
-        constants += [page.title_likeness[headline], page.overlaps["article body"][0].any()]
+        constants += [page.title_similarity[headline], page.overlaps["article body"][0].any()]
         return [
             np.array(constants)[:, None].repeat(count, 1),
             index / count,
@@ -72,8 +72,8 @@ class Structure:
     def _edges(self) -> list[Numbers]:
         """What lies between each paragraph and the one before it, and the one after it."""
         tree, paragraphs = self._page.tree, self._page.paragraphs
-        common = tree.holders(paragraphs.starts[:-1], paragraphs.starts[1:])
-        depths, owners = self._depths[paragraphs.owners], paragraphs.owners
+        common = tree.common_ancestors(paragraphs.starts[:-1], paragraphs.starts[1:])
+        depths, owners = self._depths[paragraphs.block_holders], paragraphs.block_holders
         opened = self._page.layout.first_texts.searchsorted(paragraphs.starts, "right")
         counts = running_total(np.array([tree.tagged(tags) for tags in _BETWEEN]).T)[opened]
         between = [depths[:-1] - self._depths[common], depths[1:] - self._depths[common], opened[1:] - opened[:-1]]
@@ -84,7 +84,7 @@ class Structure:
 
     def _peer_features(self) -> list[Numbers]:
         page, prose = self._page, self._prose
-        owners = page.paragraphs.owners
+        owners = page.paragraphs.block_holders
         parents = page.tree.parents[owners]
         rows = []
         for groups in (self.peers, np.unique(self._tag_paths[owners], return_inverse=True)[1], self.containers[0]):

@@ -29,16 +29,16 @@ def text_features(page: Page) -> tuple[list[Numbers], Numbers]:
         first_kind == _KIND_COLUMNS[[0, 2, 3, 4, 11, 12, 14]],
         last_kind == _KIND_COLUMNS[[3, 4, 6, 7, 8, 9, 10, 11, 12, 13]],
         np.array([text.endswith("...") for text in paragraphs.texts]),
-        page.share_of(flags & BOLD > 0),
-        page.share_of(flags & ITALIC > 0),
-        page.share_of(page.tree.texts_within(page.tree.tagged("button label"))),
-        page.share_of(page.tree.texts_within(page.tree.tagged("code"))),
+        paragraphs.share_of(flags & BOLD > 0),
+        paragraphs.share_of(flags & ITALIC > 0),
+        paragraphs.share_of(page.tree.texts_within(page.tree.tagged("button label"))),
+        paragraphs.share_of(page.tree.texts_within(page.tree.tagged("code"))),
         flags[paragraphs.starts] & PINNED > 0,
         paragraphs.hidden,
         paragraphs.is_code,
         page.heading_ranks,
         page.heading_ranks > 0,
-        page.title_likeness,
+        page.title_similarity,
         np.concatenate(list(page.overlaps.values())),
         page.overlaps["article body"][0] > 0.97,
         *_link_features(page),
@@ -85,11 +85,11 @@ def _repetition_features(page: Page, prose: Numbers) -> list[Numbers]:
     shown = ~page.paragraphs.hidden
     buckets = words.hashes & 0x7FFF
     in_prose = np.append(prose / np.maximum(page.word_counts, 1) * ~is_repeat, np.zeros(len(page.overlaps)))[
-        words.owners
+        words.text_of
     ]
     elsewhere = np.maximum(np.bincount(buckets, in_prose)[buckets] - in_prose, 0)
     rarity = 1 / (1 + np.bincount(buckets).take(buckets) / (2 + len(buckets) / 500))
-    in_title = np.any(page.stated_words[:3], 0)
+    in_title = np.any(list(page.stated_words.values())[:3], 0)
     weight = words.total(rarity)[:count] + 1
     return [
         is_repeat,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from etl.extract.metadata.bylines import elements_in
 from etl.extract.metadata.site import names_the_site
-from etl.extract.metadata.statements import Statements, as_list, tidy, types_of
+from etl.extract.metadata.stated import StatedMetadata, as_list, tidy, types_of
 from etl.extract.page import Page
 from etl.records import class_names
 
@@ -37,7 +37,7 @@ def find_author(page: Page, bylines: list[int]) -> str | None:
 
 
 def _candidates(page: Page, bylines: list[int]) -> Iterator[str]:
-    said, tree, names = page.statements, page.tree, page.paragraphs.names
+    said, tree, names = page.stated, page.tree, page.paragraphs.names
     yield _joined([tidy(content) for name, content in said.all_metas if name == "citation_author"], "; ")
     stated = [_linked_authors(said, people_only=True), *map(_name, said.meta(_METAS))]
     yield from (name for name in stated if not names_the_site(page, name))
@@ -64,9 +64,9 @@ def _candidates(page: Page, bylines: list[int]) -> Iterator[str]:
     yield from (name for name in [_linked_authors(said, people_only=False)] if not names_the_site(page, name))
 
 
-def _linked_authors(said: Statements, *, people_only: bool) -> str:
+def _linked_authors(said: StatedMetadata, *, people_only: bool) -> str:
     defined = {thing["@id"]: thing for thing in said.things if isinstance(thing.get("@id"), str) and "name" in thing}
-    for authors in said.linked("author"):
+    for authors in said.json_ld_values("author"):
         names = []
         for author in as_list(authors):
             if isinstance(author, dict):

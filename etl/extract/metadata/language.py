@@ -16,7 +16,7 @@ _ALIKE = [set(group.split()) for group in ("bs hr sr", "id ms", "da no nn", "es 
 
 def find_language(page: Page, text: str) -> str | None:
     root = page.layout.attributes[0]
-    stated = (root.get("lang", ""), root.get("xml:lang", ""), *page.statements.meta("content-language og:locale"))
+    stated = (root.get("lang", ""), root.get("xml:lang", ""), *page.stated.meta("content-language og:locale"))
     declared = next(filter(None, map(_code, stated)), None)
     step = max(len(text) // 3, _SAMPLE)
     sample = " ".join(text[start : start + _SAMPLE] for start in range(0, 3 * step, step)).encode(errors="ignore")

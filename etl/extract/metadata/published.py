@@ -29,10 +29,10 @@ def find_published(page: Page, bylines: list[int], language: str | None) -> date
 
 def _candidates(page: Page, bylines: list[int]) -> Iterator[str]:
     """A date of last change serves only where the page shows it as its one date."""
-    said, attributes, paragraphs = page.statements, page.layout.attributes, page.paragraphs
-    yield from said.linked_text("datePublished")
+    said, attributes, paragraphs = page.stated, page.layout.attributes, page.paragraphs
+    yield from said.json_ld_texts("datePublished")
     yield from said.meta(_METAS)
-    yield from said.linked_text("dateCreated")
+    yield from said.json_ld_texts("dateCreated")
     times = page.tree.tagged("time abbr relative-time")
     for element in paragraphs.names.having(class_names.PUBLISHED).nonzero()[0][:1].tolist():
         if attributes[element].get("itemprop") == "datePublished":

@@ -12,7 +12,7 @@ def names_the_site(page: Page, text: str) -> bool:
     if not name:
         return False
     labels = page.host.replace("-", "").split(".")
-    return name in {*labels, "".join(labels), *map(_squeezed, page.statements.meta("og:site_name application-name"))}
+    return name in {*labels, "".join(labels), *map(_squeezed, page.stated.meta("og:site_name application-name"))}
 
 
 def _squeezed(text: str) -> str:

@@ -10,9 +10,9 @@ _SEPARATOR = re.compile(r"(\s+[-–—|·•»«:/]{1,2}\s+|\s*[|｜]\s*|(?<=[^\
 
 
 def find_title(page: Page) -> str | None:
-    said = page.statements
+    said = page.stated
     shown = [] if page.headline is None else [" ".join(page.paragraphs.texts[page.headline].split())]
-    stated = [*said.meta("citation_title og:title twitter:title"), *said.linked_text("headline"), said.title]
+    stated = [*said.meta("citation_title og:title twitter:title"), *said.json_ld_texts("headline"), said.title]
     titles = sorted(filter(None, shown + stated), key=lambda title: names_the_site(page, title))
     return _without_site(page, titles[0][:_LONGEST], is_shown=titles[0] in shown) if titles else None
 

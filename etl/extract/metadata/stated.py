@@ -27,7 +27,7 @@ def types_of(thing: dict[str, Any]) -> list[str]:
     return [name.rpartition("/")[2].lower() for name in as_list(thing.get("@type")) if isinstance(name, str)]
 
 
-class Statements:
+class StatedMetadata:
     def __init__(self, head: Head) -> None:
         self.title = tidy(head.title)
         self.all_metas = head.metas
@@ -41,14 +41,14 @@ class Statements:
         """The contents under these names, which are parted by spaces."""
         return filter(None, (tidy(self.metas[name]) for name in names.split() if name in self.metas))
 
-    def linked(self, key: str) -> Iterator[Any]:
+    def json_ld_values(self, key: str) -> Iterator[Any]:
         """The values of a JSON-LD property of the page's article, and then of the page."""
         return (thing[key] for thing in self._subjects if thing.get(key))
 
-    def linked_text(self, key: str) -> Iterator[str]:
-        return filter(None, map(tidy, self.linked(key)))
+    def json_ld_texts(self, key: str) -> Iterator[str]:
+        return filter(None, map(tidy, self.json_ld_values(key)))
 
-    def strings(self, keys: tuple[str, ...], nesting: tuple[str, ...]) -> str:
+    def offered_text(self, keys: tuple[str, ...], nesting: tuple[str, ...]) -> str:
         """The text under `keys` of the products, lists and questions on the page, and of what they nest."""
         offered = [thing for thing in self.things if not _OFFERS.isdisjoint(types_of(thing))]
         return " ".join(t[key] for t in _nested(offered, nesting) for key in keys if isinstance(t.get(key), str))
