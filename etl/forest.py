@@ -17,15 +17,15 @@ class Forest:
     leaves: Floats  # per tree, by the answers as bits with the first level highest
 
     def log_odds(self, features: Floats) -> Floats:
-        """`features` has a row for each feature and a column for each case."""
-        starts = np.arange(0, self.leaves.size, self.leaves.shape[1])[:, None]
+        """Return each case's sum of the leaves that it reaches. `features` has a column for each case."""
+        first_leaves = np.arange(0, self.leaves.size, self.leaves.shape[1])[:, None]
         scores = np.empty(features.shape[1], np.float32)
         step = _ANSWERS_AT_ONCE // self.features.size + 1
         for first in range(0, len(scores), step):
-            part = slice(first, first + step)
-            answers = (features[self.features, part] > self.thresholds[..., None]).view(np.uint8)
+            cases = slice(first, first + step)
+            answers = (features[self.features, cases] > self.thresholds[..., None]).view(np.uint8)
             reached = answers[0]
             for answer in answers[1:]:
-                reached = reached + reached + answer
-            scores[part] = self.leaves.take(starts + reached).sum(axis=0)
+                reached = reached + reached + answer  # shifts the answer in as the lowest bit
+            scores[cases] = self.leaves.take(first_leaves + reached).sum(axis=0)
         return scores

@@ -4,18 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etl.extract.network import PAGE_TYPES, sigmoid
+from etl.extract.network import PAGE_TYPES, sigmoid, softmax
 from etl.records.arrays import Mask, Numbers
 
-UNCALIBRATED = np.array([0.0, 0.7, 0.0, 0.0, 0.0])
 WRITTEN_TYPES = ("article", "documentation")  # one author's text, not a template filled with items
-_NEARLY = 0.1  # probability
+_SHOP_TYPES = ("product", "collection")
+UNCALIBRATED = np.array([0.0, 0.7, 0.0, 0.0, 0.0])  # coefficients of `confidence_features`: the expected F1 alone
+
+_NEAR_MISS = 0.1  # the probability above which a paragraph that is left out was nearly taken
+_WORDLESS_WEIGHT = 0.01  # in words, so that a paragraph without any is still kept or dropped by its probability
+_WINNING_MARGIN = 1e-3  # in log-odds
+# These keep logarithms and quotients finite.
+_LEAST_F1, _MOST_F1 = 1e-3, 1 - 1e-4
+_LEAST_DOUBT = 0.003
+_EPSILON = 1e-9
 
 
 @dataclass(slots=True)
 class Prediction:
     probabilities: Numbers  # that each paragraph is body
-    type_votes: Numbers  # log-odds of the page types
+    type_votes: Numbers  # the logits of the page types
     words: Numbers  # in each paragraph
 
     @property
@@ -23,39 +31,52 @@ class Prediction:
         return PAGE_TYPES[int(self.type_votes.argmax())]
 
     def narrow_to_article(self, story: Mask) -> None:
+        """Make the page an article, with no body outside these paragraphs."""
         self.probabilities *= story
-        self.type_votes[PAGE_TYPES.index("article")] = self.type_votes.max() + 1e-3
+        self.type_votes[PAGE_TYPES.index("article")] = self.type_votes.max() + _WINNING_MARGIN
 
     def best_choice(self) -> Mask:
-        """A page has some body. So where even its likeliest text is in doubt, all chances are raised alike."""
-        words = self.words * self._likeliest(self.probabilities)
-        sureness = (self.probabilities @ words + 1e-9) / (words.sum() + 1e-9)
-        return self._likeliest(np.minimum(self.probabilities / sureness, 1))
+        """Return the paragraphs that give the highest expected F1.
 
-    def signs_of_quality(self, kept: Mask) -> Numbers:
-        """What the confidence is computed from. Faint doubts about many paragraphs say little, so odds are squared."""
-        squared = self.probabilities**2
-        expected = np.clip(self._expected_f1(squared / (squared + (1 - self.probabilities) ** 2), kept), 1e-3, 1 - 1e-4)
-        # A body that is right seldom has holes, or text beside it that was nearly taken.
-        passed, words = kept.cumsum(), self.words @ kept + 1
-        holes = min(self.words @ (~kept & (passed > 0) & (passed < passed[-1])) / words, 1)
-        nearly = self.words @ (~kept & (self.probabilities > _NEARLY)) / words
-        types = dict(zip(PAGE_TYPES, np.exp(self.type_votes - np.logaddexp.reduce(self.type_votes)), strict=True))
-        written, shop = sum(types[name] for name in WRITTEN_TYPES), types["product"] + types["collection"]
-        return np.array([1, np.log(expected / (1 - expected)), np.log(holes + nearly + 0.003), written, shop])
+        A page has some body. So where even its likeliest text is in doubt, all probabilities are raised alike.
+        """
+        chosen_words = self.words * self._likeliest(self.probabilities)
+        mean_probability = (self.probabilities @ chosen_words + _EPSILON) / (chosen_words.sum() + _EPSILON)
+        return self._likeliest(np.minimum(self.probabilities / mean_probability, 1))
 
     def confidence(self, kept: Mask, calibration: Numbers) -> float:
-        return round(float(sigmoid(self.signs_of_quality(kept) @ calibration)), 4) if kept.any() else 0.0
+        """Return an estimate of the word F1 of these paragraphs, by a logistic regression with these coefficients."""
+        if not kept.any():
+            return 0.0
+        return round(float(sigmoid(self.confidence_features(kept) @ calibration)), 4)
 
-    def _likeliest(self, chances: Numbers) -> Mask:
-        """The likeliest paragraphs, as many as give the highest expected F1."""
-        order = (-chances).argsort(kind="stable")
-        words = self.words[order] + 0.01
-        hits = (chances[order] * words).cumsum()
+    def confidence_features(self, kept: Mask) -> Numbers:
+        """Return a constant, the logit of the expected F1, the doubt, and the chances of a written page and a shop."""
+        # Faint doubts about many paragraphs say little, so the odds are squared.
+        squared = self.probabilities**2
+        sharpened = squared / (squared + (1 - self.probabilities) ** 2)
+        f1 = np.clip(self._expected_f1(sharpened, kept), _LEAST_F1, _MOST_F1)
+
+        # A body that is right seldom has holes, or text beside it that was nearly taken.
+        kept_so_far, kept_words = kept.cumsum(), self.words @ kept + 1
+        is_hole = ~kept & (kept_so_far > 0) & (kept_so_far < kept_so_far[-1])
+        is_near_miss = ~kept & (self.probabilities > _NEAR_MISS)
+        doubt = min(self.words @ is_hole / kept_words, 1) + self.words @ is_near_miss / kept_words
+
+        types = dict(zip(PAGE_TYPES, softmax(self.type_votes), strict=True))
+        written, shop = (sum(types[name] for name in names) for names in (WRITTEN_TYPES, _SHOP_TYPES))
+        return np.array([1, np.log(f1 / (1 - f1)), np.log(doubt + _LEAST_DOUBT), written, shop])
+
+    def _likeliest(self, probabilities: Numbers) -> Mask:
+        """Return the likeliest paragraphs, as many as give the highest expected F1."""
+        order = (-probabilities).argsort(kind="stable")
+        words = self.words[order] + _WORDLESS_WEIGHT
+        hits = (probabilities[order] * words).cumsum()
+        half_f1 = hits / (words.cumsum() + hits[-1])  # of the first 1, 2, 3... paragraphs
         kept = np.zeros(len(order), np.bool_)
-        kept[order[: (hits / (words.cumsum() + hits[-1])).argmax() + 1]] = True
+        kept[order[: half_f1.argmax() + 1]] = True
         return kept
 
-    def _expected_f1(self, chances: Numbers, kept: Mask) -> float:
-        likely = chances * self.words
-        return float(2 * (likely @ kept) / (self.words @ kept + likely.sum() + 1e-9))
+    def _expected_f1(self, probabilities: Numbers, kept: Mask) -> float:
+        body_words = probabilities * self.words
+        return float(2 * (body_words @ kept) / (self.words @ kept + body_words.sum() + _EPSILON))

@@ -1,56 +1,96 @@
-"""Words, as they are counted and scored: each Han or kana character is one."""
+"""The words and the kinds of character in all of a page's texts, found and hashed in a few passes of numpy."""
 
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 
-from etl.records.arrays import Indices, Mask, Numbers
+from etl.records.arrays import Indices, Mask, Numbers, lengths_of
 
+# A model's word embeddings are keyed by these hashes, so none of their arithmetic may change.
 HASH_BITS = 20
+_MULTIPLIER, _OTHER_MULTIPLIER = np.uint32(0x9E3779B1), np.uint32(0x85EBCA6B)
+_CASED_END = 0x530  # Latin, Greek and Cyrillic lie below it
 
 _LAST = 0xFFFF  # characters beyond it share its place in the tables
 _CHARACTERS = np.arange(_LAST + 1, dtype=np.uint32).view("U1")
 _IS_CJK = np.zeros(_LAST + 1, np.bool_)
 _IS_CJK[0x3040:0x3100] = _IS_CJK[0x3400:0xA000] = True
 _WORD_KINDS = (np.strings.isalnum(_CHARACTERS) | (_CHARACTERS == "_") | _IS_CJK).astype(np.uint8) + _IS_CJK
-_FOLDED = np.arange(_LAST + 1, dtype=np.uint32)
-_FOLDED[:0x530] = [ord(chr(code).lower()[0]) for code in range(0x530)]
-_FOLDED[ord("0") : ord("9") + 1] = ord("0")  # a number is known by its shape
-_SCRAMBLED = np.where(_WORD_KINDS, (_FOLDED * np.uint32(0x9E3779B1)) ^ (_FOLDED * np.uint32(0x85EBCA6B) >> 15), 0)
 
-# Kinds of character, in every script at once. Kind 0 is the rest, mostly lower-case letters.
-_MARKS = (
-    ",，、،;；",
-    ".。।۔",
-    "!！",
-    "?？؟",
-    ":：",
-    "…",
-    "\"“”„«»「」『』'‘’",
-    "()（）[]【】",
-    "|｜·•›>/→",
-    "-–—",
-    "©®™",
-    "$€£¥₹%",
-    "@#",
-    "{}=<_",
-    "\n",
-)
-_KINDS = np.select(
-    [_IS_CJK, np.strings.isupper(_CHARACTERS), np.strings.isdigit(_CHARACTERS), _CHARACTERS == " ", _WORD_KINDS == 0],
-    [1, 2, 3, 0, 4],
-).astype(np.uint8)
-for _kind, _marks in enumerate(_MARKS, 5):
-    _KINDS[list(map(ord, _marks))] = _kind
-KIND_COUNT = 5 + len(_MARKS)
-SENTENCE_ENDS = slice(6, 9)
+
+class CharacterKind(IntEnum):
+    """What a character is, in every script at once. The body model's features are in this order."""
+
+    PLAIN = 0  # spaces, and letters that are not upper case
+    HAN_OR_KANA = 1
+    UPPER_CASE = 2
+    DIGIT = 3
+    SYMBOL = 4  # any that no other kind has
+    COMMA = 5
+    FULL_STOP = 6
+    EXCLAMATION = 7
+    QUESTION = 8
+    COLON = 9
+    ELLIPSIS = 10
+    QUOTE = 11
+    BRACKET = 12
+    SEPARATOR = 13
+    DASH = 14
+    LEGAL = 15
+    CURRENCY = 16
+    HANDLE = 17
+    CODE = 18
+    NEWLINE = 19
+
+
+_PUNCTUATION = {
+    CharacterKind.COMMA: ",，、،;；",
+    CharacterKind.FULL_STOP: ".。।۔",
+    CharacterKind.EXCLAMATION: "!！",
+    CharacterKind.QUESTION: "?？؟",
+    CharacterKind.COLON: ":：",
+    CharacterKind.ELLIPSIS: "…",
+    CharacterKind.QUOTE: "\"“”„«»「」『』'‘’",
+    CharacterKind.BRACKET: "()（）[]【】",
+    CharacterKind.SEPARATOR: "|｜·•›>/→",
+    CharacterKind.DASH: "-–—",
+    CharacterKind.LEGAL: "©®™",
+    CharacterKind.CURRENCY: "$€£¥₹%",
+    CharacterKind.HANDLE: "@#",
+    CharacterKind.CODE: "{}=<_",
+    CharacterKind.NEWLINE: "\n",
+}
+
+
+def _character_kinds() -> Numbers:
+    kinds = np.where(_WORD_KINDS, CharacterKind.PLAIN, CharacterKind.SYMBOL).astype(np.uint8)
+    kinds[ord(" ")] = CharacterKind.PLAIN
+    kinds[np.strings.isdigit(_CHARACTERS)] = CharacterKind.DIGIT
+    kinds[np.strings.isupper(_CHARACTERS)] = CharacterKind.UPPER_CASE
+    kinds[_IS_CJK] = CharacterKind.HAN_OR_KANA
+    for kind, characters in _PUNCTUATION.items():
+        kinds[list(map(ord, characters))] = kind
+    return kinds
+
+
+def _character_hashes() -> Numbers:
+    """Return a hash of each character that ignores case, and is 0 between words."""
+    folded = np.arange(_LAST + 1, dtype=np.uint32)
+    folded[:_CASED_END] = [ord(chr(code).lower()[0]) for code in range(_CASED_END)]
+    folded[ord("0") : ord("9") + 1] = ord("0")  # a number is known by its shape
+    return np.where(_WORD_KINDS, (folded * _MULTIPLIER) ^ (folded * _OTHER_MULTIPLIER >> 15), 0)
+
+
+_CHARACTER_KINDS = _character_kinds()
+_CHARACTER_HASHES = _character_hashes()
 
 
 class Words:
-    """The words of many texts, found and hashed in a few passes over all their characters."""
+    """The words of many texts, numbered through all the texts in order."""
 
     def __init__(self, texts: list[str]) -> None:
-        self.lengths: Indices = np.fromiter(map(len, texts), np.intp, len(texts))
+        self.lengths = lengths_of(texts)  # per text, in characters
         self._bounds = np.append(0, (self.lengths + 1).cumsum())
         codes = np.frombuffer(" ".join(["", *texts, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
         self._codes = np.minimum(codes, _LAST).astype(np.intp)
@@ -59,7 +99,7 @@ class Words:
         kinds[beyond] = np.strings.isalnum(codes[beyond].view("U1"))
         self._starts = ((kinds[1:] > 0) & ((kinds[1:] != 1) | (kinds[:-1] != 1))).nonzero()[0]
         self.firsts: Indices = self._starts.searchsorted(self._bounds)  # each text's first word, and then the total
-        self.counts: Indices = self.firsts[1:] - self.firsts[:-1]
+        self.counts: Indices = self.firsts[1:] - self.firsts[:-1]  # per text
 
     @cached_property
     def text_of(self) -> Indices:
@@ -68,27 +108,31 @@ class Words:
 
     @cached_property
     def hashes(self) -> Indices:
-        """Sums over pairs of neighbouring characters, so a Han character is hashed with the one before it."""
-        scrambled = _SCRAMBLED.take(self._codes)
-        sums = np.add.reduceat(scrambled[1:] * ((scrambled[:-1] >> 7) | 1), self._starts, dtype=np.uint32)
-        return (sums * np.uint32(0x9E3779B1) >> (32 - HASH_BITS)).astype(np.intp)
+        """Each word's hash: a sum over pairs of neighbours, so a Han character is hashed with the one before it."""
+        characters = _CHARACTER_HASHES.take(self._codes)
+        pairs = characters[1:] * ((characters[:-1] >> 7) | 1)
+        sums = np.add.reduceat(pairs, self._starts, dtype=np.uint32)
+        return (sums * _MULTIPLIER >> (32 - HASH_BITS)).astype(np.intp)
 
     def occurring_in_texts_from(self, first: int) -> list[Mask]:
-        """For each text from `first` on, of which there are eight at most: the words that also occur in it."""
-        present, texts = np.zeros(1 << HASH_BITS, np.uint8), range(first, len(self.counts))
+        """Return for each text from `first` on, of which there are eight at most, the words that also occur in it."""
+        texts = range(first, len(self.counts))
+        bits_by_hash = np.zeros(1 << HASH_BITS, np.uint8)
         for bit, text in enumerate(texts):
-            present[self.hashes[self.firsts[text] : self.firsts[text + 1]]] |= 1 << bit
-        bits = present.take(self.hashes)
+            bits_by_hash[self.hashes[self.firsts[text] : self.firsts[text + 1]]] |= 1 << bit
+        bits = bits_by_hash.take(self.hashes)
         return [bits & (1 << bit) > 0 for bit in range(len(texts))]
 
     def total(self, values: Numbers) -> Numbers:
-        """Each text's sum of its words' values."""
+        """Return each text's sum of its words' values."""
         return np.bincount(self.text_of, values, len(self.counts))
 
     def character_kinds(self) -> tuple[Numbers, Numbers, Numbers]:
-        """For each text: how many characters it has of each kind, the kind of its first and the kind of its last."""
-        kinds = _KINDS.take(self._codes[1:])
-        marked = kinds.nonzero()[0]
-        owners = np.arange(len(self.counts)).repeat(np.diff(marked.searchsorted(self._bounds)))
-        counts = np.bincount(owners * KIND_COUNT + kinds[marked], minlength=len(self.counts) * KIND_COUNT)
-        return counts.reshape(-1, KIND_COUNT), kinds[self._bounds[:-1]], kinds[self._bounds[1:] - 2]
+        """Return for each text its count of each CharacterKind but PLAIN, its first character's kind and its last's."""
+        text_count, kind_count = len(self.counts), len(CharacterKind)
+        kinds = _CHARACTER_KINDS.take(self._codes[1:])
+        counted = kinds.nonzero()[0]
+        texts = np.arange(text_count).repeat(np.diff(counted.searchsorted(self._bounds)))
+        counts = np.bincount(texts * kind_count + kinds[counted], minlength=text_count * kind_count)
+        firsts, lasts = self._bounds[:-1], self._bounds[1:] - 2  # a space follows each text
+        return counts.reshape(-1, kind_count), kinds[firsts], kinds[lasts]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etl.extract.features.inputs import Bags, Inputs
-from etl.extract.features.naming import MARK_COUNT, NAME_MARKS
-from etl.extract.model import Encoding
+from etl.extract.features.inputs import ModelInputs, TokenBags
+from etl.extract.features.naming import FLAG_COUNT, NAME_FLAG_COUNT
+from etl.extract.model import InputEncoder
 from etl.learn.examples import Example
 from etl.records.arrays import Indices, running_total
 
@@ -20,16 +20,16 @@ LOST_FEATURES = 0.15
 @dataclass(slots=True)
 class Batch:
     examples: list[Example]
-    inputs: Inputs  # encoded
+    inputs: ModelInputs  # encoded
     bounds: Indices  # each example's first paragraph, and then the total
 
 
-def batch_of(examples: list[Example], encoding: Encoding, random: np.random.Generator) -> Batch:
+def batch_of(examples: list[Example], encoding: InputEncoder, random: np.random.Generator) -> Batch:
     pages = [_weakened(example.inputs, encoding, random) for example in examples]
     bounds = running_total(np.array([len(page.masses) for page in pages]))
     placed = list(zip(pages, bounds.tolist(), strict=False))
     label_bounds = running_total(np.array([len(page.labels.sizes) for page in pages]))
-    inputs = Inputs(
+    inputs = ModelInputs(
         features=np.concatenate([page.features for page in pages]),
         words=_joined([page.words for page in pages]),
         labels=_joined([page.labels for page in pages]),
@@ -44,7 +44,7 @@ def batch_of(examples: list[Example], encoding: Encoding, random: np.random.Gene
     return Batch(examples, inputs, bounds)
 
 
-def _weakened(inputs: Inputs, encoding: Encoding, random: np.random.Generator) -> Inputs:
+def _weakened(inputs: ModelInputs, encoding: InputEncoder, random: np.random.Generator) -> ModelInputs:
     """A token that is lost is lost all over its page, as it is on a site that uses another."""
     page = encoding.encode(inputs)
     nameless, wordless = random.random(2) < (NAMELESS_PAGES, WORDLESS_PAGES)
@@ -53,11 +53,11 @@ def _weakened(inputs: Inputs, encoding: Encoding, random: np.random.Generator) -
     spared[page.labels.sizes.cumsum() - page.labels.sizes] = True  # the tags
     page.labels.tokens *= spared
     if nameless:
-        marks = slice(-MARK_COUNT, NAME_MARKS - MARK_COUNT)
+        marks = slice(-FLAG_COUNT, NAME_FLAG_COUNT - FLAG_COUNT)
         page.features[:, marks] = -encoding.means[marks] * encoding.scales[marks]
     page.features *= ((random.random(len(encoding.means)) >= LOST_FEATURES) / (1 - LOST_FEATURES)).astype(np.float32)
     return page
 
 
-def _joined(bags: list[Bags]) -> Bags:
-    return Bags(np.concatenate([bag.tokens for bag in bags]), np.concatenate([bag.sizes for bag in bags]))
+def _joined(bags: list[TokenBags]) -> TokenBags:
+    return TokenBags(np.concatenate([bag.tokens for bag in bags]), np.concatenate([bag.sizes for bag in bags]))

@@ -14,7 +14,7 @@ def calibrate(held_out: list[tuple[Lesson, Prediction]]) -> Numbers:
         if (example := lesson.versions[0]).true_words:
             kept = prediction.best_choice()
             hits = (prediction.words * example.targets) @ kept
-            signs.append(prediction.signs_of_quality(kept))
+            signs.append(prediction.confidence_features(kept))
             scores.append(2 * hits / (prediction.words @ kept + example.true_words))
     return _regression(np.array(signs), np.array(scores)) if signs else UNCALIBRATED
 

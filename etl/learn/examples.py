@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from etl.extract.features.inputs import Inputs, inputs_of
+from etl.extract.features.inputs import ModelInputs, inputs_of
 from etl.extract.network import PAGE_TYPES
 from etl.extract.page import Page
 from etl.learn.alignment import holding, shares_in_text
@@ -17,7 +17,7 @@ from etl.records.body import WORD
 class Example:
     """The arrays are per paragraph."""
 
-    inputs: Inputs
+    inputs: ModelInputs
     targets: Numbers  # the share of its words that are body
     weights: Numbers  # what a wrong answer costs; 0 where the truth is silent
     page_type: int | None
@@ -38,7 +38,7 @@ def example_of(page: Page, truth: Truth) -> Example:
     return Example(inputs, targets, weights, page_type, len(WORD.findall(truth.text)))
 
 
-def _from_snippets(page: Page, inputs: Inputs, truth: Truth) -> tuple[Numbers, Numbers]:
+def _from_snippets(page: Page, inputs: ModelInputs, truth: Truth) -> tuple[Numbers, Numbers]:
     """The snippets label their own paragraphs, and less surely those that are plainly with them or far from them."""
     count = len(page.paragraphs)
     targets, weights = np.zeros(count), np.zeros(count)

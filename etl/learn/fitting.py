@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from etl.extract.model import Encoding, Model
+from etl.extract.model import InputEncoder, Model
 from etl.extract.prediction import UNCALIBRATED, Prediction
 from etl.learn.calibration import calibrate
 from etl.learn.lessons import Lesson
@@ -31,7 +31,7 @@ def fit_model(lessons: list[Lesson], advance: Advance = lambda: None) -> Model:
 
 
 def _held_out_predictions(
-    lessons: list[Lesson], encoding: Encoding, advance: Advance
+    lessons: list[Lesson], encoding: InputEncoder, advance: Advance
 ) -> list[tuple[Lesson, Prediction]]:
     """What a model of each half of the sites says of the other half."""
     halves, predictions = _halves(lessons), []
@@ -41,7 +41,7 @@ def _held_out_predictions(
     return predictions
 
 
-def _fit(lessons: list[Lesson], encoding: Encoding, networks: int, advance: Advance) -> Model:
+def _fit(lessons: list[Lesson], encoding: InputEncoder, networks: int, advance: Advance) -> Model:
     trained = [train_network(lessons, encoding, _epochs(lessons), seed, advance) for seed in range(networks)]
     return Model(encoding, trained, train_forest(lessons), UNCALIBRATED)
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csc_array
 
-from etl.extract.features.inputs import Bags, Inputs
-from etl.extract.network import LAYERS, Pass, Weights, bag_scales, sigmoid
+from etl.extract.features.inputs import ModelInputs, TokenBags
+from etl.extract.network import LAYERS, ForwardPass, Weights, bag_scales, sigmoid
 from etl.learn.batches import Batch
 from etl.records.arrays import Indices, Numbers, running_total
 
@@ -36,7 +36,9 @@ def loss_and_slopes(batch: Batch, logits: Numbers) -> tuple[float, Numbers]:
     return loss, slopes
 
 
-def backward(weights: Weights, inputs: Inputs, trace: Pass, slopes: Numbers, kept_share: float = 1) -> Weights:
+def backward(
+    weights: Weights, inputs: ModelInputs, trace: ForwardPass, slopes: Numbers, kept_share: float = 1
+) -> Weights:
     """`kept_share` is the share of activations that dropout left."""
     count, width = trace.state.shape
     gradients = {"output": trace.state.T @ slopes, "bias": slopes.sum(0)}
@@ -80,7 +82,7 @@ def _scatter(rows: Indices, factors: Numbers, height: int) -> csc_array:
     return csc_array((factors.ravel(), rows.ravel(), columns), (height, len(columns) - 1))
 
 
-def _unembed(slopes: Numbers, bags: Bags, rows: int) -> Numbers:
+def _unembed(slopes: Numbers, bags: TokenBags, rows: int) -> Numbers:
     known = (bags.tokens > 0).astype(np.float32)
     members = csc_array((known, bags.tokens, running_total(bags.sizes)), (rows, len(bags.sizes)))
     gradient: Numbers = members @ (slopes * bag_scales(bags))

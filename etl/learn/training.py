@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from etl.extract.features.inputs import CONTEXTS, REACHES
-from etl.extract.model import Encoding
+from etl.extract.model import InputEncoder
 from etl.extract.network import LAYERS, PAGE_TYPES, Weights, forward
 from etl.forest import Forest
 from etl.learn.batches import batch_of
@@ -28,13 +28,13 @@ GROWTH = Growth(trees=400, levels=6, questions=128, share=0.15, rate=0.13)
 _FOREST_CASES = 100  # paragraphs drawn from a page, about
 
 
-def fit_encoding(lessons: list[Lesson]) -> Encoding:
+def fit_encoding(lessons: list[Lesson]) -> InputEncoder:
     pages = [lesson.versions[0].inputs for lesson in lessons]
     sample = np.concatenate([page.features[:: 1 + len(page.features) // 60] for page in pages], dtype=np.float32)
     by_site = defaultdict(list)
     for lesson, page in zip(lessons, pages, strict=True):
         by_site[lesson.site].append(page)
-    return Encoding(
+    return InputEncoder(
         means=sample.mean(0),
         scales=1 / np.maximum(sample.std(0), 0.15),
         words=_widespread([[page.words.tokens for page in site] for site in by_site.values()]),
@@ -43,7 +43,7 @@ def fit_encoding(lessons: list[Lesson]) -> Encoding:
 
 
 def train_network(
-    lessons: list[Lesson], encoding: Encoding, epochs: int, seed: int, advance: Callable[[], object] = lambda: None
+    lessons: list[Lesson], encoding: InputEncoder, epochs: int, seed: int, advance: Callable[[], object] = lambda: None
 ) -> Weights:
     random = np.random.default_rng(seed)
     weights = initial_weights(encoding, random)
@@ -78,7 +78,7 @@ def train_forest(lessons: list[Lesson]) -> Forest:
     return grow_forest(np.ascontiguousarray(features.T, np.float32), targets, weights, GROWTH)
 
 
-def initial_weights(encoding: Encoding, random: np.random.Generator) -> Weights:
+def initial_weights(encoding: InputEncoder, random: np.random.Generator) -> Weights:
     def matrix(rows: int, columns: int, gain: float) -> Numbers:
         return random.normal(0, gain / rows**0.5, (rows, columns))
 

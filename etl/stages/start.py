@@ -6,7 +6,7 @@ from contextlib import suppress
 import psycopg2
 
 from etl.errors import PagecutError
-from etl.extract.identity import model_identity
+from etl.extract.model import model_identity
 from etl.records.work import RunKind
 from etl.settings import Settings
 from etl.stages.publish import publish

@@ -10,7 +10,7 @@ import pytest
 from etl import extract_page
 from etl.errors import PagecutError
 from etl.extract.document import extract
-from etl.extract.identity import SHIPPED_MODEL, model_identity
+from etl.extract.model import SHIPPED_MODEL, model_identity
 from etl.render.markup import read_markup
 from etl.segment import segment
 from etl.settings import Settings

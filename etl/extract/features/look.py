@@ -9,22 +9,24 @@ from etl.extract.page import Page
 from etl.records.arrays import Numbers
 
 
-def look_features(page: Page, prose: Numbers) -> Numbers:
+def look_features(page: Page, prose: Numbers) -> list[Numbers]:
+    """Return how a paragraph's font size, column and colour differ from those of most of the prose."""
     geometry, paragraphs = page.layout.geometry, page.paragraphs
     if geometry is None:
-        return np.zeros((3, len(prose)))
+        return [np.zeros(len(prose))] * 3
     left, _, right, _ = geometry.boxes[paragraphs.block_holders].T
     shown = np.isfinite(left)
     weights = prose * shown
     sizes = np.log2(np.maximum(geometry.font_sizes[paragraphs.holders], 1))
     colors = geometry.colors[paragraphs.block_holders]
-    off_column = (right <= _median(left, weights)) | (left >= _median(right, weights))
-    rows = [np.clip(sizes - _median(sizes, weights), -1, 1), off_column, colors != _median(colors, weights)]
-    features: Numbers = np.array(rows) * shown
-    return features
+    relative_size = np.clip(sizes - _weighted_median(sizes, weights), -1, 1)
+    off_column = (right <= _weighted_median(left, weights)) | (left >= _weighted_median(right, weights))
+    off_color = colors != _weighted_median(colors, weights)
+    return [relative_size * shown, off_column & shown, off_color & shown]
 
 
-def _median(values: Numbers, weights: Numbers) -> float:
+def _weighted_median(values: Numbers, weights: Numbers) -> float:
     order = values.argsort(kind="stable")
     totals = weights[order].cumsum()
-    return float(values[order[totals.searchsorted(totals[-1] / 2)]])
+    middle = totals.searchsorted(totals[-1] / 2)
+    return float(values[order[middle]])

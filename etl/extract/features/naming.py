@@ -1,4 +1,4 @@
-"""The names of a page's elements as tokens, and as marks for the kinds of name that pages share."""
+"""What a page's elements are called, as tokens for the network's embeddings and as flags for the common names."""
 
 from functools import lru_cache
 from urllib.parse import urlsplit
@@ -9,30 +9,71 @@ import numpy as np
 from etl.extract.metadata.stated import types_of
 from etl.extract.page import Page
 from etl.extract.words import HASH_BITS
-from etl.records import class_names
 from etl.records.arrays import Numbers
+from etl.records.class_names import BODY_MODEL_STEMS, split_name
 
-_STEM_LISTS = [stems.split() for stems in class_names.BODY_MODEL_STEMS.values()]
-_MARKED_TAGS = (
-    "article",
-    "main",
-    "nav",
-    "aside",
-    "footer",
-    "header",
-    "form",
-    "li",
-    "figure",
-    "td",
-    "blockquote",
-    "p",
-    "details",
-    "noscript",
-    "table",
-)
-NAME_MARKS = len(class_names.BODY_MODEL_STEMS)
-MARK_COUNT = NAME_MARKS + len(_MARKED_TAGS)
-_MARK_BITS = np.arange(MARK_COUNT)
+# There is a flag for each group of stems, and then one for each of these tags.
+_FLAGGED_TAGS = "article main nav aside footer header form li figure td blockquote p details noscript table"
+_STEM_GROUPS = [stems.split() for stems in BODY_MODEL_STEMS.values()]
+NAME_FLAG_COUNT = len(_STEM_GROUPS)
+_TAG_BITS = {tag: 1 << bit for bit, tag in enumerate(_FLAGGED_TAGS.split(), NAME_FLAG_COUNT)}
+FLAG_COUNT = NAME_FLAG_COUNT + len(_TAG_BITS)
+
+# These bound the work on a page with an absurd address or head.
+_LONGEST_PATH, _LONGEST_GENERATOR = 300, 100  # characters
+_MOST_THINGS = 30  # of the JSON-LD
+# Higher counts in an address share one token.
+_MOST_FOLDERS, _MOST_DASHES, _MOST_DIGIT_PAIRS = 4, 5, 4
+_SLUG_DASHES = 2  # a last segment with this many is the story's own title, which says nothing of its kind
+_TELLING_METAS = ("article:published_time", "author", "product:price:amount")
+
+
+@lru_cache(maxsize=50_000)
+def label(tag: str, words: tuple[str, ...]) -> tuple[tuple[int, ...], int]:
+    """Return an element's tokens, that of its tag first, and its flags as the bits of a number."""
+    bits = _TAG_BITS.get(tag, 0)
+    for word in words:
+        bits |= _stem_bits(word)
+    groups = [f"={name}" for bit, name in enumerate(BODY_MODEL_STEMS) if bits >> bit & 1]
+    return tuple(map(_token, [f"<{tag}", *words, *groups])), bits
+
+
+def flag_columns(bits: list[int]) -> Numbers:
+    """Return a row for each number from `label`, with a column for each flag."""
+    columns: Numbers = (np.array(bits)[:, None] >> np.arange(FLAG_COUNT) & 1).astype(np.float32)
+    return columns
+
+
+def page_tokens(page: Page) -> tuple[int, ...]:
+    """Return tokens for what the address and the head say about the kind of page."""
+    stated = page.stated
+    words = ["<page", *_address_words(page.layout.url)]
+    words += [f"@{kind}" for thing in stated.things[:_MOST_THINGS] for kind in types_of(thing)]
+    words += [f"og {kind.lower()}" for kind in stated.meta("og:type")]
+    for generator in stated.meta("generator"):
+        words += [f"by {word}" for word in split_name(generator[:_LONGEST_GENERATOR])[:1]]
+    words += [name for name in _TELLING_METAS if name in stated.metas]
+    return tuple(map(_token, dict.fromkeys(words)))
+
+
+def _address_words(url: str) -> list[str]:
+    try:
+        address = urlsplit(url)
+    except ValueError:
+        address = urlsplit("")
+    subdomain, path = address.netloc.partition(".")[0], address.path[:_LONGEST_PATH]
+    segments = [segment for segment in path.split("/") if segment]
+    last = segments[-1] if segments else ""
+    words = split_name(" ".join([subdomain, *segments[:-1]]))
+    if last.count("-") < _SLUG_DASHES:
+        words += split_name(last)
+    digits = sum(map(str.isdigit, path))
+    return [
+        *(f"/{word}" for word in words),
+        f"depth {min(len(segments), _MOST_FOLDERS)}",
+        f"dashes {min(last.count('-'), _MOST_DASHES)}",
+        f"digits {min(digits // 2, _MOST_DIGIT_PAIRS)}",
+    ]
 
 
 def _token(word: str) -> int:
@@ -40,40 +81,5 @@ def _token(word: str) -> int:
 
 
 @lru_cache(maxsize=50_000)
-def _word_marks(word: str) -> int:
-    return sum(1 << bit for bit, stems in enumerate(_STEM_LISTS) if any(stem in word for stem in stems))
-
-
-@lru_cache(maxsize=50_000)
-def label(tag: str, words: tuple[str, ...]) -> tuple[tuple[int, ...], int]:
-    """An element's tokens, that of its tag first; and its marks, as bits."""
-    marks = 1 << len(class_names.BODY_MODEL_STEMS) + _MARKED_TAGS.index(tag) if tag in _MARKED_TAGS else 0
-    for word in words:
-        marks |= _word_marks(word)
-    groups = [f"={name}" for bit, name in enumerate(class_names.BODY_MODEL_STEMS) if marks >> bit & 1]
-    return tuple(map(_token, [f"<{tag}", *words, *groups])), marks
-
-
-def mark_columns(marks: list[int]) -> Numbers:
-    columns: Numbers = (np.array(marks)[:, None] >> _MARK_BITS & 1).astype(np.float32)
-    return columns
-
-
-def page_tokens(page: Page) -> tuple[int, ...]:
-    """What the address and the head say about the kind of page."""
-    said = page.stated
-    try:
-        address = urlsplit(page.layout.url)
-    except ValueError:
-        address = urlsplit("")
-    folders = [part for part in address.path[:300].split("/") if part]
-    last = folders[-1] if folders else ""
-    words = [f"/{word}" for word in class_names.split_name(" ".join([address.netloc.partition(".")[0], *folders[:-1]]))]
-    words += [f"/{word}" for word in class_names.split_name(last)] if last.count("-") < 2 else []
-    words += [f"depth {min(len(folders), 4)}", f"dashes {min(last.count('-'), 5)}"]
-    words += [f"digits {min(sum(map(str.isdigit, address.path[:300])) // 2, 4)}"]
-    words += [f"@{kind}" for thing in said.things[:30] for kind in types_of(thing)]
-    words += [f"og {kind.lower()}" for kind in said.meta("og:type")]
-    words += [f"by {word}" for maker in said.meta("generator") for word in class_names.split_name(maker[:100])[:1]]
-    words += [name for name in ("article:published_time", "author", "product:price:amount") if name in said.metas]
-    return tuple(map(_token, dict.fromkeys(["<page", *words])))
+def _stem_bits(word: str) -> int:
+    return sum(1 << bit for bit, stems in enumerate(_STEM_GROUPS) if any(stem in word for stem in stems))

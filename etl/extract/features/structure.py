@@ -1,119 +1,181 @@
-"""Features of a paragraph's place in the tree, and the ranges of paragraphs that are its contexts."""
+"""Features of a paragraph's place in the tree, and the groups of paragraphs that are its contexts."""
 
 import numpy as np
 
-from etl.extract.page import Page
-from etl.records.arrays import Indices, Numbers, running_total
+from etl.extract.page import HEADING_RANKS, Page
+from etl.extract.tree import LayoutTree
+from etl.records.arrays import Indices, Numbers, group_sums, range_sums, running_total
 
-_ANCESTOR_SIZES = (2, 5, 14, 40)  # a paragraph's containers are its nearest ancestors with this many paragraphs
 DEEPEST = 40  # levels; below it all depths look alike
-_BETWEEN = ("img picture video", "input select textarea button", "svg", "iframe ins", "hr", "br", "a")
+# A paragraph's containers are its nearest ancestors with this many paragraphs, and that with this share of the prose.
+_CONTAINER_SIZES = (2, 5, 14, 40)
+_CONTAINER_PROSE_SHARE = 0.3
+CONTAINERS = len(_CONTAINER_SIZES) + 1
+
+_TAGS_BETWEEN = ("img picture video", "input select textarea button", "svg", "iframe ins", "hr", "br", "a")
+_MOST_BETWEEN = 40  # levels or elements between two paragraphs; more look alike
+_PROSE_UNIT = 20  # words: about one paragraph, so that a distance in prose is on the scale of one in paragraphs
+_MOST_IMAGES_A_PARAGRAPH = 2
+# Path hashes are whole numbers, and the parent goes into the fraction to make one key of the two. Parents 1,000
+# apart can collide, but the models were trained with that.
+_PARENT_FRACTION = 0.001
 
 
 class Structure:
+    """Where a page's paragraphs lie in its tree. `prose` is each paragraph's amount of it, in words.
+
+    Elements have the same path if they and all their ancestors have the same tags and names. Paragraphs whose blocks
+    have the same path are peers.
+    """
+
     def __init__(self, page: Page, prose: Numbers) -> None:
         self._page, self._prose = page, prose
         tree, paragraphs = page.tree, page.paragraphs
-        # Each element's range of paragraphs; an element inside a paragraph has that one.
-        self.lows: Indices = paragraphs.ends.searchsorted(page.layout.first_texts, "right")
-        self.highs: Indices = np.maximum(paragraphs.starts.searchsorted(page.layout.text_ends), self.lows)
-        self.sizes = (self.highs - self.lows) * tree.has_text
         self._depths = np.minimum(tree.depths, DEEPEST)
         self._all_prose = prose.sum() + 1
-        self.prose_shares = self._sum_inside(prose) / self._all_prose
-        self.containers = np.array(
-            [tree.nearest(self.sizes >= size)[paragraphs.holders] for size in _ANCESTOR_SIZES]
-            + [tree.nearest((self.prose_shares > 0.3) & (self.sizes > 1))[paragraphs.holders]]
-        )
-        # Elements have the same path if they and all their ancestors have the same tags and names.
-        labels = paragraphs.names.codes * len(tree.tag_names) + tree.tag_codes
-        steps = ((labels + 1) * 0x9E3779B1 % 999_983 + 1) * (tree.depths * 7919 % 1009 + 1)
-        self._paths = tree.sum_above(steps)
-        self._tag_paths = tree.sum_above((tree.tag_codes * 0x9E3779B1 % 999_983 + 1) * (tree.depths * 7919 % 1009 + 1))
-        self.peers: Indices = np.unique(self._paths[paragraphs.block_holders], return_inverse=True)[1]
+
+        # Per element: its range of paragraphs. An element inside a paragraph has that one.
+        self.firsts: Indices = paragraphs.ends.searchsorted(page.layout.first_texts, "right")
+        self.ends: Indices = np.maximum(paragraphs.starts.searchsorted(page.layout.text_ends), self.firsts)
+        self.sizes = (self.ends - self.firsts) * tree.has_text
+        self.labels = paragraphs.names.codes * len(tree.tag_names) + tree.tag_codes  # one for each name and tag
+        self._prose_shares = range_sums(prose, self.firsts, self.ends) / self._all_prose
+        self._tag_paths = _path_hashes(tree, tree.tag_codes)
+
+        # Per paragraph: a row for each kind of container, and the number of its group of peers.
+        candidates = [self.sizes >= size for size in _CONTAINER_SIZES]
+        candidates.append((self._prose_shares > _CONTAINER_PROSE_SHARE) & (self.sizes > 1))
+        self.containers = np.array([tree.nearest(marked)[paragraphs.holders] for marked in candidates])
+        self.peers = _groups(_path_hashes(tree, self.labels + 1)[paragraphs.block_holders])
+        self.peer_order = self.peers.argsort(kind="stable")
 
     def features(self) -> list[Numbers]:
-        return [*self._position(), *self._edges(), *self._peer_features(), *self._container_features()]
-
-    def _sum_inside(self, values: Numbers) -> Numbers:
-        total = running_total(values)
-        inside: Numbers = total[self.highs] - total[self.lows]
-        return inside
-
-    def _position(self) -> list[Numbers]:
-        page, tree, prose = self._page, self._page.tree, self._prose
-        count, holders = len(prose), page.paragraphs.holders
-        index, before = np.arange(count), running_total(prose)[:-1]
-        headline = page.headline or 0
-        stated = page.headline is not None
-        shared = tree.nearest((self.lows <= headline) & (self.highs > headline) & tree.has_text)[holders]
-        distance, prose_distance = index - headline, before - before[headline]
-        depths = self._depths[holders]
-        top = page.heading_ranks == 1
-        shown = prose * ~page.paragraphs.hidden
-        last_heading = np.maximum.accumulate(index * (page.heading_ranks > 0))
-        constants = [np.log(count), np.log(self._all_prose), stated, shown.sum() / self._all_prose, np.log1p(top.sum())]
-        constants += [page.title_similarity[headline], page.overlaps["article body"][0].any()]
         return [
-            np.array(constants)[:, None].repeat(count, 1),
+            self._page_features(),
+            *self._position_features(),
+            *self._headline_features(),
+            *self._edge_features(),
+            *self._peer_features(),
+            *self._container_features(),
+        ]
+
+    def _page_features(self) -> Numbers:
+        """Return what is the same for all of a page's paragraphs."""
+        page, count = self._page, len(self._prose)
+        visible_prose = self._prose * ~page.paragraphs.hidden
+        values = [
+            np.log(count),
+            np.log(self._all_prose),
+            page.headline is not None,
+            visible_prose.sum() / self._all_prose,
+            np.log1p((page.heading_ranks == HEADING_RANKS["h1"]).sum()),
+            page.title_similarity[page.headline or 0],
+            page.overlaps["article body"].of_paragraph.any(),
+        ]
+        return np.array(values)[:, None].repeat(count, 1)
+
+    def _position_features(self) -> list[Numbers]:
+        """Return how far down the page and how deep in the tree a paragraph lies."""
+        prose, count = self._prose, len(self._prose)
+        index, depths = np.arange(count), self._depths[self._page.paragraphs.holders]
+        prose_before = running_total(prose)[:-1]
+        prose_after = np.maximum(self._all_prose - prose_before - prose, 0)
+        depth_of_prose = depths @ prose / self._all_prose
+        return [
             index / count,
-            before / self._all_prose,
-            np.log1p([index, count - index, before, np.maximum(self._all_prose - before - prose, 0), depths]),
+            prose_before / self._all_prose,
+            np.log1p([index, count - index, prose_before, prose_after, depths]),
             np.sqrt(prose / self._all_prose),
-            np.arcsinh(depths - depths @ prose / self._all_prose),
-            stated * np.array([distance == 0, distance > 0, np.arcsinh(distance), np.arcsinh(prose_distance / 20)]),
-            stated * np.array([self.prose_shares[shared], np.log(self.sizes[shared] / count)]),
-            stated * np.log1p([np.maximum(depths[headline] - self._depths[shared], 0), depths - self._depths[shared]]),
-            np.minimum(top.cumsum() - top[: headline + 1].sum(), 1).clip(0),
+            np.arcsinh(depths - depth_of_prose),
+        ]
+
+    def _headline_features(self) -> list[Numbers]:
+        """Return where a paragraph lies from the headline, and from the last heading."""
+        page, count = self._page, len(self._prose)
+        index, holders = np.arange(count), page.paragraphs.holders
+        has_headline, headline = page.headline is not None, page.headline or 0
+        prose_before = running_total(self._prose)[:-1]
+        distance, prose_distance = index - headline, (prose_before - prose_before[headline]) / _PROSE_UNIT
+
+        holds_headline = (self.firsts <= headline) & (self.ends > headline) & page.tree.has_text
+        common = page.tree.nearest(holds_headline)[holders]
+        depths, common_depths = self._depths[holders], self._depths[common]
+        levels_up, levels_down = np.maximum(depths[headline] - common_depths, 0), depths - common_depths
+
+        h1s_so_far = (page.heading_ranks == HEADING_RANKS["h1"]).cumsum()
+        last_heading = np.maximum.accumulate(index * (page.heading_ranks > 0))
+        return [
+            has_headline * np.array([distance == 0, distance > 0, np.arcsinh(distance), np.arcsinh(prose_distance)]),
+            has_headline * np.array([self._prose_shares[common], np.log(self.sizes[common] / count)]),
+            has_headline * np.log1p([levels_up, levels_down]),
+            h1s_so_far > h1s_so_far[headline],
             np.log1p(index - last_heading),
             page.heading_ranks[last_heading],
         ]
 
-    def _edges(self) -> list[Numbers]:
-        """What lies between each paragraph and the one before it, and the one after it."""
+    def _edge_features(self) -> list[Numbers]:
+        """Return what lies between each paragraph and the one before it, and the one after it."""
         tree, paragraphs = self._page.tree, self._page.paragraphs
+        blocks = paragraphs.block_holders
         common = tree.common_ancestors(paragraphs.starts[:-1], paragraphs.starts[1:])
-        depths, owners = self._depths[paragraphs.block_holders], paragraphs.block_holders
-        opened = self._page.layout.first_texts.searchsorted(paragraphs.starts, "right")
-        counts = running_total(np.array([tree.tagged(tags) for tags in _BETWEEN]).T)[opened]
-        between = [depths[:-1] - self._depths[common], depths[1:] - self._depths[common], opened[1:] - opened[:-1]]
-        edges = np.zeros((len(_BETWEEN) + 6, len(owners) + 1))
-        edges[:-3, 1:-1] = np.log1p(np.clip([*between, *(counts[1:] - counts[:-1]).T], 0, DEEPEST))
-        edges[-3:, 1:-1] = self.prose_shares[common], self.peers[1:] == self.peers[:-1], owners[1:] == owners[:-1]
+        levels_up, levels_down = (self._depths[side] - self._depths[common] for side in (blocks[:-1], blocks[1:]))
+        opened = self._page.layout.first_texts.searchsorted(paragraphs.starts, "right")  # elements so far
+        tagged = np.array([tree.tagged(tags) for tags in _TAGS_BETWEEN]).T
+        counts = [levels_up, levels_down, np.diff(opened), *range_sums(tagged, opened[:-1], opened[1:]).T]
+        others = [self._prose_shares[common], self.peers[1:] == self.peers[:-1], blocks[1:] == blocks[:-1]]
+
+        edges = np.zeros((len(counts) + len(others), len(blocks) + 1))  # the page's two ends stay 0
+        edges[: len(counts), 1:-1] = np.log1p(np.clip(counts, 0, _MOST_BETWEEN))
+        edges[len(counts) :, 1:-1] = others
         return [edges[:, :-1], edges[:, 1:]]
 
     def _peer_features(self) -> list[Numbers]:
-        page, prose = self._page, self._prose
-        owners = page.paragraphs.block_holders
-        parents = page.tree.parents[owners]
+        """Return the size, prose and links of a paragraph's peers, its peers by tag alone, and its first container."""
+        page, blocks = self._page, self._page.paragraphs.block_holders
         rows = []
-        for groups in (self.peers, np.unique(self._tag_paths[owners], return_inverse=True)[1], self.containers[0]):
-            members, amounts = np.bincount(groups)[groups], np.bincount(groups, prose)[groups]
-            linked = np.bincount(groups, page.link_shares)[groups] / members
-            rows += [np.log(members), amounts / (amounts.max() + 1), np.log1p(amounts / members), linked]
+        for groups in (self.peers, _groups(self._tag_paths[blocks]), self.containers[0]):
+            members, prose = group_sums(groups), group_sums(groups, self._prose)
+            link_share = group_sums(groups, page.link_shares) / members
+            rows += [np.log(members), prose / (prose.max() + 1), np.log1p(prose / members), link_share]
+
         # Peers under one parent are running text; peers under a parent each are cards, posts or comments.
-        opens = np.ones(len(owners))
-        order = self.peers.argsort(kind="stable")
-        opens[order[1:]] = (parents[order[1:]] != parents[order[:-1]]) | (np.diff(self.peers[order]) != 0)
-        return [*rows, np.log(np.bincount(self.peers, opens)[self.peers])]
+        parents, peers = page.tree.parents[blocks[self.peer_order]], self.peers[self.peer_order]
+        has_new_parent = np.ones(len(blocks))
+        has_new_parent[self.peer_order[1:]] = (parents[1:] != parents[:-1]) | (peers[1:] != peers[:-1])
+        return [*rows, np.log(group_sums(self.peers, has_new_parent))]
 
     def _container_features(self) -> list[Numbers]:
-        page, tree, chosen = self._page, self._page.tree, self.containers
-        lows, highs, headline = self.lows[chosen], self.highs[chosen], -1 if page.headline is None else page.headline
-        sizes = np.maximum(highs - lows, 1)
-        words = page.word_counts
-        totals = running_total(np.array([words, words * page.link_shares, page.heading_ranks > 0, self._prose]).T)
-        words, linked, headings, prose = (totals[highs] - totals[lows]).transpose(2, 0, 1)
-        twins = np.unique(self._tag_paths * tree.has_text + tree.parents * 0.001, return_inverse=True)[1]
-        branching = tree.nearest(self.sizes < self.sizes[tree.parents])[chosen]  # the outermost with the same text
+        """Return what each of a paragraph's containers holds, and how many siblings like it the container has."""
+        page, tree, containers = self._page, self._page.tree, self.containers
+        firsts, ends = self.firsts[containers], self.ends[containers]
+        sizes = np.maximum(ends - firsts, 1)
+        amounts = [page.word_counts, page.word_counts * page.link_shares, page.heading_ranks > 0, self._prose]
+        words, linked_words, headings, prose = range_sums(np.array(amounts).T, firsts, ends).transpose(2, 0, 1)
+        headline = -1 if page.headline is None else page.headline
+        images = tree.sum_below(tree.tagged("img"))[containers]
+
+        like_siblings = _groups(self._tag_paths * tree.has_text + tree.parents * _PARENT_FRACTION)
+        outermost_wrapper = tree.nearest(self.sizes < self.sizes[tree.parents])[containers]  # has the same text
         return [
             np.log(sizes),
             np.log1p(np.maximum(prose, 0) / sizes),
             prose / self._all_prose,
-            linked / (words + 1),
+            linked_words / (words + 1),
             headings / sizes,
-            (np.arange(len(self._prose)) - lows + 0.5) / sizes,
-            (lows <= headline) & (headline < highs),
-            np.log(np.bincount(twins)[twins[branching]]),
-            np.sqrt(np.minimum(tree.sum_below(tree.tagged("img"))[chosen] / sizes, 2)),
+            (np.arange(len(self._prose)) - firsts + 0.5) / sizes,
+            (firsts <= headline) & (headline < ends),
+            np.log(group_sums(like_siblings)[outermost_wrapper]),
+            np.sqrt(np.minimum(images / sizes, _MOST_IMAGES_A_PARAGRAPH)),
         ]
+
+
+def _path_hashes(tree: LayoutTree, codes: Indices) -> Numbers:
+    """Return a hash of each element's code and its ancestors'. The primes keep the sums exact in a float."""
+    code_hashes = codes * 0x9E3779B1 % 999_983 + 1
+    depth_hashes = tree.depths * 7919 % 1009 + 1
+    return tree.sum_above(code_hashes * depth_hashes)
+
+
+def _groups(keys: Numbers) -> Indices:
+    """Return the same number, from 0 up, for equal keys."""
+    return np.unique(keys, return_inverse=True)[1]

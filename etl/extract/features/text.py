@@ -3,36 +3,78 @@
 import numpy as np
 
 from etl.extract.page import Page
-from etl.extract.words import KIND_COUNT, SENTENCE_ENDS
-from etl.records.arrays import Numbers, factorize, running_total
+from etl.extract.words import CharacterKind
+from etl.records.arrays import Numbers, factorize, group_sums
 from etl.records.layout import BOLD, ITALIC, PINNED
 
-_KIND_COLUMNS = np.arange(KIND_COUNT)[:, None]
-_INSIDE, _OUTSIDE, _FRAGMENT, _ACTION = range(1, 5)
+_SENTENCE_ENDS = [CharacterKind.FULL_STOP, CharacterKind.EXCLAMATION, CharacterKind.QUESTION]
+# The kinds of a paragraph's first character and of its last that are each a feature.
+_FIRST_KINDS = np.array(
+    [
+        CharacterKind.PLAIN,
+        CharacterKind.UPPER_CASE,
+        CharacterKind.DIGIT,
+        CharacterKind.SYMBOL,
+        CharacterKind.QUOTE,
+        CharacterKind.BRACKET,
+        CharacterKind.DASH,
+    ]
+)
+_LAST_KINDS = np.array(
+    [
+        CharacterKind.DIGIT,
+        CharacterKind.SYMBOL,
+        *_SENTENCE_ENDS,
+        CharacterKind.COLON,
+        CharacterKind.ELLIPSIS,
+        CharacterKind.QUOTE,
+        CharacterKind.BRACKET,
+        CharacterKind.SEPARATOR,
+    ]
+)
+_HAN_DISCOUNT = 0.45  # a word of Chinese has about two characters
+_FULL_PROSE_WORDS = 20  # a shorter paragraph counts as prose only in proportion
+_NO_SENTENCE_WEIGHT = 0.5  # and one that ends no sentence counts this much
+_SIZE_STEPS = np.array([4, 12, 40])  # words: a label, a sentence, a paragraph
+# Ratios are capped, so that one URL or one acronym makes no outlier.
+_MOST_CHARACTERS_A_WORD = 15
+_MOST_CAPITALS_A_WORD = 1.5
+_ALL_STATED = 0.97  # this share of a paragraph's words in the stated article body means that it is quoted there
+_ALL_LINKED = 0.95
+
+_LINK_KINDS = _INTERNAL, _EXTERNAL, _FRAGMENT, _ACTION = range(1, 5)  # 0 is no link
+_HOST_OFFSET = 24  # characters: room for the scheme and a subdomain before the page's own host
+_PATH_OFFSET = len("https://")
+
+_BUCKET_MASK = 0x7FFF  # words are counted in this many buckets of their hashes
+_MOST_USES_ELSEWHERE = 2  # further uses in the prose tie a word no closer to it
+_TITLE_TEXTS = ("title", "shared title", "description")
 
 
 def text_features(page: Page) -> tuple[list[Numbers], Numbers]:
-    """Rows with a value for each paragraph; and each paragraph's amount of prose, in words."""
-    paragraphs, count = page.paragraphs, len(page.paragraphs)
+    """Return the features, and each paragraph's amount of prose in words."""
+    paragraphs, tree, count = page.paragraphs, page.tree, len(page.paragraphs)
     words, lengths = page.word_counts, page.words.lengths[:count]
-    kinds, first_kind, last_kind = (values[:count] for values in page.words.character_kinds())
-    sentences = kinds[:, SENTENCE_ENDS].sum(1)
-    size = words - 0.45 * kinds[:, 1]  # a word of Chinese has about two characters
-    prose = size * (1 - page.link_shares) * np.minimum(size / 20, 1) * np.where(sentences, 1, 0.5)
-    flags = page.layout.flags[page.tree.text_parents]
+    kind_counts, first_kind, last_kind = (values[:count] for values in page.words.character_kinds())
+    sentences = kind_counts[:, _SENTENCE_ENDS].sum(1)
+    size = words - _HAN_DISCOUNT * kind_counts[:, CharacterKind.HAN_OR_KANA]
+    unlinked = size * (1 - page.link_shares)
+    prose = unlinked * np.minimum(size / _FULL_PROSE_WORDS, 1) * np.where(sentences, 1, _NO_SENTENCE_WEIGHT)
+    node_counts = paragraphs.ends - paragraphs.starts
+    flags = page.layout.flags[tree.text_parents]
     rows = [
-        np.log1p([size, lengths, prose, sentences, paragraphs.ends - paragraphs.starts, words / (sentences + 1)]),
-        np.minimum(size / np.array([[4], [12], [40]]), 1),
-        np.minimum(lengths / (words + 1), 15),
-        np.sqrt(kinds.T[1:] / lengths),
-        np.minimum(kinds[:, 2] / (words + 1), 1.5),
-        first_kind == _KIND_COLUMNS[[0, 2, 3, 4, 11, 12, 14]],
-        last_kind == _KIND_COLUMNS[[3, 4, 6, 7, 8, 9, 10, 11, 12, 13]],
+        np.log1p([size, lengths, prose, sentences, node_counts, words / (sentences + 1)]),
+        np.minimum(size / _SIZE_STEPS[:, None], 1),
+        np.minimum(lengths / (words + 1), _MOST_CHARACTERS_A_WORD),
+        np.sqrt(kind_counts.T[CharacterKind.PLAIN + 1 :] / lengths),
+        np.minimum(kind_counts[:, CharacterKind.UPPER_CASE] / (words + 1), _MOST_CAPITALS_A_WORD),
+        first_kind == _FIRST_KINDS[:, None],
+        last_kind == _LAST_KINDS[:, None],
         np.array([text.endswith("...") for text in paragraphs.texts]),
         paragraphs.share_of(flags & BOLD > 0),
         paragraphs.share_of(flags & ITALIC > 0),
-        paragraphs.share_of(page.tree.texts_within(page.tree.tagged("button label"))),
-        paragraphs.share_of(page.tree.texts_within(page.tree.tagged("code"))),
+        paragraphs.share_of(tree.texts_within(tree.tagged("button label"))),
+        paragraphs.share_of(tree.texts_within(tree.tagged("code"))),
         flags[paragraphs.starts] & PINNED > 0,
         paragraphs.hidden,
         paragraphs.is_code,
@@ -40,7 +82,7 @@ def text_features(page: Page) -> tuple[list[Numbers], Numbers]:
         page.heading_ranks > 0,
         page.title_similarity,
         np.concatenate(list(page.overlaps.values())),
-        page.overlaps["article body"][0] > 0.97,
+        page.overlaps["article body"].of_paragraph > _ALL_STATED,
         *_link_features(page),
         *_repetition_features(page, prose),
     ]
@@ -48,54 +90,58 @@ def text_features(page: Page) -> tuple[list[Numbers], Numbers]:
 
 
 def _link_features(page: Page) -> list[Numbers]:
-    paragraphs, links = page.paragraphs, page.paragraphs.node_links
-    host, attributes = page.host, page.layout.attributes
+    """Return how much of a paragraph is linked, and where its last link leads."""
+    paragraphs, links, attributes = page.paragraphs, page.paragraphs.node_links, page.layout.attributes
     anchors = page.tree.mask(links.tolist()).nonzero()[0]
     hrefs = [attributes[anchor].get("href", "") for anchor in anchors.tolist()]
-    kinds, uses, lengths = (np.zeros(page.tree.size, np.intp) for _ in range(3))
-    kinds[anchors] = [_link_kind(href, host) for href in hrefs]
-    targets = factorize(hrefs)[1]
-    uses[anchors], lengths[anchors] = np.bincount(targets)[targets], [len(href) - href.find("/", 8) for href in hrefs]
-    kinds[0] = uses[0] = lengths[0] = 0
-    opened = running_total((links > 0) & (links != np.append(0, links[:-1])))
-    first_link = np.maximum.reduceat(links * (paragraphs.of_nodes >= 0), paragraphs.starts)
+    kinds, uses, path_lengths = np.zeros((3, page.tree.size), np.intp)  # per element
+    kinds[anchors] = [_link_kind(href, page.host) for href in hrefs]
+    uses[anchors] = group_sums(factorize(hrefs)[1])
+    path_lengths[anchors] = [len(href) - href.find("/", _PATH_OFFSET) for href in hrefs]
+    kinds[0] = uses[0] = path_lengths[0] = 0  # the root stands for no link
+
+    opens_link = (links > 0) & (links != np.append(0, links[:-1]))
+    last_link = np.maximum.reduceat(links * (paragraphs.of_nodes >= 0), paragraphs.starts)
     return [
         page.link_shares,
-        page.link_shares > 0.95,
-        np.log1p([opened[paragraphs.ends] - opened[paragraphs.starts], uses[first_link], lengths[first_link]]),
+        page.link_shares > _ALL_LINKED,
+        np.log1p([paragraphs.sum_nodes(opens_link), uses[last_link], path_lengths[last_link]]),
         links[paragraphs.starts] > 0,
         links[paragraphs.ends - 1] > 0,
-        kinds[first_link] == np.array([[_INSIDE], [_OUTSIDE], [_FRAGMENT], [_ACTION]]),
+        kinds[last_link] == np.array(_LINK_KINDS)[:, None],
     ]
 
 
 def _link_kind(href: str, host: str) -> int:
     if href.startswith(("http", "//")):
-        return _INSIDE if host in href[: len(host) + 24] else _OUTSIDE
+        return _INTERNAL if host in href[: len(host) + _HOST_OFFSET] else _EXTERNAL
     if href.startswith(("javascript:", "mailto:", "tel:")) or href in ("", "#"):
         return _ACTION
-    return _FRAGMENT if href[0] == "#" else _INSIDE
+    return _FRAGMENT if href[0] == "#" else _INTERNAL
 
 
 def _repetition_features(page: Page, prose: Numbers) -> list[Numbers]:
-    """Whether a paragraph is there twice, and whether its words are those of the page's prose."""
+    """Return whether a paragraph is there twice, and whether its words are those of the page's prose and title."""
     words, count = page.words, len(page.paragraphs)
-    same = factorize(page.paragraphs.texts)[1]
-    is_repeat = same <= np.maximum.accumulate(np.append(-1, same[:-1]))
+    _, text_codes = factorize(page.paragraphs.texts)
+    # Codes are given in order of appearance, so a new text has a higher one than any before it.
+    is_repeat = text_codes <= np.maximum.accumulate(np.append(-1, text_codes[:-1]))
     shown = ~page.paragraphs.hidden
-    buckets = words.hashes & 0x7FFF
-    in_prose = np.append(prose / np.maximum(page.word_counts, 1) * ~is_repeat, np.zeros(len(page.overlaps)))[
-        words.text_of
-    ]
-    elsewhere = np.maximum(np.bincount(buckets, in_prose)[buckets] - in_prose, 0)
-    rarity = 1 / (1 + np.bincount(buckets).take(buckets) / (2 + len(buckets) / 500))
-    in_title = np.any(list(page.stated_words.values())[:3], 0)
-    weight = words.total(rarity)[:count] + 1
+
+    buckets = words.hashes & _BUCKET_MASK
+    prose_per_word = prose / np.maximum(page.word_counts, 1) * ~is_repeat
+    in_prose = np.append(prose_per_word, np.zeros(len(page.overlaps)))[words.text_of]  # stated texts are no prose
+    in_other_prose = np.maximum(group_sums(buckets, in_prose) - in_prose, 0)
+    in_title = np.any([page.stated_words[name] for name in _TITLE_TEXTS], 0)
+    # Like an inverse document frequency, rarity discounts the page's stop words without knowing its language.
+    common_uses = 2 + len(buckets) / 500
+    rarity = 1 / (1 + group_sums(buckets) / common_uses)
+    total_rarity = words.total(rarity)[:count] + 1
     return [
         is_repeat,
-        np.log(np.bincount(same)[same]),
-        np.bincount(same, shown)[same] > shown,
-        words.total(np.minimum(elsewhere, 2) * rarity)[:count] / weight,
-        words.total(in_title * rarity)[:count] / weight,
+        np.log(group_sums(text_codes)),
+        group_sums(text_codes, shown) > shown,  # another copy is visible
+        words.total(np.minimum(in_other_prose, _MOST_USES_ELSEWHERE) * rarity)[:count] / total_rarity,
+        words.total(in_title * rarity)[:count] / total_rarity,
         words.total(1 - rarity)[:count] / (page.word_counts + 1),
     ]
