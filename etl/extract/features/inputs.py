@@ -39,7 +39,8 @@ class TokenBags:
 
     @property
     def starts(self) -> Indices:
-        return self.sizes.cumsum() - self.sizes
+        starts: Indices = self.sizes.cumsum() - self.sizes
+        return starts
 
 
 @dataclass(slots=True)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from etl.extract.metadata.bylines import elements_in
-from etl.extract.metadata.site import names_the_site
 from etl.extract.metadata.stated import StatedMetadata, as_list, tidy, types_of
+from etl.extract.metadata.title import is_site_name
 from etl.extract.page import Page
 from etl.records import class_names
 
@@ -30,47 +30,43 @@ _INITIALS_OR_DAY = re.compile(
     r"[A-Z]{1,2}|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:\w*day)?|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 )
 _METAS = "author article:author dc.creator dcterms.creator parsely-author sailthru.author byl"
+_AUTHOR_PAGE = re.compile(r"/(?:authors?|autor(?:en)?)/.")
+
+_LONGEST_CREDIT = 300  # characters that are searched for a name
+# What goes beyond one of these is a sentence or a biography, not a name.
+_LONGEST_NAME = 120  # characters
+_MOST_NAME_PARTS, _PARTS_PER_COAUTHOR = 6, 3
+_MOST_NAME_NODES = 5  # text nodes
 
 
 def find_author(page: Page, bylines: list[int]) -> str | None:
+    """Return the authors from the most reliable source that names any. `bylines` are the paragraphs to search."""
     return next(filter(None, _candidates(page, bylines)), None)
 
 
 def _candidates(page: Page, bylines: list[int]) -> Iterator[str]:
-    said, tree, names = page.stated, page.tree, page.paragraphs.names
-    yield _joined([tidy(content) for name, content in said.all_metas if name == "citation_author"], "; ")
-    stated = [_linked_authors(said, people_only=True), *map(_name, said.meta(_METAS))]
-    yield from (name for name in stated if not names_the_site(page, name))
-
-    attributes, links = page.layout.attributes, tree.tagged("a")
-    to_authors = [
-        link
-        for link in elements_in(page, links, bylines)
-        if "author" in attributes[link].get("rel", "")
-        or re.search("/(?:authors?|autor(?:en)?)/.", attributes[link].get("href", ""))
-    ]
-    line = page.paragraphs.of_nodes[page.layout.first_texts[to_authors]]
-    yield _joined([_name(tree.text_of(link)) for link, at in zip(to_authors, line, strict=True) if at == line[0]])
-    for place in bylines:
-        if found := _CREDIT.search(page.paragraphs.texts[place].replace("\n", " | ")):
-            yield _proper(_name(found[1]))
-        elif _LEAD_IN.fullmatch(page.paragraphs.texts[place]) and place + 1 in bylines:
-            yield _proper(_name(page.paragraphs.texts[place + 1]))
-    named = names.having(class_names.AUTHOR)
-    named |= names.having(class_names.AUTHOR_NAME) & tree.within(named)
-    innermost = named & (tree.sum_below(named) == 1) & (page.layout.text_ends - page.layout.first_texts < 6)
-    innermost &= ~names.having(class_names.ABOUT_AUTHOR)
-    yield from (_proper(_name(tree.text_of(element))) for element in elements_in(page, innermost, bylines))
-    yield from (name for name in [_linked_authors(said, people_only=False)] if not names_the_site(page, name))
+    """Yield what each source says, the most reliable first, or an empty string where it names nobody."""
+    stated = page.stated
+    cited = [tidy(content) for name, content in stated.all_metas if name == "citation_author"]
+    yield _joined(cited, "; ")  # these names have commas of their own
+    for name in (_json_ld_authors(stated, people_only=True), *map(_name, stated.meta(_METAS))):
+        if not is_site_name(page, name):
+            yield name
+    yield _linked_authors(page, bylines)
+    yield from _credited_authors(page, bylines)
+    yield from _authors_by_class_name(page, bylines)
+    organisation = _json_ld_authors(stated, people_only=False)
+    if not is_site_name(page, organisation):
+        yield organisation
 
 
-def _linked_authors(said: StatedMetadata, *, people_only: bool) -> str:
-    defined = {thing["@id"]: thing for thing in said.things if isinstance(thing.get("@id"), str) and "name" in thing}
-    for authors in said.json_ld_values("author"):
+def _json_ld_authors(stated: StatedMetadata, *, people_only: bool) -> str:
+    by_id = {thing["@id"]: thing for thing in stated.things if isinstance(thing.get("@id"), str) and "name" in thing}
+    for authors in stated.json_ld_values("author"):
         names = []
         for author in as_list(authors):
             if isinstance(author, dict):
-                thing = author if "name" in author else defined.get(tidy(author.get("@id")), {})
+                thing = author if "name" in author else by_id.get(tidy(author.get("@id")), {})
                 if not (people_only and "organization" in " ".join(types_of(thing))):
                     names += as_list(thing.get("name"))
             else:
@@ -80,23 +76,58 @@ def _linked_authors(said: StatedMetadata, *, people_only: bool) -> str:
     return ""
 
 
+def _linked_authors(page: Page, bylines: list[int]) -> str:
+    """Return the names in the links to authors' pages, from the first byline that has such links."""
+    links = elements_in(page, page.tree.tagged("a"), bylines)
+    to_authors = [(link, byline) for link, byline in links if _leads_to_author(page.layout.attributes[link])]
+    if not to_authors:
+        return ""
+    _, first_byline = to_authors[0]
+    return _joined([_name(page.tree.text_of(link)) for link, byline in to_authors if byline == first_byline])
+
+
+def _leads_to_author(attributes: dict[str, str]) -> bool:
+    return "author" in attributes.get("rel", "") or bool(_AUTHOR_PAGE.search(attributes.get("href", "")))
+
+
+def _credited_authors(page: Page, bylines: list[int]) -> Iterator[str]:
+    """Yield the names that follow a word such as "by", in its paragraph or in the next."""
+    texts = page.paragraphs.texts
+    for byline in bylines:
+        if credit := _CREDIT.search(texts[byline].replace("\n", " | ")):
+            yield _proper_name(credit[1])
+        elif _LEAD_IN.fullmatch(texts[byline]) and byline + 1 in bylines:
+            yield _proper_name(texts[byline + 1])
+
+
+def _authors_by_class_name(page: Page, bylines: list[int]) -> Iterator[str]:
+    """Yield the texts of the small, innermost elements that are named as an author."""
+    tree, names = page.tree, page.paragraphs.names
+    named = names.having(class_names.AUTHOR)
+    named |= names.having(class_names.AUTHOR_NAME) & tree.within(named)
+    innermost = named & (tree.sum_below(named) == 1)
+    is_small = page.layout.text_ends - page.layout.first_texts <= _MOST_NAME_NODES
+    for element, _ in elements_in(page, innermost & is_small & ~names.having(class_names.ABOUT_AUTHOR), bylines):
+        yield _proper_name(tree.text_of(element))
+
+
 def _name(text: str) -> str:
-    lead_in = _LEAD_IN.match(text := text[:300])
-    name = _AFTER_NAME.split(text[lead_in.end() if lead_in else 0 :], maxsplit=1)[0].strip(" ,;:-–—")
-    return (
-        ""
-        if _NOT_A_NAME.search(name)
-        or _INITIALS_OR_DAY.fullmatch(name)
-        or len(name.split()) > 6 + 3 * name.count(",")
-        or len(name) > 120
-        else name
-    )
+    """Return the text without a "by" before the name and a date or the like after it; empty if no name is left."""
+    text = text[:_LONGEST_CREDIT]
+    if lead_in := _LEAD_IN.match(text):
+        text = text[lead_in.end() :]
+    name = _AFTER_NAME.split(text, maxsplit=1)[0].strip(" ,;:-–—")
+    most_parts = _MOST_NAME_PARTS + _PARTS_PER_COAUTHOR * name.count(",")
+    is_too_long = len(name) > _LONGEST_NAME or len(name.split()) > most_parts
+    return "" if is_too_long or _NOT_A_NAME.search(name) or _INITIALS_OR_DAY.fullmatch(name) else name
 
 
-def _proper(name: str) -> str:
-    """A phrase such as "by the way" names nobody."""
-    words = name.split()
-    return name if len(words) == 1 or not any(word[0].islower() for word in words[:1] + words[-1:]) else ""
+def _proper_name(text: str) -> str:
+    """Return `_name`, unless it is a phrase that starts or ends in lower case: "by the way" names nobody."""
+    name = _name(text)
+    parts = name.split()
+    is_phrase = len(parts) > 1 and (parts[0][0].islower() or parts[-1][0].islower())
+    return "" if is_phrase else name
 
 
 def _joined(names: list[str], separator: str = ", ") -> str:

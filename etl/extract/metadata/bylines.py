@@ -5,29 +5,42 @@ import numpy as np
 from etl.extract.page import Page
 from etl.records.arrays import Indices, Mask
 
-_SHORT = 160  # characters
+_LONGEST_BYLINE = 159  # characters
+_OPENING_WORDS = 15  # the first kept paragraph with more words opens the body
+
+# How many paragraphs are searched in each place.
+_AFTER_HEADLINE = 11  # where no opening follows it
+_FEWEST_AFTER_HEADLINE, _MOST_AFTER_HEADLINE = 5, 24  # where one does, the search goes just past it
+_BEFORE_HEADLINE = 3
+_BEFORE_OPENING = 7
+_BEFORE_LAST, _AFTER_LAST = 1, 3  # around the body's last paragraph
 
 
 def byline_paragraphs(page: Page, kept: Mask) -> list[int]:
-    """The likeliest first: after the headline, before it, before the body's first prose, and at the body's end."""
-    body = kept.nonzero()[0]
-    prose = body[page.word_counts[body] > 15]
-    start = int(prose[0]) if len(prose) else None
+    """Return the likeliest first: after the headline, before it, before the body's opening, and at the body's end."""
+    body, headline, texts = kept.nonzero()[0], page.headline, page.paragraphs.texts
+    prose = body[page.word_counts[body] > _OPENING_WORDS]
+    opening = int(prose[0]) if len(prose) else None
     places: list[int] = []
-    if (headline := page.headline) is not None:
-        reach = 12 if start is None or start < headline else min(max(start - headline + 2, 6), 25)
-        places += [*range(headline + 1, headline + reach), *range(headline - 1, headline - 4, -1)]
-    if start is not None:
-        places += [*range(start - 1, start - 8, -1), *range(body[-1] - 1, body[-1] + 4)]
-    texts = page.paragraphs.texts
-    return [n for n in dict.fromkeys(places) if 0 <= n < len(texts) and n != headline and len(texts[n]) < _SHORT]
+    if headline is not None:
+        after = _AFTER_HEADLINE
+        if opening is not None and opening >= headline:
+            after = min(max(opening + 1 - headline, _FEWEST_AFTER_HEADLINE), _MOST_AFTER_HEADLINE)
+        places += range(headline + 1, headline + after + 1)
+        places += reversed(range(headline - _BEFORE_HEADLINE, headline))
+    if opening is not None:
+        places += reversed(range(opening - _BEFORE_OPENING, opening))
+        places += range(body[-1] - _BEFORE_LAST, body[-1] + _AFTER_LAST + 1)
+    on_page = [place for place in dict.fromkeys(places) if 0 <= place < len(texts)]
+    return [place for place in on_page if place != headline and len(texts[place]) <= _LONGEST_BYLINE]
 
 
-def elements_in(page: Page, marked: Mask, places: list[int]) -> list[int]:
-    """The marked elements whose text starts in one of these paragraphs, in the paragraphs' order."""
+def elements_in(page: Page, marked: Mask, bylines: list[int]) -> list[tuple[int, int]]:
+    """Return the marked elements whose text starts in one of the bylines, each with that one, in the bylines' order."""
     elements: Indices = (marked & page.tree.has_text).nonzero()[0]
-    ranks = np.full(len(page.paragraphs) + 1, len(places))
-    ranks[places] = np.arange(len(places))
-    found = ranks[page.paragraphs.of_nodes[page.layout.first_texts[elements]]]
-    ordered: list[int] = elements[found.argsort(kind="stable")[: (found < len(places)).sum()]].tolist()
-    return ordered
+    ranks = np.full(len(page.paragraphs), len(bylines))
+    ranks[bylines] = np.arange(len(bylines))
+    element_ranks = page.paragraphs.per_node(ranks, len(bylines))[page.layout.first_texts[elements]]
+    in_bylines = element_ranks < len(bylines)
+    found = sorted(zip(element_ranks[in_bylines].tolist(), elements[in_bylines].tolist(), strict=True))
+    return [(element, bylines[rank]) for rank, element in found]

@@ -6,7 +6,11 @@ import gcld3
 
 from etl.extract.page import Page
 
-_SAMPLE = 160  # characters, from each of three places
+_SAMPLES, _SAMPLE_LENGTH = 3, 160  # characters, from places spread over the body
+# What it takes to believe the identifier: more where that overrules the language that the page declares.
+_LEAST_BYTES, _LEAST_BYTES_TO_OVERRULE = 25, 100
+_LEAST_PROBABILITY_TO_OVERRULE = 0.99
+
 _IDENTIFIER = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=1000)
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_,; ]|$)")
 _RENAMED = {"iw": "he", "in": "id", "nb": "no", "fil": "tl", "jp": "ja", "cn": "zh", "und": None, "zxx": None}
@@ -15,20 +19,33 @@ _ALIKE = [set(group.split()) for group in ("bs hr sr", "id ms", "da no nn", "es 
 
 
 def find_language(page: Page, text: str) -> str | None:
-    root = page.layout.attributes[0]
-    stated = (root.get("lang", ""), root.get("xml:lang", ""), *page.stated.meta("content-language og:locale"))
-    declared = next(filter(None, map(_code, stated)), None)
-    step = max(len(text) // 3, _SAMPLE)
-    sample = " ".join(text[start : start + _SAMPLE] for start in range(0, 3 * step, step)).encode(errors="ignore")
+    """Return the language of the body `text`, or the declared one where the text is short or ambiguous."""
+    declared, sample = _declared_language(page), _sample(text)
     found = _IDENTIFIER.FindLanguage(sample.decode())
-    if len(sample) < (100 if declared else 25) or not found.is_reliable or found.language.endswith("-Latn"):
+    is_short = len(sample) < (_LEAST_BYTES_TO_OVERRULE if declared else _LEAST_BYTES)
+    is_romanised = found.language.endswith("-Latn")
+    if is_short or is_romanised or not found.is_reliable:
         return declared
     detected = _code(found.language)
-    if declared and (found.probability < 0.99 or any({declared, detected} <= group for group in _ALIKE)):
+    are_alike = any({declared, detected} <= group for group in _ALIKE)
+    if declared and (are_alike or found.probability < _LEAST_PROBABILITY_TO_OVERRULE):
         return declared
     return detected
 
 
+def _declared_language(page: Page) -> str | None:
+    root = page.layout.attributes[0]
+    tags = (root.get("lang", ""), root.get("xml:lang", ""), *page.stated.meta("content-language og:locale"))
+    return next(filter(None, map(_code, tags)), None)
+
+
+def _sample(text: str) -> bytes:
+    step = max(len(text) // _SAMPLES, _SAMPLE_LENGTH)
+    parts = (text[start : start + _SAMPLE_LENGTH] for start in range(0, _SAMPLES * step, step))
+    return " ".join(parts).encode(errors="ignore")
+
+
 def _code(tag: str) -> str | None:
+    """Return the language in a tag such as "pt-BR", by its present code."""
     match = _TAG.match(tag.strip().lower())
     return _RENAMED.get(match[1], match[1]) if match else None

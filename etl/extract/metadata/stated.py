@@ -1,4 +1,4 @@
-"""What a page says of itself in its <meta> elements and its JSON-LD."""
+"""What a page states about itself in its <title>, its <meta> elements and its JSON-LD."""
 
 import html
 import json
@@ -7,67 +7,82 @@ from typing import Any
 
 from etl.records.layout import Head
 
-_ARTICLES = ("article", "posting", "report", "recipe", "review", "howto", "question")
-_OFFERS = frozenset({"product", "productgroup", "itemlist", "question", "service", "softwareapplication", "course"})
-_NESTING = ("@graph", "mainEntity", "mainEntityOfPage")
+Thing = dict[str, Any]  # an object of JSON-LD, as schema.org calls it
+
+_ARTICLE_TYPES = ("article", "posting", "report", "recipe", "review", "howto", "question")  # or parts of their names
+_OFFER_TYPES = frozenset(
+    {"product", "productgroup", "itemlist", "question", "service", "softwareapplication", "course"}
+)
+_NESTING_KEYS = ("@graph", "mainEntity", "mainEntityOfPage")
+
+
+class StatedMetadata:
+    """A page's head, parsed. JSON-LD that is not valid counts as absent, and any value may have any type."""
+
+    def __init__(self, head: Head) -> None:
+        self.title = tidy(head.title)
+        self.all_metas = head.metas
+        self.metas = {name: content for name, content in reversed(head.metas) if content}  # the first of each name
+        self.things = [thing for script in head.json_ld for thing in _things(script)]
+        typed = [(thing, " ".join(types_of(thing))) for thing in self.things]
+        articles = [thing for thing, types in typed if any(name in types for name in _ARTICLE_TYPES)]
+        pages = [thing for thing, types in typed if "page" in types]
+        self._subjects = articles + pages
+
+    def meta(self, names: str) -> Iterator[str]:
+        """Yield the contents of the <meta> elements with these names, which are parted by spaces, in that order."""
+        contents = (tidy(self.metas[name]) for name in names.split() if name in self.metas)
+        return filter(None, contents)
+
+    def json_ld_values(self, key: str) -> Iterator[Any]:
+        """Yield the values of a property of the page's article, and then of the page."""
+        return (thing[key] for thing in self._subjects if thing.get(key))
+
+    def json_ld_texts(self, key: str) -> Iterator[str]:
+        """Yield those of `json_ld_values` that are text, each as one line."""
+        return filter(None, map(tidy, self.json_ld_values(key)))
+
+    def offered_text(self, keys: tuple[str, ...], nesting_keys: tuple[str, ...]) -> str:
+        """Return the text under `keys` of the products, lists and questions on the page, and of what they nest."""
+        offers = [thing for thing in self.things if not _OFFER_TYPES.isdisjoint(types_of(thing))]
+        values = (thing.get(key) for thing in _flattened(offers, nesting_keys) for key in keys)
+        return " ".join(value for value in values if isinstance(value, str))
 
 
 def tidy(value: object) -> str:
-    """A JSON or attribute value as one line of text; empty if it is not text."""
+    """Return a JSON or attribute value as one line of text, which is empty if the value is not text."""
     if not isinstance(value, str):
         return ""
-    return " ".join(html.unescape(value).replace("\0", "").encode(errors="replace").decode().split())
+    # JSON can spell a NUL or a lone surrogate, which PostgreSQL cannot store.
+    storable = html.unescape(value).replace("\0", "").encode(errors="replace").decode()
+    return " ".join(storable.split())
 
 
 def as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def types_of(thing: dict[str, Any]) -> list[str]:
+def types_of(thing: Thing) -> list[str]:
+    """Return the names of a thing's types in lower case, without the URL of their vocabulary."""
     return [name.rpartition("/")[2].lower() for name in as_list(thing.get("@type")) if isinstance(name, str)]
 
 
-class StatedMetadata:
-    def __init__(self, head: Head) -> None:
-        self.title = tidy(head.title)
-        self.all_metas = head.metas
-        self.metas = {name: content for name, content in reversed(head.metas) if content}
-        self.things = [thing for script in head.json_ld for thing in _things(script)]
-        kinds = [(thing, " ".join(types_of(thing))) for thing in self.things]
-        articles = [thing for thing, kind in kinds if any(name in kind for name in _ARTICLES)]
-        self._subjects = articles + [thing for thing, kind in kinds if "page" in kind]
-
-    def meta(self, names: str) -> Iterator[str]:
-        """The contents under these names, which are parted by spaces."""
-        return filter(None, (tidy(self.metas[name]) for name in names.split() if name in self.metas))
-
-    def json_ld_values(self, key: str) -> Iterator[Any]:
-        """The values of a JSON-LD property of the page's article, and then of the page."""
-        return (thing[key] for thing in self._subjects if thing.get(key))
-
-    def json_ld_texts(self, key: str) -> Iterator[str]:
-        return filter(None, map(tidy, self.json_ld_values(key)))
-
-    def offered_text(self, keys: tuple[str, ...], nesting: tuple[str, ...]) -> str:
-        """The text under `keys` of the products, lists and questions on the page, and of what they nest."""
-        offered = [thing for thing in self.things if not _OFFERS.isdisjoint(types_of(thing))]
-        return " ".join(t[key] for t in _nested(offered, nesting) for key in keys if isinstance(t.get(key), str))
-
-
-def _things(script: str) -> list[dict[str, Any]]:
+def _things(script: str) -> list[Thing]:
+    source = script.strip().removeprefix("<![CDATA[").removesuffix("]]>").rstrip(";")
     try:
-        value = json.loads(script.strip().removeprefix("<![CDATA[").removesuffix("]]>").rstrip(";"), strict=False)
+        value = json.loads(source, strict=False)
     except (ValueError, RecursionError):
         return []
-    return _nested([value], _NESTING)
+    return _flattened([value], _NESTING_KEYS)
 
 
-def _nested(values: list[Any], nesting: tuple[str, ...]) -> list[dict[str, Any]]:
-    pending, things = values.copy(), []
-    for value in pending:
+def _flattened(values: list[Any], nesting_keys: tuple[str, ...]) -> list[Thing]:
+    """Return the objects among the values, in their lists and under these keys, breadth first."""
+    queue, things = values.copy(), []
+    for value in queue:
         if isinstance(value, list):
-            pending += value
+            queue += value
         elif isinstance(value, dict):
             things.append(value)
-            pending += [value[key] for key in nesting if key in value]
+            queue += [value[key] for key in nesting_keys if key in value]
     return things

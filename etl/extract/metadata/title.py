@@ -1,27 +1,56 @@
-"""The page's title: its headline as shown, else the stated title without the site's name."""
+"""The page's title, and the site's own name, which is neither a title nor an author."""
 
 import re
 
-from etl.extract.metadata.site import names_the_site
 from etl.extract.page import Page
 
-_LONGEST = 1000  # characters
+_LONGEST_TITLE = 1000  # characters
+# Beside Chinese or Japanese, a dash or an underscore parts a title without spaces around it.
 _SEPARATOR = re.compile(r"(\s+[-–—|·•»«:/]{1,2}\s+|\s*[|｜]\s*|(?<=[^\x00-\u2fff])[_-]+|[_-]+(?=[^\x00-\u2fff]))")
+_SITE_SEPARATORS = ("|", "｜", "_")  # no sentence has these, so a short part after one is the site's name
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
 def find_title(page: Page) -> str | None:
-    said = page.stated
-    shown = [] if page.headline is None else [" ".join(page.paragraphs.texts[page.headline].split())]
-    stated = [*said.meta("citation_title og:title twitter:title"), *said.json_ld_texts("headline"), said.title]
-    titles = sorted(filter(None, shown + stated), key=lambda title: names_the_site(page, title))
-    return _without_site(page, titles[0][:_LONGEST], is_shown=titles[0] in shown) if titles else None
+    """Return the headline as shown, or else the stated title, without the site's name."""
+    stated = page.stated
+    headline = "" if page.headline is None else " ".join(page.paragraphs.texts[page.headline].split())
+    candidates = [
+        headline,
+        *stated.meta("citation_title og:title twitter:title"),
+        *stated.json_ld_texts("headline"),
+        stated.title,
+    ]
+    titles = [title for title in candidates if title]
+    if not titles:
+        return None
+    title = next((title for title in titles if not is_site_name(page, title)), titles[0])
+    return _without_site_name(page, title[:_LONGEST_TITLE], is_shown=title == headline)
 
 
-def _without_site(page: Page, title: str, *, is_shown: bool) -> str:
+def is_site_name(page: Page, text: str) -> bool:
+    """Return whether the text is the site's stated name or spells its host, whatever its case and punctuation."""
+    name = _alphanumeric(text)
+    if not name:
+        return False
+    labels = page.host.replace("-", "").split(".")
+    stated_names = map(_alphanumeric, page.stated.meta("og:site_name application-name"))
+    return name in {*labels, "".join(labels), *stated_names}
+
+
+def _without_site_name(page: Page, title: str, *, is_shown: bool) -> str:
     parts = _SEPARATOR.split(title)  # with the separators at the odd places
-    if len(parts) < 3:
+    if len(parts) == 1:
         return title
-    has_suffix = not is_shown and parts[-2].strip() in ("|", "｜", "_") and len(parts[-1]) < len(title) / 2
-    if has_suffix or names_the_site(page, parts[-1]):
-        return "".join(parts[:-2]) or title
-    return ("".join(parts[2:]) or title) if not is_shown and names_the_site(page, parts[0]) else title
+    *before, separator, last = parts
+    has_suffix = not is_shown and separator.strip() in _SITE_SEPARATORS and len(last) < len(title) / 2
+    if has_suffix or is_site_name(page, last):
+        return "".join(before) or title
+    first, _, *after = parts
+    if not is_shown and is_site_name(page, first):
+        return "".join(after) or title
+    return title
+
+
+def _alphanumeric(text: str) -> str:
+    return _NOT_ALPHANUMERIC.sub("", text.lower())
