@@ -15,9 +15,9 @@ from scipy.stats import spearmanr
 from bench.accuracy_peers import PEERS, results
 from bench.segment_pages import SHARED, rendered
 from etl.extract.document import extract
+from etl.learn.dataset import TrainingPageBuilder
 from etl.learn.fitting import fit_model
 from etl.learn.labelled import open_set
-from etl.learn.lessons import LessonMaker
 from etl.learn.scoring import count, score
 from etl.learn.sites import fold_of, site_of
 from etl.records.capture import NoResources
@@ -42,10 +42,8 @@ def labelled_pages(name, folder):
 
 
 def lessons_from(pages):
-    maker = LessonMaker()
-    return list(
-        filter(None, (maker.lesson(*page) for name in SETS if name != NEVER_TRAINED_ON for page in pages[name]))
-    )
+    maker = TrainingPageBuilder()
+    return list(filter(None, (maker.build(*page) for name in SETS if name != NEVER_TRAINED_ON for page in pages[name])))
 
 
 def fold_models(lessons):

@@ -13,7 +13,7 @@ import numpy as np
 
 from bench.segment_pages import bcubed, rendered, truths
 from etl.forest import Forest
-from etl.learn.boosting import Growth, grow_forest
+from etl.learn.boosting import BoostingParameters, fit_forest
 from etl.records.layout import Layout
 from etl.segment.blocks import hidden_texts
 from etl.segment.learned.cuts import choose_cuts
@@ -67,8 +67,10 @@ def fit(name: str, examples: list[Example], seed: int = 0) -> Forest:
     known = weights > 0
     cuts = np.concatenate([each.cuts for each in examples])[known]
     features = np.hstack([each.features[name] for each in examples])[:, known]
-    growth = Growth(TREES[name], levels=5, questions=64, share=0.7, rate=16 / TREES[name])
-    return grow_forest(features, cuts, weights[known], growth, seed)
+    parameters = BoostingParameters(
+        TREES[name], depth=5, candidate_splits=64, subsample=0.7, learning_rate=16 / TREES[name]
+    )
+    return fit_forest(features, cuts, weights[known], parameters, seed)
 
 
 def cross_validate(name: str, examples: list[Example], seed: int) -> dict[str, float]:

@@ -25,19 +25,19 @@ def command(labels: tuple[Path, ...], path: Path, **options: Any) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
+    from etl.learn.dataset import TrainingPageBuilder
     from etl.learn.fitting import fit_model, steps_for
     from etl.learn.labelled import open_set
-    from etl.learn.lessons import LessonMaker
 
     settings = settings_from(options)
     readers = [replace(settings, reader=reader) for reader in dict.fromkeys([settings.reader, "markup"])]
     sets = [open_set(file) for file in labels]
     total = sum(len(labelled.truths) for labelled in sets)
     with output(path) as file, Progress(console=Console(stderr=True), transient=True) as progress:
-        maker = LessonMaker()
+        maker = TrainingPageBuilder()
         pages = (page for labelled in sets for page in labelled.layouts(*readers))
         lessons = list(
-            filter(None, (maker.lesson(*page) for page in progress.track(pages, total, description="Reading")))
+            filter(None, (maker.build(*page) for page in progress.track(pages, total, description="Reading")))
         )
         if not lessons:
             raise PagecutError("no page holds the text that its label gives")

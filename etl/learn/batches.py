@@ -1,4 +1,4 @@
-"""Examples laid end to end, each with a part of what it says taken away, so that no one clue is leaned on."""
+"""Mini-batches: examples laid end to end, with dropout on their inputs, so that no one clue is leaned on."""
 
 from dataclasses import dataclass
 
@@ -7,25 +7,26 @@ import numpy as np
 from etl.extract.features.inputs import ModelInputs, TokenBags
 from etl.extract.features.naming import FLAG_COUNT, NAME_FLAG_COUNT
 from etl.extract.model import InputEncoder
-from etl.learn.examples import Example
-from etl.records.arrays import Indices, running_total
+from etl.learn.dataset import Example
+from etl.records.arrays import Indices, Mask, running_total
 
-NAMELESS_PAGES = 0.12
-WORDLESS_PAGES = 0.2
-LOST_NAMES = 0.25
-LOST_WORDS = 0.3
-LOST_FEATURES = 0.15
+# Dropout rates: of pages that lose all their class names or all their words, and of single inputs on the others.
+_NAMELESS_PAGES, _WORDLESS_PAGES = 0.12, 0.2
+_NAME_DROPOUT, _WORD_DROPOUT, _FEATURE_DROPOUT = 0.25, 0.3, 0.15
+_TOKEN_BUCKETS = 1024  # tokens are dropped by bucket, which spares a draw for each of the vocabulary
+_NAME_FLAGS = slice(-FLAG_COUNT, NAME_FLAG_COUNT - FLAG_COUNT)  # the features that come from class names
 
 
 @dataclass(slots=True)
-class Batch:
+class MiniBatch:
     examples: list[Example]
     inputs: ModelInputs  # encoded
     bounds: Indices  # each example's first paragraph, and then the total
 
 
-def batch_of(examples: list[Example], encoding: InputEncoder, random: np.random.Generator) -> Batch:
-    pages = [_weakened(example.inputs, encoding, random) for example in examples]
+def make_batch(examples: list[Example], encoder: InputEncoder, random: np.random.Generator) -> MiniBatch:
+    """Return the examples as one input of the network, in which no context reaches from one page into another."""
+    pages = [_encode_with_dropout(example.inputs, encoder, random) for example in examples]
     bounds = running_total(np.array([len(page.masses) for page in pages]))
     placed = list(zip(pages, bounds.tolist(), strict=False))
     label_bounds = running_total(np.array([len(page.labels.sizes) for page in pages]))
@@ -41,22 +42,27 @@ def batch_of(examples: list[Example], encoding: InputEncoder, random: np.random.
         peer_order=np.concatenate([page.peer_order + start for page, start in placed]),
         contexts=np.concatenate([page.contexts + start for page, start in placed], 1),
     )
-    return Batch(examples, inputs, bounds)
+    return MiniBatch(examples, inputs, bounds)
 
 
-def _weakened(inputs: ModelInputs, encoding: InputEncoder, random: np.random.Generator) -> ModelInputs:
-    """A token that is lost is lost all over its page, as it is on a site that uses another."""
-    page = encoding.encode(inputs)
-    nameless, wordless = random.random(2) < (NAMELESS_PAGES, WORDLESS_PAGES)
-    page.words.tokens *= (random.random(1024) >= max(LOST_WORDS, wordless))[page.words.tokens % 1024]
-    spared = (random.random(1024) >= max(LOST_NAMES, nameless))[page.labels.tokens % 1024]
-    spared[page.labels.sizes.cumsum() - page.labels.sizes] = True  # the tags
-    page.labels.tokens *= spared
-    if nameless:
-        marks = slice(-FLAG_COUNT, NAME_FLAG_COUNT - FLAG_COUNT)
-        page.features[:, marks] = -encoding.means[marks] * encoding.scales[marks]
-    page.features *= ((random.random(len(encoding.means)) >= LOST_FEATURES) / (1 - LOST_FEATURES)).astype(np.float32)
+def _encode_with_dropout(inputs: ModelInputs, encoder: InputEncoder, random: np.random.Generator) -> ModelInputs:
+    page = encoder.encode(inputs)
+    is_nameless, is_wordless = random.random(2) < (_NAMELESS_PAGES, _WORDLESS_PAGES)
+    page.words.tokens *= _kept_tokens(page.words, 1 if is_wordless else _WORD_DROPOUT, random)
+    kept_labels = _kept_tokens(page.labels, 1 if is_nameless else _NAME_DROPOUT, random)
+    kept_labels[page.labels.starts] = True  # the tags
+    page.labels.tokens *= kept_labels
+    if is_nameless:
+        page.features[:, _NAME_FLAGS] = -encoder.means[_NAME_FLAGS] * encoder.scales[_NAME_FLAGS]  # 0, standardised
+    kept_features = random.random(len(encoder.means)) >= _FEATURE_DROPOUT
+    page.features *= (kept_features / (1 - _FEATURE_DROPOUT)).astype(np.float32)
     return page
+
+
+def _kept_tokens(bags: TokenBags, dropout: float, random: np.random.Generator) -> Mask:
+    """A token that is dropped is dropped all over its page, as it is missing on a site that uses another."""
+    kept_buckets = random.random(_TOKEN_BUCKETS) >= dropout
+    return kept_buckets[bags.tokens % _TOKEN_BUCKETS]
 
 
 def _joined(bags: list[TokenBags]) -> TokenBags:

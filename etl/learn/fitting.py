@@ -1,57 +1,84 @@
-"""A whole model from lessons: its networks, its forest, and the calibration of its confidence."""
+"""A whole model from the training set: its networks, its forest, and the calibration of its confidence."""
 
 from collections.abc import Callable
 
+import numpy as np
+
 from etl.extract.model import InputEncoder, Model
+from etl.extract.network import sigmoid
 from etl.extract.prediction import UNCALIBRATED, Prediction
-from etl.learn.calibration import calibrate
-from etl.learn.lessons import Lesson
+from etl.learn.dataset import Example, TrainingPage
 from etl.learn.sites import fold_of
-from etl.learn.training import fit_encoding, train_forest, train_network
+from etl.learn.training import fit_encoder, train_forest, train_network
+from etl.records.arrays import Numbers
 
-NETWORKS = 2
+NETWORKS = 2  # in the ensemble
 EPOCHS = 6
-_FEWEST_TO_CALIBRATE = 300  # sites
 _FEWEST_SEEN = 1500  # pages over all epochs, so that a small set gets enough steps too
+_FEWEST_TO_CALIBRATE = 300  # sites
 _SLICES = 13  # of the sites, to halve them by; an odd number, so that a cross-validation's folds are all in both halves
-
-Advance = Callable[[], object]
-
-
-def steps_for(lessons: list[Lesson]) -> int:
-    return NETWORKS * _epochs(lessons) + sum(map(_epochs, _halves(lessons)))
+_NEWTON_STEPS = 20
 
 
-def fit_model(lessons: list[Lesson], advance: Advance = lambda: None) -> Model:
-    """`advance` is called after each epoch of each network."""
-    encoding = fit_encoding(lessons)
-    model = _fit(lessons, encoding, NETWORKS, advance)
-    model.calibration = calibrate(_held_out_predictions(lessons, encoding, advance))
+def steps_for(pages: list[TrainingPage]) -> int:
+    """Return how often `fit_model` calls `on_epoch` for these pages."""
+    return NETWORKS * _epochs(pages) + sum(map(_epochs, _halves(pages)))
+
+
+def fit_model(pages: list[TrainingPage], on_epoch: Callable[[], object] = lambda: None) -> Model:
+    """Return a model trained on the pages. Its confidence is calibrated only if they come from enough sites."""
+    encoder = fit_encoder(pages)
+    model = _fit(pages, encoder, NETWORKS, on_epoch)
+    model.calibration = _calibrate(_held_out_predictions(pages, encoder, on_epoch))
     return model
 
 
+def _fit(pages: list[TrainingPage], encoder: InputEncoder, networks: int, on_epoch: Callable[[], object]) -> Model:
+    trained = [train_network(pages, encoder, _epochs(pages), seed, on_epoch) for seed in range(networks)]
+    return Model(encoder, trained, train_forest(pages), UNCALIBRATED)
+
+
+def _epochs(pages: list[TrainingPage]) -> int:
+    return max(EPOCHS, _FEWEST_SEEN // len(pages))
+
+
+def _halves(pages: list[TrainingPage]) -> list[list[TrainingPage]]:
+    """Return the pages in two halves that share no site, or no halves if there are too few sites to calibrate on."""
+    if len({page.site for page in pages}) < _FEWEST_TO_CALIBRATE:
+        return []
+    return [[page for page in pages if fold_of(page.site, _SLICES) % 2 == half] for half in range(2)]
+
+
 def _held_out_predictions(
-    lessons: list[Lesson], encoding: InputEncoder, advance: Advance
-) -> list[tuple[Lesson, Prediction]]:
-    """What a model of each half of the sites says of the other half."""
-    halves, predictions = _halves(lessons), []
-    for taught, tested in zip(halves, reversed(halves), strict=True):
-        model = _fit(taught, encoding, 1, advance)
-        predictions += [(lesson, model.predict(lesson.versions[0].inputs)) for lesson in tested]
+    pages: list[TrainingPage], encoder: InputEncoder, on_epoch: Callable[[], object]
+) -> list[tuple[Example, Prediction]]:
+    """Return what a model of each half of the sites says of the other half: a two-fold cross-validation."""
+    halves, predictions = _halves(pages), []
+    for training, held_out in zip(halves, reversed(halves), strict=True):
+        model = _fit(training, encoder, 1, on_epoch)
+        examples = [page.examples[0] for page in held_out]
+        predictions += [(example, model.predict(example.inputs)) for example in examples]
     return predictions
 
 
-def _fit(lessons: list[Lesson], encoding: InputEncoder, networks: int, advance: Advance) -> Model:
-    trained = [train_network(lessons, encoding, _epochs(lessons), seed, advance) for seed in range(networks)]
-    return Model(encoding, trained, train_forest(lessons), UNCALIBRATED)
+def _calibrate(held_out: list[tuple[Example, Prediction]]) -> Numbers:
+    """Return the coefficients that fit the confidence to the F1 that these predictions really score."""
+    features, scores = [], []
+    for example, prediction in held_out:
+        if example.true_words:
+            kept = prediction.best_choice()
+            hits = (prediction.words * example.targets) @ kept
+            features.append(prediction.confidence_features(kept))
+            scores.append(2 * hits / (prediction.words @ kept + example.true_words))
+    return _logistic_regression(np.array(features), np.array(scores)) if features else UNCALIBRATED
 
 
-def _epochs(lessons: list[Lesson]) -> int:
-    return max(EPOCHS, _FEWEST_SEEN // len(lessons))
-
-
-def _halves(lessons: list[Lesson]) -> list[list[Lesson]]:
-    """Empty if there are too few sites to calibrate on."""
-    if len({lesson.site for lesson in lessons}) < _FEWEST_TO_CALIBRATE:
-        return []
-    return [[lesson for lesson in lessons if fold_of(lesson.site, _SLICES) % 2 == half] for half in range(2)]
+def _logistic_regression(features: Numbers, targets: Numbers) -> Numbers:
+    """Return the coefficients by Newton's method, with an L2 penalty on their distance from UNCALIBRATED."""
+    coefficients = UNCALIBRATED
+    for _ in range(_NEWTON_STEPS):
+        estimates = sigmoid(features @ coefficients)
+        gradient = features.T @ (estimates - targets) + (coefficients - UNCALIBRATED)
+        hessian = (features.T * estimates * (1 - estimates)) @ features + np.eye(len(coefficients))
+        coefficients = coefficients - np.linalg.solve(hessian, gradient)
+    return coefficients

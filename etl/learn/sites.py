@@ -14,7 +14,7 @@ def _suffix_list() -> TLDExtract:
 
 
 def site_of(url: str) -> str:
-    """The registered name without its suffix, so that example.com and example.de are one site.
+    """Return the registered name without its suffix, so that example.com and example.de are one site.
 
     Under a suffix that nobody registers, such as `.example`, `manual-ja` and `manual-ko` are one site too.
     """
@@ -23,4 +23,5 @@ def site_of(url: str) -> str:
 
 
 def fold_of(site: str, folds: int) -> int:
+    """Return the site's fold of a cross-validation, from 0 to `folds` - 1, the same in every process."""
     return crc32(site.encode()) % folds

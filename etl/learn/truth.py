@@ -30,12 +30,16 @@ class Truth(msgspec.Struct):
 
 
 def read_truths(path: Path) -> list[Truth]:
+    """Return the labels in a file, which may be gzipped. Raise PagecutError if it is unreadable, faulty or empty."""
+    opener = gzip.open if path.suffix == ".gz" else open
     truths = []
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as lines:
+        with opener(path, "rt", encoding="utf-8-sig") as lines:
             for number, line in enumerate(lines, 1):
+                if not line.strip():
+                    continue
                 try:
-                    truths += [msgspec.json.decode(line, type=Truth)] if line.strip() else []
+                    truths.append(msgspec.json.decode(line, type=Truth))
                 except msgspec.DecodeError as error:
                     raise PagecutError(f"{path}, line {number}, is not a page's labels: {error}") from None
     except (EOFError, OSError, UnicodeError) as error:
