@@ -16,12 +16,10 @@ from etl.forest import Forest
 from etl.learn.boosting import BoostingParameters, fit_forest
 from etl.records.layout import Layout
 from etl.segment.blocks import hidden_texts
-from etl.segment.learned.cuts import choose_cuts
-from etl.segment.learned.forests import MODELS
 from etl.segment.learned.seams import Seams, find_seams
-from etl.segment.learned.structure import with_hidden_blocks
+from etl.segment.learned.segmenter import MODELS, choose_cuts, with_hidden_blocks
 from etl.segment.learned.tree_features import tree_features
-from etl.segment.learned.visual import seam_features
+from etl.segment.learned.visual_features import seam_features
 
 TREES = {"visual": 300, "tree": 150}
 FOLDS = 10  # each page is from a site of its own

@@ -25,7 +25,7 @@ from etl.page import make_document, renderer_for
 from etl.segment import segment, wants_picture
 from etl.segment.blocks import hidden_texts
 from etl.segment.body_images import images_to_read
-from etl.segment.ocr import UnreadableError
+from etl.segment.ocr import UnreadablePictureError
 from etl.segment.pixels import regions
 from etl.segment.pixels.languages import language_of
 from etl.segment.pixels.picture import decode
@@ -121,7 +121,7 @@ def measure_pixels(layouts, plain_every):
         try:
             scans[url] = scan_picture(layout, Settings())
             segment_scan(layout, scans[url], Settings())
-        except UnreadableError as error:
+        except UnreadablePictureError as error:
             print(f"{url}: {error}")
             scans[url] = None
         if place % plain_every == 0 and scans[url]:
@@ -148,7 +148,7 @@ def segmented(layout, scan, settings):
     """As `segment` does under pixels, but from a scan that was made once."""
     try:
         return segment_scan(layout, scan, settings) if scan else segment(layout, settings)
-    except UnreadableError:
+    except UnreadablePictureError:
         return segment(layout, settings)
 
 
@@ -188,7 +188,7 @@ def styled(cache, every):
     for url, layout in rendered("styled", cache, list(truths("styled"))[::every]).items():
         try:
             scan = scan_picture(layout, Settings())
-        except UnreadableError:
+        except UnreadablePictureError:
             scan, fell_back = None, fell_back + 1
         for mapping in ("published", "context"):
             settings = Settings(selector="rules", text_mapping=mapping)

@@ -9,36 +9,37 @@ from etl.records.document import Segmentation
 from etl.records.layout import Layout, PictureWish
 from etl.segment.body_images import images_to_read, unmeasured_images
 from etl.segment.gaps import segment_by_threshold
-from etl.segment.learned.structure import segment_by_structure
-from etl.segment.learned.visual import segment_by_model
-from etl.segment.ocr import UnreadableError
+from etl.segment.learned.segmenter import segment_by_model, segment_by_structure
+from etl.segment.ocr import UnreadablePictureError
 from etl.settings.segment import SegmentOptions
 
 
 def segment(layout: Layout, options: SegmentOptions) -> Segmentation:
+    """Return each text node's block. Where pixels are asked for and cannot be read, gaps stand in, with the reason."""
     if options.segmenter == "gaps":
         return _segment_without_pixels(layout, options)
     try:
         if not layout.picture:
-            raise UnreadableError("the layout has no picture")
+            raise UnreadablePictureError("the layout has no picture")
         from etl.segment.pixels.scan import scan_picture, segment_scan
 
         return segment_scan(layout, scan_picture(layout, options), options)
-    except UnreadableError as error:
+    except UnreadablePictureError as error:
         return replace(_segment_without_pixels(layout, options), fallback_reason=f"pixels: {error}")
 
 
 def wants_picture(layout: Layout, options: SegmentOptions) -> PictureWish:
+    """Return whether the renderer should take a picture of the page, or for which images if they are large enough."""
     if layout.geometry is None:
         return False
-    return options.segmenter == "pixels" or (
-        unmeasured_images(layout, layout.geometry, options.ocr)
-        | dict.fromkeys(images_to_read(layout, layout.geometry, options.ocr).tolist(), (0, 0))
-    )
+    if options.segmenter == "pixels":
+        return True
+    at_any_size = dict.fromkeys(images_to_read(layout, layout.geometry, options.ocr).tolist(), (0, 0))
+    return unmeasured_images(layout, layout.geometry, options.ocr) | at_any_size
 
 
 def add_pixel_text(layout: Layout, options: SegmentOptions) -> Layout:
-    """The layout itself, or a copy with the text of its images and canvases as text nodes under them."""
+    """Return the layout itself, or a copy with the text of its images and canvases as text nodes under them."""
     if layout.geometry is None or not layout.picture or layout.ocr_confidences:
         return layout
     images = images_to_read(layout, layout.geometry, options.ocr)
@@ -48,7 +49,7 @@ def add_pixel_text(layout: Layout, options: SegmentOptions) -> Layout:
 
     try:
         return with_pixel_text(layout, layout.geometry, images, options)
-    except UnreadableError as error:
+    except UnreadablePictureError as error:
         return replace(layout, fallback_reason=layout.fallback_reason or f"ocr: {error}")
 
 

@@ -14,32 +14,34 @@ _PILE_LIMIT = 128
 
 
 def distances(first: Floats, second: Floats) -> Floats:
-    """D = dx + dy between boxes, row by row."""
+    """Return the Manhattan distance, dx + dy, between boxes, row by row."""
     apart = np.maximum(first[:, :2], second[:, :2]) - np.minimum(first[:, 2:], second[:, 2:])
     return np.asarray(np.maximum(apart, 0).sum(axis=1))
 
 
 def overlap_rates(first: Floats, second: Floats) -> Floats:
-    """On the x and the y axis: the length that two projections share, over the length of their union."""
+    """Return the intersection over union of the boxes' projections on the x and the y axis, row by row."""
     shared = np.minimum(first[:, 2:], second[:, 2:]) - np.maximum(first[:, :2], second[:, :2])
     union = np.maximum(first[:, 2:], second[:, 2:]) - np.minimum(first[:, :2], second[:, :2])
     return np.asarray(np.maximum(shared, 0) / np.maximum(union, 1e-6))
 
 
 def adjacent_pairs(boxes: Floats, min_overlap: float = 0) -> Indices:
-    """Rows (i, j) with i < j: boxes that overlap by over `min_overlap` on an axis, with a clear strip between them."""
+    """Return rows (i, j), i < j, of boxes that overlap by over `min_overlap` on an axis and have nothing between."""
     solid = np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(axis=1))
     if len(solid) < 2:
         return np.empty((0, 2), np.intp)
     kept = boxes[solid]
-    found = np.concatenate([_touching(kept), _facing_down(kept), _facing_down(kept[:, [1, 0, 3, 2]])])
-    keys = np.unique(found.min(axis=1) * len(kept) + found.max(axis=1))
+    transposed = kept[:, [1, 0, 3, 2]]
+    found = np.concatenate([_touching(kept), _facing_down(kept), _facing_down(transposed)])
+    keys = np.unique(found.min(axis=1) * len(kept) + found.max(axis=1))  # one number for each pair
     pairs = solid[np.column_stack(np.divmod(keys, len(kept)))]
-    return np.asarray(pairs[overlap_rates(boxes[pairs[:, 0]], boxes[pairs[:, 1]]).max(axis=1) > min_overlap])
+    overlaps = overlap_rates(boxes[pairs[:, 0]], boxes[pairs[:, 1]]).max(axis=1)
+    return np.asarray(pairs[overlaps > min_overlap])
 
 
-def merge(count: int, pairs: Indices) -> Indices:
-    """For each of `count` items, the lowest item that a chain of pairs joins it to."""
+def connected_components(count: int, pairs: Indices) -> Indices:
+    """Return for each of `count` items the lowest one that a chain of pairs joins it to: union-find, in rounds."""
     roots = np.arange(count)
     while len(pairs := pairs[roots[pairs[:, 0]] != roots[pairs[:, 1]]]):
         joined = roots[pairs]
@@ -50,17 +52,18 @@ def merge(count: int, pairs: Indices) -> Indices:
 
 
 def _expand(counts: Indices) -> tuple[Indices, Indices]:
-    """Each index as often as its count, and beside it 0, 1, 2..."""
+    """Return each index as often as its count, and beside it 0, 1, 2..."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
 
 
 def _touching(boxes: Floats) -> Indices:
-    """Pairs at distance 0: the page is cut into bands, and each band is swept from the left."""
+    """Return the pairs at distance 0. The page is cut into bands, and each band is swept from the left."""
     left, top, right, bottom = boxes.astype(np.float64).T
     band_height = (bottom - top).mean()
     first_bands = (top // band_height).astype(np.intp)
     members, steps = _expand((bottom // band_height).astype(np.intp) - first_bands + 1)
+    # The bands are laid end to end, so that one sweep does them all.
     band_starts = (first_bands[members] + steps) * (right.max() - left.min() + 1)
     order = np.argsort(band_starts + left[members], kind="stable")
     members, band_starts = members[order], band_starts[order]
@@ -71,7 +74,7 @@ def _touching(boxes: Floats) -> Indices:
 
 
 def _facing_down(boxes: Floats) -> Indices:
-    """Pairs with a clear strip from one's bottom to the other's top."""
+    """Return the pairs with a clear strip from one's bottom to the other's top."""
     rows = boxes.tolist()
     skyline = _Skyline()
     pairs = []
@@ -80,10 +83,12 @@ def _facing_down(boxes: Floats) -> Indices:
         for below in starting:
             left, _, right, _ = rows[below]
             for above, (start, end) in skyline.seen_from(left, right, top).items():
-                if start <= max(left, rows[above][0]) and end >= min(right, rows[above][2]):
+                above_left, _, above_right, _ = rows[above]
+                if start <= max(left, above_left) and end >= min(right, above_right):
                     pairs.append((above, below))
         for box in starting:
-            skyline.add(box, rows[box][0], rows[box][2], rows[box][3])
+            left, _, right, bottom = rows[box]
+            skyline.add(box, left, right, bottom)
     return np.array(pairs, np.intp).reshape(-1, 2)
 
 
@@ -95,14 +100,15 @@ class _Skyline:
         self.stretches: list[tuple[float, tuple[int, ...]]] = [(-inf, ())]
 
     def seen_from(self, left: float, right: float, top: float) -> dict[int, tuple[float, float]]:
-        """The boxes that end above `top`, each with the last unbroken range in which it is the lowest."""
+        """Return the boxes that end above `top`, each with the last unbroken range in which it is the lowest."""
         seen: dict[int, tuple[float, float]] = {}
         for place in range(bisect_right(self.edges, left) - 1, bisect_left(self.edges, right)):
             bottom, owners = self.stretches[place]
             if bottom < top:
                 start, end = self.edges[place : place + 2]
                 for box in owners:
-                    seen[box] = (seen[box][0] if box in seen and seen[box][1] == start else start, end)
+                    goes_on = box in seen and seen[box][1] == start
+                    seen[box] = (seen[box][0] if goes_on else start, end)
         return seen
 
     def add(self, box: int, left: float, right: float, bottom: float) -> None:
@@ -110,10 +116,11 @@ class _Skyline:
         edges: list[float] = []
         stretches: list[tuple[float, tuple[int, ...]]] = []
         for edge, stretch in zip(self.edges[first:last], self.stretches[first:last], strict=True):
-            if stretch[0] < bottom:
+            lowest, owners = stretch
+            if lowest < bottom:
                 stretch = (bottom, (box,))
-            elif stretch[0] == bottom:
-                stretch = (bottom, (*stretch[1][-_PILE_LIMIT:], box))
+            elif lowest == bottom:
+                stretch = (bottom, (*owners[-_PILE_LIMIT:], box))
             if not stretches or stretch != stretches[-1]:
                 edges.append(edge)
                 stretches.append(stretch)

@@ -7,6 +7,7 @@ from etl.records.layout import HIDDEN, Floats, Ints, Layout
 
 
 def hidden_texts(layout: Layout) -> Mask:
+    """Return which text nodes are hidden: those without a box, or without a browser those flagged so."""
     if layout.geometry is None:
         return np.asarray(layout.flags[layout.text_parents] & HIDDEN, bool)
     return np.asarray(np.isnan(layout.geometry.text_boxes[:, 0]))
@@ -19,7 +20,7 @@ def number_blocks(labels: Indices | Ints) -> Ints:
 
 
 def enclose(boxes: Floats, groups: Ints | Indices, count: int) -> Floats:
-    """The box around each group's boxes; NaN for a group that has none."""
+    """Return the box around each group's boxes; NaN for a group that has none."""
     around = np.full((4, count), np.nan, np.float32)
     for side, outermost in enumerate((np.fmin, np.fmin, np.fmax, np.fmax)):
         outermost.at(around[side], groups, boxes[:, side])

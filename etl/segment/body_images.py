@@ -7,20 +7,24 @@ import numpy as np
 from etl.records import class_names
 from etl.records.ancestry import within
 from etl.records.arrays import Indices, Mask
-from etl.records.layout import HIDDEN, Geometry, Layout
+from etl.records.layout import HIDDEN, Floats, Geometry, Layout
 
 _NONE: Indices = np.empty(0, np.intp)
 _SMALLEST = {"auto": (300, 60), "on": (100, 30)}  # width and height; a long image often comes in slices
-_LEAST_AREA = 100_000
+_LEAST_AREA = 100_000  # of all the images together
 _LONG = 1_000  # an upright image this tall, or a stack of slices, may be the body beside other text
+_UPRIGHT = 1.3  # the least height of one, in widths
+_SLICE_GAP = 32  # slices of one image lie no further apart
 # Text is measured in UTF-8 bytes, which weigh a Chinese character about as its meaning does.
 _LITTLE_TEXT = 500
 _PIXELS_PER_BYTE = 600  # an image of text has a byte for about 200 pixels
+_LONGEST_FILE_NAME = 200  # characters; a data: URL can have millions
 _FURNITURE_TAGS = frozenset({"a", "aside", "footer", "nav"})
 _FURNITURE_IMAGE = re.compile("|".join([*class_names.DECORATIVE_IMAGE.split(), r"\.svg\b"]), re.IGNORECASE)
 
 
 def images_to_read(layout: Layout, geometry: Geometry, mode: str) -> Indices:
+    """Return the images and canvases to run OCR on. `mode` is the option `ocr`: under auto, only a likely body."""
     if mode == "off":
         return _NONE
     sizes = geometry.boxes[:, 2:] - geometry.boxes[:, :2]
@@ -30,7 +34,7 @@ def images_to_read(layout: Layout, geometry: Geometry, mode: str) -> Indices:
         return images
     furniture = _furniture(layout)
     # A linked image is a teaser or a banner, unless it is so long that the link can only be there to zoom it.
-    images = images[~furniture[images] | (sizes[images, 1] >= np.maximum(_LONG, 1.3 * sizes[images, 0]))]
+    images = images[~furniture[images] | _is_long(*sizes[images].T)]
     if sizes[images].prod(axis=1).sum() < _LEAST_AREA:
         return _NONE
     limit = max(_LITTLE_TEXT, _long_image_area(layout, geometry, images) / _PIXELS_PER_BYTE)
@@ -38,13 +42,17 @@ def images_to_read(layout: Layout, geometry: Geometry, mode: str) -> Indices:
 
 
 def unmeasured_images(layout: Layout, geometry: Geometry, mode: str) -> dict[int, tuple[int, int]]:
-    """A live page's images are fetched only for a picture, so until then one that states no size may be any size."""
+    """Return the images whose size is unknown, each with the least width and height at which it is worth reading.
+
+    A live page's images are fetched only for a picture, so until then one that states no size may be any size.
+    """
     if mode == "off" or not layout.missing_resources:
         return {}
     furniture = _furniture(layout)
     if mode == "auto" and not _text_is_under(2 * _LITTLE_TEXT, layout, geometry, furniture):
         return {}
-    unmeasured = ~(geometry.boxes[:, 3] - geometry.boxes[:, 1] >= _SMALLEST["auto"][1])
+    _, least_height = _SMALLEST["auto"]
+    unmeasured = ~(geometry.boxes[:, 3] - geometry.boxes[:, 1] >= least_height)  # also where the box is NaN
     return {
         element: _SMALLEST[mode]
         for element in np.flatnonzero(unmeasured & ~furniture & (layout.flags & HIDDEN == 0)).tolist()
@@ -53,20 +61,27 @@ def unmeasured_images(layout: Layout, geometry: Geometry, mode: str) -> dict[int
 
 
 def _may_be_large(attributes: dict[str, str]) -> bool:
-    file = (attributes.get("data-src") or attributes.get("src", ""))[-200:].rpartition("/")[2]
+    source = attributes.get("data-src") or attributes.get("src", "")
+    file = source[-_LONGEST_FILE_NAME:].rpartition("/")[2]
     return "height" not in attributes and not _FURNITURE_IMAGE.search(f"{file} {attributes.get('class', '')}")
 
 
 def _long_image_area(layout: Layout, geometry: Geometry, images: Indices) -> float:
-    """The area of the largest upright image, or stack of slices with no text between them."""
+    """Return the area of the largest upright image, or stack of slices with no text between them."""
     left, top, right, bottom = geometry.boxes[images].T
     follows = (np.diff(layout.first_texts[images]) == 0) & (np.diff(left) == 0) & (np.diff(right) == 0)
-    starts = np.flatnonzero(np.append(True, ~follows | (np.abs(top[1:] - bottom[:-1]) > 32)))
+    is_apart = np.abs(top[1:] - bottom[:-1]) > _SLICE_GAP
+    starts = np.flatnonzero(np.append(True, ~follows | is_apart))
     widths, heights = (right - left)[starts], np.add.reduceat(bottom - top, starts)
-    return float((widths * heights)[heights >= np.maximum(_LONG, 1.3 * widths)].max(initial=0))
+    return float((widths * heights)[_is_long(widths, heights)].max(initial=0))
+
+
+def _is_long(widths: Floats, heights: Floats) -> Mask:
+    return np.asarray(heights >= np.maximum(_LONG, _UPRIGHT * widths))
 
 
 def _text_is_under(limit: float, layout: Layout, geometry: Geometry, furniture: Mask) -> bool:
+    """Return whether the visible text outside the furniture has fewer than `limit` bytes."""
     for text in np.flatnonzero(~np.isnan(geometry.text_boxes[:, 0]) & ~furniture[layout.text_parents]).tolist():
         limit -= len(" ".join(layout.texts[text].split()).encode(errors="replace"))
         if limit <= 0:
@@ -75,5 +90,5 @@ def _text_is_under(limit: float, layout: Layout, geometry: Geometry, furniture: 
 
 
 def _furniture(layout: Layout) -> Mask:
-    """The elements in links, menus, sidebars and footers."""
+    """Return the elements in links, menus, sidebars and footers."""
     return within(np.fromiter(map(_FURNITURE_TAGS.__contains__, layout.tags), bool, len(layout.tags)), layout.ends)

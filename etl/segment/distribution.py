@@ -5,16 +5,15 @@ import numpy as np
 from etl.records.arrays import Mask
 from etl.records.document import Segmentation
 from etl.records.layout import Floats, Layout
-from etl.segment.atoms import find_atoms
 from etl.segment.blocks import hidden_texts
-from etl.segment.gaps import atom_gaps
+from etl.segment.gaps import atom_gaps, find_atoms
 from etl.segment.learned.seams import find_seams
-from etl.segment.learned.visual import paragraph_gaps
+from etl.segment.learned.visual_features import paragraph_gaps
 from etl.settings.segment import SegmentOptions
 
 
 def page_gaps(layout: Layout, segmentation: Segmentation, options: SegmentOptions) -> tuple[Floats, Mask]:
-    """Each distance, and whether it parts blocks: between atoms under a plain threshold, else between paragraphs."""
+    """Return each gap and whether it parts blocks: between atoms under a plain threshold, else between paragraphs."""
     visible = ~hidden_texts(layout)
     if layout.geometry is None or not visible.any():
         return np.empty(0, np.float32), np.empty(0, bool)

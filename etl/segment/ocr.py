@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _SHEET_HEIGHT = 30_000  # Tesseract stops at 32,767 px a side
-_SPACING = 16
+_SPACING = 16  # px around each line
 _SHEET_SECONDS = 600
 # One column of lines, all dark on white already, so Tesseract need not look for a layout or try them inverted.
 _CONFIG = "--psm 6 --dpi 200 -c tessedit_do_invert=0"
@@ -27,16 +27,18 @@ _FALSE_SPACE = re.compile(rf"(?<=[{_UNSPACED}]) | (?=[{_UNSPACED}])")
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class OcrText:
+    """What Tesseract read in a word, a line, or several lines."""
+
     text: str
     confidence: float  # 0 to 1
 
 
-class UnreadableError(PagecutError):
+class UnreadablePictureError(PagecutError):
     """A page's pixels cannot be read. The page goes on without them, and keeps the message."""
 
 
-class MissingLanguageError(UnreadableError):
+class MissingLanguageError(UnreadablePictureError):
     def __init__(self, language: str) -> None:
         package = f"tesseract-ocr-{language.replace('_', '-').lower()}"
         super().__init__(f"Tesseract has no data for the language {language}: install it (on Debian, {package})")
@@ -49,6 +51,7 @@ def check_tesseract(options: SegmentOptions) -> None:
 
 
 def require(languages: str) -> None:
+    """Raise MissingLanguageError unless each of these languages, which are joined by +, is installed."""
     for language in languages.split("+"):
         if language not in installed_languages():
             raise MissingLanguageError(language)
@@ -56,6 +59,7 @@ def require(languages: str) -> None:
 
 @cache
 def installed_languages() -> frozenset[str]:
+    """Return the names of Tesseract's languages. Raise PagecutError if there is no Tesseract."""
     if not shutil.which("tesseract"):
         raise PagecutError("OCR needs Tesseract: install it (on Debian, tesseract-ocr)")
     listing = subprocess.run(["tesseract", "--list-langs"], capture_output=True, text=True, check=False)
@@ -67,38 +71,42 @@ def join_text(parts: list[str]) -> str:
     return _FALSE_SPACE.sub("", " ".join(filter(None, parts)))
 
 
-def read_lines(lines: "list[Image]", languages: str) -> list[Reading]:
-    """Starting Tesseract costs as much as reading several lines, so they are stacked on sheets and read together."""
-    import pytesseract
+def read_lines(lines: "list[Image]", languages: str) -> list[OcrText]:
+    """Return what Tesseract reads in each image of a line. Raise UnreadablePictureError if it fails.
 
+    Starting Tesseract costs as much as reading several lines, so they are stacked on sheets and read together.
+    """
     require(languages)
     os.environ.setdefault("OMP_THREAD_LIMIT", "1")
-    words: list[list[tuple[str, float]]] = []
-    for sheet, bottoms in _sheets(lines):
-        try:
-            found = pytesseract.image_to_data(
-                sheet, languages, _CONFIG, output_type=pytesseract.Output.DICT, timeout=_SHEET_SECONDS
-            )
-        except RuntimeError as error:
-            raise UnreadableError(f"Tesseract failed: {error}") from error
-        on_sheet: list[list[tuple[str, float]]] = [[] for _ in bottoms]
-        for text, confidence, top, height in zip(
-            *(found[key] for key in ("text", "conf", "top", "height")), strict=True
-        ):
-            if text.strip():
-                on_sheet[np.searchsorted(bottoms[:-1], top + height / 2)].append((text, confidence / 100))
-        words += on_sheet
-    return [pool([Reading(*word) for word in line]) for line in words]
+    return [line for sheet, bottoms in _sheets(lines) for line in _read_sheet(sheet, bottoms, languages)]
 
 
-def pool(readings: list[Reading]) -> Reading:
-    """The texts joined, with their confidence averaged over characters."""
+def _read_sheet(sheet: "Image", bottoms: list[int], languages: str) -> list[OcrText]:
+    import pytesseract
+
+    try:
+        found = pytesseract.image_to_data(
+            sheet, languages, _CONFIG, output_type=pytesseract.Output.DICT, timeout=_SHEET_SECONDS
+        )
+    except RuntimeError as error:
+        raise UnreadablePictureError(f"Tesseract failed: {error}") from error
+    words_by_line: list[list[OcrText]] = [[] for _ in bottoms]
+    for text, percent, top, height in zip(found["text"], found["conf"], found["top"], found["height"], strict=True):
+        if text.strip():
+            line = np.searchsorted(bottoms[:-1], top + height / 2)
+            words_by_line[line].append(OcrText(text, percent / 100))
+    return [pool(words) for words in words_by_line]
+
+
+def pool(readings: list[OcrText]) -> OcrText:
+    """Return the texts joined, with their confidence averaged over characters."""
     length = sum(len(reading.text) for reading in readings)
     confidence = sum(len(reading.text) * reading.confidence for reading in readings) / max(length, 1)
-    return Reading(join_text([reading.text for reading in readings]), confidence)
+    return OcrText(join_text([reading.text for reading in readings]), confidence)
 
 
 def _sheets(lines: "list[Image]") -> "Iterator[tuple[Image, list[int]]]":
+    """Yield images with the lines stacked on them, each with the y of its lines' bottoms."""
     from PIL import Image
 
     start = 0

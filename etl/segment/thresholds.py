@@ -8,11 +8,19 @@ import numpy as np
 from etl.records.layout import Floats
 
 _STEPS = {"fine": -1, "normal": 0, "coarse": 1}
-_MANY_CLUSTERS = 16
+# The estimators' defaults.
+_DEVIATIONS = -2  # from the mean
+_PERCENTILE, _PERCENTILE_STEP = 50, 25
+_CLUSTERS = 2
+_MANY_CLUSTERS = 16  # to choose among, where a number of segments is asked for
+_MOST_ITERATIONS = 100  # of k-means
 
 
 def estimate(distances: Floats, estimator: str, granularity: str, count_at: Callable[[float], int]) -> float:
-    """`estimator` is a value of the option gap_threshold; `count_at` gives the number of segments at a threshold."""
+    """Return the largest distance across which atoms merge.
+
+    `estimator` is a value of the option gap_threshold; `count_at` gives the number of segments at a threshold.
+    """
     name, _, argument = estimator.partition(":")
     if name[0].isdigit():
         return float(name)
@@ -30,27 +38,31 @@ def estimate(distances: Floats, estimator: str, granularity: str, count_at: Call
     if name == "peak":
         return peak(distances, step)
     if name == "deviation":
-        return max(float(distances.mean() + (float(argument or -2) + step) * distances.std()), 0.0)
+        deviations = float(argument or _DEVIATIONS) + step
+        return max(float(distances.mean() + deviations * distances.std()), 0.0)
     if name == "kmeans":
-        return _two_means(distances, int(argument or 2), step)
-    return float(np.percentile(distances, np.clip(float(argument or 50) + 25 * step, 0, 100)))
+        return _two_means(distances, int(argument or _CLUSTERS), step)
+    percentile = float(argument or _PERCENTILE) + _PERCENTILE_STEP * step
+    return float(np.percentile(distances, np.clip(percentile, 0, 100)))
 
 
 def peak(distances: Floats, step: int = 0) -> float:
-    """The commonest distance, or the local maximum `step` places above or below it."""
+    """Return the commonest distance, or the local maximum `step` places above or below it."""
     values, counts = np.unique(np.round(distances), return_counts=True)
     touches_next = np.diff(values) == 1
-    before, after = np.append(0, counts[:-1] * touches_next), np.append(counts[1:] * touches_next, 0)
+    before = np.append(0, counts[:-1] * touches_next)
+    after = np.append(counts[1:] * touches_next, 0)
     maxima = np.flatnonzero((counts > before) & (counts >= after))
-    return float(values[maxima[np.clip(counts[maxima].argmax() + step, 0, len(maxima) - 1)]])
+    chosen = np.clip(counts[maxima].argmax() + step, 0, len(maxima) - 1)
+    return float(values[maxima[chosen]])
 
 
 def cluster_tops(distances: Floats, k: int) -> list[float]:
-    """The largest distance in each of at most k clusters, ascending: Lloyd's k-means on a line."""
+    """Return the largest distance in each of at most k clusters, ascending: Lloyd's k-means on a line."""
     ordered = np.sort(distances).astype(np.float64)
     sums = np.append(0, np.cumsum(ordered))
     centres = np.quantile(np.unique(ordered), (np.arange(k) + 0.5) / k)
-    for _ in range(100):
+    for _ in range(_MOST_ITERATIONS):
         inner = np.searchsorted(ordered, (centres[1:] + centres[:-1]) / 2, "right")
         bounds = np.unique([0, *inner, len(ordered)])
         previous, centres = centres, np.diff(sums[bounds]) / np.diff(bounds)
@@ -67,6 +79,6 @@ def _two_means(distances: Floats, k: int, step: int) -> float:
 
 
 def nearest_to_target(candidates: Sequence[float], target: int, count_at: Callable[[float], int]) -> float:
-    """Of ascending thresholds, the one that comes nearest to `target` segments. The count falls as they rise."""
+    """Return which of the ascending thresholds comes nearest to `target` segments; the count falls as they rise."""
     place = bisect_left(candidates, -target, key=lambda threshold: -count_at(threshold))
     return min(candidates[max(place - 1, 0) : place + 1], key=lambda threshold: abs(count_at(threshold) - target))

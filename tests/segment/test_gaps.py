@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from etl.errors import PagecutError
-from etl.segment.atoms import find_atoms
+from etl.segment.gaps import find_atoms
 from etl.segment.thresholds import cluster_tops, estimate, peak
 from etl.settings.parsing import parse
 from etl.settings.segment import SegmentOptions

@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from etl.segment.adjacency import adjacent_pairs, distances, merge, overlap_rates
+from etl.segment.adjacency import adjacent_pairs, connected_components, distances, overlap_rates
 from etl.segment.pixels.whitespace import empty_rectangles
 
 SIDE = 9
@@ -67,12 +67,12 @@ def test_merging_agrees_with_brute_force(pairs):
     for first, second in pairs:
         for item in (joined := groups[first] | groups[second]):
             groups[item] = joined
-    assert merge(20, np.array(pairs, np.intp).reshape(-1, 2)).tolist() == list(map(min, groups))
+    assert connected_components(20, np.array(pairs, np.intp).reshape(-1, 2)).tolist() == list(map(min, groups))
 
 
 def test_a_with_b_and_c_with_d_then_b_with_c_is_one_segment():
-    assert merge(4, np.array([[0, 1], [2, 3]])).tolist() == [0, 0, 2, 2]
-    assert merge(4, np.array([[0, 1], [2, 3], [1, 2]])).tolist() == [0, 0, 0, 0]
+    assert connected_components(4, np.array([[0, 1], [2, 3]])).tolist() == [0, 0, 2, 2]
+    assert connected_components(4, np.array([[0, 1], [2, 3], [1, 2]])).tolist() == [0, 0, 0, 0]
 
 
 def test_distance_and_overlap_rate():
@@ -84,4 +84,4 @@ def test_distance_and_overlap_rate():
 def test_a_pile_of_boxes_stays_connected_without_pairing_all_with_all():
     pairs = adjacent_pairs(np.float32([[0, 0, 50 + n % 7, 20] for n in range(3000)]))
     assert len(pairs) < 3000 * 130
-    assert not merge(3000, pairs).any()
+    assert not connected_components(3000, pairs).any()

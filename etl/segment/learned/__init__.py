@@ -1,1 +1,1 @@
-"""The default segmenter, which decides at each seam between two paragraphs, with boxes or by the tree alone."""
+"""Learned segmentation, which decides at each seam between two paragraphs, with boxes or by the tree alone."""

@@ -5,7 +5,7 @@ from itertools import repeat
 
 import numpy as np
 
-from etl.records.arrays import Indices, Mask
+from etl.records.arrays import Indices, Mask, running_total
 from etl.records.layout import Ints, Layout, paragraph_numbers
 
 _KINDS = {
@@ -49,25 +49,29 @@ class Seams:
         return len(self.around)
 
     def labels(self, cuts: Mask) -> Indices:
-        """A block's number for each of `texts`, when the page is cut at these seams."""
+        """Return a block's number for each of `texts`, when the page is cut at these seams."""
         return np.append(0, np.cumsum(cuts))[self.paragraphs]
 
 
-def element_kinds(layout: Layout) -> Ints:
-    return np.fromiter(map(_KIND_OF_TAG.get, layout.tags, repeat(0)), np.int32, len(layout.tags))
+def _element_kinds(layout: Layout) -> Ints:
+    return np.fromiter(map(_KIND_OF_TAG.get, layout.tags, repeat(KIND["other"])), np.int32, len(layout.tags))
 
 
 def find_seams(layout: Layout, taking_part: Mask) -> Seams:
+    """Return the seams between the paragraphs of these text nodes, of which there must be at least one."""
     texts = np.flatnonzero(taking_part)
-    breaks = paragraph_numbers(layout.text_breaks)[texts]
-    begins = np.append(True, breaks[1:] != breaks[:-1])
+    page_paragraphs = paragraph_numbers(layout.text_breaks)[texts]
+    begins = np.append(True, page_paragraphs[1:] != page_paragraphs[:-1])
     paragraphs, starts = np.cumsum(begins) - 1, np.flatnonzero(begins)
-    places = np.append(0, np.cumsum(taking_part))
+
+    # An element holds the paragraphs after that of the text before it, and before that of the text after it.
+    places = running_total(taking_part)
     firsts = np.append(0, paragraphs + 1)[places[layout.first_texts]]
     ends = np.append(paragraphs, len(starts))[places[layout.text_ends]]
     holders = np.flatnonzero(ends > firsts)
 
     def outermost(edges: Indices) -> Indices:
+        """Return for each seam the first holder in document order that has its edge there, or -1."""
         found = np.full(len(starts) + 1, len(firsts))
         np.minimum.at(found, edges[holders], holders)
         return np.where(found < len(firsts), found, -1)[1:-1]
@@ -76,5 +80,5 @@ def find_seams(layout: Layout, taking_part: Mask) -> Seams:
     leaves = layout.text_parents[texts[starts]].astype(np.intp)
     branch = np.maximum(closing, opening)
     around = np.where(branch >= 0, layout.parents[branch], leaves[1:])
-    kinds = element_kinds(layout)
+    kinds = _element_kinds(layout)
     return Seams(kinds, texts, paragraphs, starts, firsts, ends, holders, leaves, closing, opening, around)

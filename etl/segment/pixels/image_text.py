@@ -8,7 +8,7 @@ from PIL.Image import Image
 from etl.records.arrays import Indices, Mask
 from etl.records.layout import PARAGRAPH_BREAK, Floats, Geometry, Layout
 from etl.segment.blocks import block_count, enclose, number_blocks
-from etl.segment.ocr import Reading, installed_languages, pool, read_lines, require
+from etl.segment.ocr import OcrText, installed_languages, pool, read_lines, require
 from etl.segment.pixels.languages import choose_languages
 from etl.segment.pixels.picture import Pixels, crop, decode, find_marks, line_image
 from etl.segment.pixels.regions import find_regions, reading_order
@@ -27,7 +27,7 @@ _LEAST_BYTES = 120
 class _Paragraph:
     image: int
     box: Floats
-    reading: Reading
+    reading: OcrText
 
 
 def with_pixel_text(layout: Layout, geometry: Geometry, images: Indices, options: SegmentOptions) -> Layout:
@@ -93,7 +93,7 @@ def _best_language(lines: list[Image], guess: str) -> str:
     return best
 
 
-def _paragraphs(image: int, lines: Floats, readings: list[Reading]) -> list[_Paragraph]:
+def _paragraphs(image: int, lines: Floats, readings: list[OcrText]) -> list[_Paragraph]:
     """A paragraph ends at a wider step than the usual, and at a line that stops well short of the next one's end."""
     left, top, right, bottom = lines.T
     steps, height = np.diff(top + bottom) / 2, np.median(bottom - top)

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from etl.records.arrays import Mask
 from etl.records.layout import Floats
-from etl.segment.adjacency import adjacent_pairs, distances, merge
+from etl.segment.adjacency import adjacent_pairs, connected_components, distances
 from etl.segment.blocks import block_count, enclose, number_blocks
 
 Pixels = NDArray[np.uint8]
@@ -128,7 +128,9 @@ def _join_words(words: Floats) -> Floats:
     heights = np.sort([first[:, 3] - first[:, 1], second[:, 3] - second[:, 1]], axis=0)
     shared = np.minimum(first[:, 3], second[:, 3]) - np.maximum(first[:, 1], second[:, 1])
     level = (shared >= 0.7 * heights[0]) & ((heights[1] <= 2 * heights[0]) | (heights[0] <= 8)) & (heights[1] < 80)
-    lines = number_blocks(merge(len(words), pairs[level & (distances(first, second) <= 0.9 * heights[1])]))
+    lines = number_blocks(
+        connected_components(len(words), pairs[level & (distances(first, second) <= 0.9 * heights[1])])
+    )
     return enclose(words, lines, block_count(lines))
 
 

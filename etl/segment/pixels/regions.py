@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from etl.records.arrays import Indices
 from etl.records.layout import Floats, Ints
-from etl.segment.adjacency import adjacent_pairs, distances, merge
+from etl.segment.adjacency import adjacent_pairs, connected_components, distances
 from etl.segment.blocks import block_count, enclose, number_blocks
 from etl.segment.pixels.picture import Marks
 from etl.segment.pixels.whitespace import empty_rectangles
@@ -48,7 +48,7 @@ def find_regions(marks: Marks, width: int, granularity: str) -> Indices:
     strengths = np.where(wall_widths > 0, gaps / needed, 0)
 
     def regions_at(scale: float) -> Indices:
-        return merge(len(boxes), pairs[strengths <= scale])[paragraphs]
+        return connected_components(len(boxes), pairs[strengths <= scale])[paragraphs]
 
     if not granularity.isdigit():
         return regions_at(_SCALES[granularity])
@@ -92,7 +92,7 @@ def _paragraphs(lines: Floats) -> Ints:
     pairs = adjacent_pairs(lines)
     first, second = lines[pairs[:, 0]], lines[pairs[:, 1]]
     close = (np.abs(first[:, 0] - second[:, 0]) <= 3) & (distances(first, second) < _THINNEST)
-    return number_blocks(merge(len(lines), pairs[close]))
+    return number_blocks(connected_components(len(lines), pairs[close]))
 
 
 def _walls(strips: Floats, obstacles: Floats, width: int) -> Floats:

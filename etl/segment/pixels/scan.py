@@ -9,8 +9,8 @@ from etl.records.arrays import Indices
 from etl.records.document import Segmentation
 from etl.records.layout import Layout, starts_paragraph
 from etl.segment.blocks import block_count, hidden_texts
-from etl.segment.learned.structure import with_hidden_blocks
-from etl.segment.ocr import Reading, UnreadableError, pool, read_lines
+from etl.segment.learned.segmenter import with_hidden_blocks
+from etl.segment.ocr import OcrText, UnreadablePictureError, pool, read_lines
 from etl.segment.pixels.alignment import align
 from etl.segment.pixels.grams import GramIndex, split
 from etl.segment.pixels.languages import choose_languages
@@ -30,7 +30,7 @@ class Scan:
     """All that is taken from the picture."""
 
     marks: Marks
-    readings: list[Reading]  # per line
+    readings: list[OcrText]  # per line
     width: int
     remark: str | None
 
@@ -38,14 +38,14 @@ class Scan:
 def scan_picture(layout: Layout, options: SegmentOptions) -> Scan:
     visible = np.flatnonzero(~hidden_texts(layout)).tolist()
     if not visible:
-        raise UnreadableError("the page has no visible text")
+        raise UnreadablePictureError("the page has no visible text")
     languages, remark = choose_languages(layout, "".join(layout.texts[text] for text in visible), options)
     pixels = decode(layout.picture)
     if layout.geometry and layout.geometry.height > len(pixels) + 1:
-        raise UnreadableError(f"the page is taller than its picture, which ends at {len(pixels)} px")
+        raise UnreadablePictureError(f"the page is taller than its picture, which ends at {len(pixels)} px")
     marks = find_marks(pixels)
     if not len(marks.lines):
-        raise UnreadableError("the picture shows no text")
+        raise UnreadablePictureError("the picture shows no text")
     narrowing = _DENSE_NARROWING if _DENSE_SCRIPTS.search(languages) else _NARROWING
     readings = read_lines([line_image(pixels, line, narrowing) for line in marks.lines], languages)
     return Scan(marks, readings, pixels.shape[1], remark)
@@ -76,7 +76,7 @@ def _map_texts(
     index = GramIndex([split(text, unit) for text in ocr_texts], size)
     candidates = [best_blocks(index.inclusion_rates(units), options.min_inclusion) for units in nodes]
     if not any(candidates):
-        raise UnreadableError("no text of the page was found in its picture")
+        raise UnreadablePictureError("no text of the page was found in its picture")
     share = float(np.average(list(map(bool, candidates)), weights=[len("".join(units)) for units in nodes]))
     if options.text_mapping == "published":
         return map_as_published(layout, texts, candidates), share
