@@ -3,25 +3,24 @@ import pytest
 
 from etl.render.markup import read_markup
 from etl.segment.pixels.alignment import align
-from etl.segment.pixels.grams import GramIndex, grams, split
 from etl.segment.pixels.languages import language_of
-from etl.segment.pixels.mapping import UNMAPPED, best_blocks, map_as_published, settle
+from etl.segment.pixels.mapping import UNMAPPED, NgramIndex, best_blocks, map_as_published, ngrams, settle, tokenize
 
 
 def rates(text, *blocks, unit="character"):
-    return GramIndex([split(block, unit) for block in blocks], 3).inclusion_rates(split(text, unit))
+    return NgramIndex([tokenize(block, unit) for block in blocks], 3).inclusion_rates(tokenize(text, unit))
 
 
 def aligned(nodes, lines):
     boxes = np.float32([[0, 30 * n, 300, 30 * n + 20] for n in range(len(lines))])
-    nodes, lines = ([split(text, "character") for text in texts] for texts in (nodes, lines))
+    nodes, lines = ([tokenize(text, "character") for text in texts] for texts in (nodes, lines))
     return align(nodes, np.ones(len(nodes), bool), lines, boxes, 3).tolist()
 
 
 def test_the_worked_example_by_character_and_by_word():
-    by_character = {"".join(gram) for gram in grams(split("視覺布局分析", "character"), 3)}
+    by_character = {"".join(gram) for gram in ngrams(tokenize("視覺布局分析", "character"), 3)}
     assert by_character == {"視覺布", "覺布局", "布局分", "局分析"}
-    assert grams(split("視覺布局分析", "word"), 3) == {("視覺", "布局", "分析")}
+    assert ngrams(tokenize("視覺布局分析", "word"), 3) == {("視覺", "布局", "分析")}
 
 
 def test_inclusion_ignores_whitespace():

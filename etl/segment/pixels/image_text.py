@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL.Image import Image
 
-from etl.records.arrays import Indices, Mask
+from etl.records.arrays import Indices, Mask, running_total
 from etl.records.layout import PARAGRAPH_BREAK, Floats, Geometry, Layout
 from etl.segment.blocks import block_count, enclose, number_blocks
 from etl.segment.ocr import OcrText, installed_languages, pool, read_lines, require
@@ -14,13 +14,18 @@ from etl.segment.pixels.picture import Pixels, crop, decode, find_marks, line_im
 from etl.segment.pixels.regions import find_regions, reading_order
 from etl.settings.segment import SegmentOptions
 
-_LEAST_CONFIDENCE = 0.6
-_SURE = 0.9
+_LEAST_CONFIDENCE = 0.6  # of a paragraph that is kept
+_SURE = 0.9  # a confidence at which no other language is tried
+_SAMPLE_LINES = 5  # on which a language is tried
 _USUAL_LANGUAGES = ("eng", "chi_sim", "chi_tra", "jpn")
 # Signs and watermarks in photos are few and short. Lines of running text are long, and cover much of their image.
 _LONG_LINE = 8  # times its height
 _LEAST_COVER = 0.03
 _LEAST_BYTES = 120
+# Where a paragraph ends.
+_USUAL_STEP_PERCENTILE = 30  # of the steps from line to line; the wider ones lie between paragraphs
+_WIDE_STEP = 1.3  # times the usual
+_SHORT_LINE = 0.7  # of the next line's width
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +36,12 @@ class _Paragraph:
 
 
 def with_pixel_text(layout: Layout, geometry: Geometry, images: Indices, options: SegmentOptions) -> Layout:
+    """Return the layout with a text node for each paragraph that OCR reads in these images.
+
+    What could not be read is told in its `fallback_reason`. Raise UnreadablePictureError if Tesseract cannot run.
+    """
     pixels, strict = decode(layout.picture), options.ocr == "auto"
-    found: dict[int, Floats] = {}
-    taken = geometry.text_boxes  # the page's own text, or another image, may be laid over an image
-    for image in images.tolist():
-        if len(lines := _lines_in(pixels, geometry.boxes[image], taken, strict)):
-            found[image], taken = lines, np.concatenate([taken, lines])
+    found = _lines_by_image(pixels, geometry, images, strict)
     if not found:
         return layout
     line_images = [line_image(pixels, line) for lines in found.values() for line in lines]
@@ -44,12 +49,11 @@ def with_pixel_text(layout: Layout, geometry: Geometry, images: Indices, options
     if options.ocr_languages == "auto" and not remark:
         languages = _best_language(line_images, languages)
     readings = iter(read_lines(line_images, languages))
-    paragraphs = [
-        paragraph
-        for image, lines in found.items()
-        for paragraph in _paragraphs(image, lines, [next(readings) for _ in lines])
-        if paragraph.reading.confidence >= _LEAST_CONFIDENCE and any(map(str.isalnum, paragraph.reading.text))
-    ]
+    paragraphs = []
+    for image, lines in found.items():
+        read = _paragraphs(image, lines, [next(readings) for _ in lines])
+        paragraphs += [paragraph for paragraph in read if _is_legible(paragraph.reading)]
+
     if not paragraphs and strict:
         remark = remark or f"ocr: an image seems to hold text, but not in the language {languages}; see --ocr-languages"
     if sum(len(paragraph.reading.text.encode()) for paragraph in paragraphs) < (_LEAST_BYTES if strict else 1):
@@ -59,8 +63,23 @@ def with_pixel_text(layout: Layout, geometry: Geometry, images: Indices, options
     return replace(_inserted(layout, geometry, paragraphs), fallback_reason=layout.fallback_reason or remark)
 
 
+def _is_legible(reading: OcrText) -> bool:
+    return reading.confidence >= _LEAST_CONFIDENCE and any(map(str.isalnum, reading.text))
+
+
+def _lines_by_image(pixels: Pixels, geometry: Geometry, images: Indices, strict: bool) -> dict[int, Floats]:
+    found = {}
+    taken = geometry.text_boxes  # the page's own text, or another image, may be laid over an image
+    for image in images.tolist():
+        lines = _lines_in(pixels, geometry.boxes[image], taken, strict)
+        if len(lines):
+            found[image] = lines
+            taken = np.concatenate([taken, lines])
+    return found
+
+
 def _lines_in(pixels: Pixels, box: Floats, taken: Floats, strict: bool) -> Floats:
-    """The boxes of an image's lines of text in reading order; none if it looks like a photo."""
+    """Return an image's lines in reading order, but for those under `taken`. If `strict`, a photo has none."""
     box = np.maximum(box, 0)
     patch = crop(pixels, box)
     if not patch.size or not len((marks := find_marks(patch)).lines):
@@ -80,7 +99,7 @@ def _overlaps(boxes: Floats, box: Floats) -> Mask:
 
 def _best_language(lines: list[Image], guess: str) -> str:
     """The words around an image are few, and often the template's. So a doubtful guess is tried against others."""
-    sample = sorted(lines, key=lambda line: -line.width)[:5]
+    sample = sorted(lines, key=lambda line: -line.width)[:_SAMPLE_LINES]
     confidences = {}
     for language in dict.fromkeys([guess, *_USUAL_LANGUAGES]):
         if language in installed_languages():
@@ -98,14 +117,17 @@ def _paragraphs(image: int, lines: Floats, readings: list[OcrText]) -> list[_Par
     left, top, right, bottom = lines.T
     steps, height = np.diff(top + bottom) / 2, np.median(bottom - top)
     down = steps > height / 2
-    usual = np.percentile(steps[down], 30) if down.any() else height
-    short = right[:-1] - left[1:] < 0.7 * (right[1:] - left[1:])
-    numbers = number_blocks(np.append(0, np.cumsum((steps > 1.3 * usual) | (steps < -height) | (down & short))))
-    boxes, bounds = enclose(lines, numbers, block_count(numbers)), np.append(0, np.cumsum(np.bincount(numbers)))
+    usual = np.percentile(steps[down], _USUAL_STEP_PERCENTILE) if down.any() else height
+    short = right[:-1] - left[1:] < _SHORT_LINE * (right[1:] - left[1:])
+    next_column = steps < -height
+    numbers = number_blocks(running_total((steps > _WIDE_STEP * usual) | next_column | (down & short)))
+    boxes = enclose(lines, numbers, block_count(numbers))
+    bounds = running_total(np.bincount(numbers))
     return [_Paragraph(image, box, pool(readings[bounds[n] : bounds[n + 1]])) for n, box in enumerate(boxes)]
 
 
 def _inserted(layout: Layout, geometry: Geometry, paragraphs: list[_Paragraph]) -> Layout:
+    """Return the layout with each paragraph as a text node under its image."""
     images = np.array([paragraph.image for paragraph in paragraphs], np.int32)
     places = layout.first_texts[images]
     numbers = places + np.arange(len(places))

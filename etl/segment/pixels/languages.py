@@ -7,6 +7,9 @@ from etl.records.layout import Layout
 from etl.segment.ocr import MissingLanguageError, installed_languages, require
 from etl.settings.segment import SegmentOptions
 
+_LATIN_DISCOUNT = 5  # the other scripts' models read Latin letters too, but not the other way round
+_CHARACTERS_PER_KANA = 10  # Japanese has more kana than one in so many characters
+
 _BY_SCRIPT = {
     "LATIN": "en:eng af:afr ca:cat cs:ces cy:cym da:dan de:deu es:spa et:est eu:eus fi:fin fr:fra ga:gle gl:glg hr:hrv "
     "hu:hun id:ind is:isl it:ita lt:lit lv:lav ms:msa nb:nor nl:nld no:nor pl:pol pt:por ro:ron sk:slk sl:slv sq:sqi "
@@ -30,9 +33,9 @@ _LANGUAGES = {script: dict(pair.split(":") for pair in pairs.split()) for script
 
 
 def choose_languages(layout: Layout, text: str, options: SegmentOptions) -> tuple[str, str | None]:
-    """Tesseract's `-l` for a page, and a remark if English has to stand in for a language that is not installed.
+    """Return Tesseract's `-l` for a page, and a remark if English stands in for a language that is not installed.
 
-    Raises MissingLanguageError where it cannot.
+    Raise MissingLanguageError where it cannot.
     """
     if options.ocr_languages != "auto":
         return options.ocr_languages, None
@@ -50,14 +53,15 @@ def language_of(layout: Layout, text: str) -> str:
         scripts[unicodedata.name(letter, "").partition(" ")[0]] += count
     kana = scripts["HIRAGANA"] + scripts["KATAKANA"]
     scripts["CJK"] += kana
-    # The other scripts' models read Latin letters too, but not the other way round.
-    scripts["LATIN"] //= 5
+    scripts["LATIN"] //= _LATIN_DISCOUNT
     script = max(_LANGUAGES, key=lambda name: scripts[name])
     if script == "CJK":
-        if kana > scripts["CJK"] / 10:
+        if kana > scripts["CJK"] / _CHARACTERS_PER_KANA:
             return "jpn"
         simplified, traditional = (len(text.encode(codec, "ignore")) for codec in ("gb2312", "big5"))
         return "chi_tra" if traditional > simplified else "chi_sim"
-    known = _LANGUAGES[script] if scripts[script] else {k: v for names in _LANGUAGES.values() for k, v in names.items()}
+    known = _LANGUAGES[script]
+    if not scripts[script]:
+        known = {tag: name for names in _LANGUAGES.values() for tag, name in names.items()}
     subtags = layout.attributes[0].get("lang", "").lower().replace("_", "-").split("-")
     return known.get("-".join(subtags[:2])) or known.get(subtags[0]) or next(iter(known.values()))

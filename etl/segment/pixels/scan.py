@@ -12,9 +12,8 @@ from etl.segment.blocks import block_count, hidden_texts
 from etl.segment.learned.segmenter import with_hidden_blocks
 from etl.segment.ocr import OcrText, UnreadablePictureError, pool, read_lines
 from etl.segment.pixels.alignment import align
-from etl.segment.pixels.grams import GramIndex, split
 from etl.segment.pixels.languages import choose_languages
-from etl.segment.pixels.mapping import best_blocks, map_as_published
+from etl.segment.pixels.mapping import NgramIndex, best_blocks, map_as_published, tokenize
 from etl.segment.pixels.picture import Marks, decode, find_marks, line_image
 from etl.segment.pixels.regions import find_regions, reading_order
 from etl.settings.segment import SegmentOptions
@@ -36,6 +35,7 @@ class Scan:
 
 
 def scan_picture(layout: Layout, options: SegmentOptions) -> Scan:
+    """Find the picture's lines and read them. Raise UnreadablePictureError if it cannot stand for the page."""
     visible = np.flatnonzero(~hidden_texts(layout)).tolist()
     if not visible:
         raise UnreadablePictureError("the page has no visible text")
@@ -52,6 +52,7 @@ def scan_picture(layout: Layout, options: SegmentOptions) -> Scan:
 
 
 def segment_scan(layout: Layout, scan: Scan, options: SegmentOptions) -> Segmentation:
+    """Return a block for each region that has text. Raise UnreadablePictureError if no text maps to any."""
     visible = np.flatnonzero(~hidden_texts(layout))
     of_lines = find_regions(scan.marks, scan.width, options.granularity)
     regions = reading_order(scan.marks.lines, of_lines, by_paragraph=True)
@@ -61,8 +62,10 @@ def segment_scan(layout: Layout, scan: Scan, options: SegmentOptions) -> Segment
     count = block_count(text_blocks)
     boxes = np.full((count, 4), np.nan, np.float32)
     ocr_texts: list[str | None] = [None] * count
-    for block, label in dict(zip(text_blocks[visible].tolist(), labels.tolist(), strict=True)).items():
-        lines, ocr_texts[block] = scan.marks.lines[regions[label]], read[label]
+    region_of_block = dict(zip(text_blocks[visible].tolist(), labels.tolist(), strict=True))
+    for block, region in region_of_block.items():
+        lines = scan.marks.lines[regions[region]]
+        ocr_texts[block] = read[region]
         boxes[block] = *lines[:, :2].min(axis=0), *lines[:, 2:].max(axis=0)
     return Segmentation("pixels", text_blocks, boxes, None, ocr_texts, mapped_share, scan.remark)
 
@@ -70,10 +73,10 @@ def segment_scan(layout: Layout, scan: Scan, options: SegmentOptions) -> Segment
 def _map_texts(
     layout: Layout, texts: Indices, scan: Scan, regions: list[Indices], ocr_texts: list[str], options: SegmentOptions
 ) -> tuple[Indices, float]:
-    """Each text node's region, and the share of characters in nodes that pass the inclusion threshold anywhere."""
+    """Return each text node's region, and the share of characters in nodes that pass the inclusion threshold."""
     unit, size = options.gram_unit, options.gram_size
-    nodes = [split(layout.texts[text], unit) for text in texts.tolist()]
-    index = GramIndex([split(text, unit) for text in ocr_texts], size)
+    nodes = [tokenize(layout.texts[text], unit) for text in texts.tolist()]
+    index = NgramIndex([tokenize(text, unit) for text in ocr_texts], size)
     candidates = [best_blocks(index.inclusion_rates(units), options.min_inclusion) for units in nodes]
     if not any(candidates):
         raise UnreadablePictureError("no text of the page was found in its picture")
@@ -81,6 +84,7 @@ def _map_texts(
     if options.text_mapping == "published":
         return map_as_published(layout, texts, candidates), share
     order = np.concatenate(regions)
-    read = [split(scan.readings[line].text, unit) for line in order]
+    read = [tokenize(scan.readings[line].text, unit) for line in order]
     lines = align(nodes, starts_paragraph(layout.text_breaks)[texts], read, scan.marks.lines[order], size)
-    return np.repeat(np.arange(len(regions)), list(map(len, regions)))[lines], share
+    region_of_line = np.repeat(np.arange(len(regions)), list(map(len, regions)))
+    return region_of_line[lines], share

@@ -19,7 +19,7 @@ def empty_rectangles(bound: Rectangle, obstacles: Sequence[Rectangle], min_side:
     stops: list[dict[int, list[Rectangle]]] = [defaultdict(list) for _ in range(4)]
     for box in obstacles:
         for side in range(4):
-            stops[side][box[side - 2]].append(box)
+            stops[side][box[side - 2]].append(box)  # its opposite side
     while queue:
         _, rectangle, candidates = heappop(queue)
         left, top, right, bottom = rectangle
@@ -28,7 +28,7 @@ def empty_rectangles(bound: Rectangle, obstacles: Sequence[Rectangle], min_side:
             if all(rectangle[side] == bound[side] or _is_stopped(rectangle, side, stops[side]) for side in range(4)):
                 yield rectangle
             continue
-        x, y = left + right, top + bottom
+        x, y = left + right, top + bottom  # twice the centre, near which a pivot parts most evenly
         pivot = min(inside, key=lambda box: abs(box[0] + box[2] - x) + abs(box[1] + box[3] - y))
         for part in (
             (left, top, pivot[0], bottom),
