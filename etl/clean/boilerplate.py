@@ -7,7 +7,7 @@ of its pages, chosen by their hashes alone, and only those that are neither dupl
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 
-from etl.clean.likeness import Text, digest, is_reprinted, similarity
+from etl.clean.minhash import Text, digest, is_reprinted, similarity
 from etl.clean.session import Session, array, batches, columns
 
 Posting = tuple[int, int, int]  # a row of host_paragraphs

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from etl.clean.boilerplate import boilerplate_keys, keyed_paragraphs
-from etl.clean.likeness import Text, band_keys, digest, similarity
+from etl.clean.minhash import Text, band_keys, digest, similarity
 from etl.clean.session import Session, array, batches, columns
 
 Member = tuple[int, int, int]  # a row of buckets

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from etl.clean import duplicates
 from etl.clean.boilerplate import Posting, boilerplate_keys, keyed_paragraphs
-from etl.clean.likeness import digest
+from etl.clean.minhash import digest
 from etl.clean.session import Session, array
 from etl.records.body import WORD, without_paragraphs
 from etl.settings.clean import CleanOptions

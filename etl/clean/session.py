@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from etl.clean.likeness import Text
+from etl.clean.minhash import Text
 from etl.settings.clean import CleanOptions
 from etl.store.connection import Connection
 

@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etl.clean.likeness import Text, band_keys, phrases, similarity
+from etl.clean.minhash import Text, band_keys, shingles, similarity
 from tests.clean.pages import article
 
 
 def test_case_spacing_and_punctuation_play_no_part():
-    assert phrases("The Tide, it’s turning — now!").tolist() == phrases("the tide\n\nit's turning now").tolist()
-    assert len(phrases("潮水，正在 turn 了。")) == 4
-    assert set(phrases("one two three")).isdisjoint(phrases("two one three"))
+    assert shingles("The Tide, it’s turning — now!").tolist() == shingles("the tide\n\nit's turning now").tolist()
+    assert len(shingles("潮水，正在 turn 了。")) == 4
+    assert set(shingles("one two three")).isdisjoint(shingles("two one three"))
 
 
 @given(*[st.lists(st.sampled_from(["tide", "edit", "море", "潮", "12", "21"]), min_size=3, max_size=40)] * 2)
