@@ -6,11 +6,11 @@ from math import isnan
 
 import numpy as np
 
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 from etl.extract.paragraphs import Paragraphs, collapse, runs, with_breaks
 from etl.extract.roles import ROLES, paragraph_roles
 from etl.extract.rules import block_means, link_ratios, visible_blocks
-from etl.extract.selection import Selection
+from etl.extract.selection import BodySelection
 from etl.extract.tree import LayoutTree
 from etl.records.arrays import Indices, Mask, group_sums, range_sums
 from etl.records.document import Block, Segmentation
@@ -20,7 +20,7 @@ _MOSTLY_LINKS = 0.5  # the link ratio above which a block's reason names its lin
 _PLAIN_TAG = re.compile(r"[a-z][a-z0-9-]*")  # one that can stand in an XPath as it is
 
 
-def describe_blocks(page: Page, segmentation: Segmentation, selection: Selection) -> list[Block]:
+def describe_blocks(page: AnalysedPage, segmentation: Segmentation, selection: BodySelection) -> list[Block]:
     """Return a Block for each block of the segmentation, in its order."""
     paragraphs, count = page.paragraphs, len(segmentation.boxes)
     if not count:
@@ -91,7 +91,7 @@ def _texts(paragraphs: Paragraphs, block_of: Indices, kept: Mask, count: int) ->
     return list(map("\n".join, texts)), list(map("\n".join, body_texts))
 
 
-def _roles(page: Page, block_of: Indices, kept: Mask, count: int) -> list[str]:
+def _roles(page: AnalysedPage, block_of: Indices, kept: Mask, count: int) -> list[str]:
     """Return "body" for a block with any of the body in it, and else the role of most of its characters."""
     paragraphs, body = page.paragraphs, ROLES.index("body")
     node_roles = paragraphs.per_node(paragraph_roles(paragraphs, kept, page.headline), ROLES.index("other"))
@@ -103,7 +103,7 @@ def _roles(page: Page, block_of: Indices, kept: Mask, count: int) -> list[str]:
 
 
 def _stated_reasons(
-    paragraphs: Paragraphs, block_of: Indices, selection: Selection, body_texts: list[str]
+    paragraphs: Paragraphs, block_of: Indices, selection: BodySelection, body_texts: list[str]
 ) -> dict[int, str]:
     """Return the reasons of the blocks that something other than their score decided."""
     reasons = dict(enumerate(selection.block_reasons))

@@ -8,7 +8,7 @@ from etl.extract.metadata.language import find_language
 from etl.extract.metadata.published import find_published
 from etl.extract.metadata.title import find_title
 from etl.extract.model import Model, load_model
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 from etl.extract.selection import select
 from etl.extract.tree import LayoutTree
 from etl.extract.writing import write_body
@@ -22,7 +22,7 @@ def extract(
 ) -> Document:
     """Return the page's body, metadata and described blocks. A `model` stands in for the one that the options name."""
     tree = LayoutTree(layout)
-    page = Page(tree, matching(tree, options.drop))
+    page = AnalysedPage(tree, matching(tree, options.drop))
     selection = select(page, segmentation, options, model or load_model(options))
     body = write_body(page.paragraphs, selection.kept)
     language = find_language(page, body.text)

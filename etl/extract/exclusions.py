@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 
-from etl.extract.page import HEADING_RANKS, Page
+from etl.extract.page import HEADING_RANKS, AnalysedPage
 from etl.extract.prediction import WRITTEN_TYPES
 from etl.records import class_names
 from etl.records.arrays import Mask, factorize, group_sums
@@ -26,7 +26,7 @@ _SHORTEST_COPY = 100  # words in a row
 _LEAST_COPIED_SHARE = 0.1  # of the body
 
 
-def outside_the_body(page: Page, kept: Mask, *, is_article: bool) -> dict[str, Mask]:
+def outside_the_body(page: AnalysedPage, kept: Mask, *, is_article: bool) -> dict[str, Mask]:
     """Return, by reason, the paragraphs that the markup rules out.
 
     An element that holds the headline or the body's opening is never ruled out as a whole.
@@ -68,14 +68,14 @@ def outside_the_body(page: Page, kept: Mask, *, is_article: bool) -> dict[str, M
     return found
 
 
-def _legal_notices(page: Page, kept: Mask) -> Mask:
+def _legal_notices(page: AnalysedPage, kept: Mask) -> Mask:
     """Return the kept paragraphs that open with a disclaimer or a copyright."""
     legal = np.zeros(len(kept), np.bool_)
     legal[kept] = [bool(_LEGAL_NOTICE.match(page.paragraphs.texts[n])) for n in kept.nonzero()[0].tolist()]
     return legal
 
 
-def _built_like_the_story(page: Page, headline: int, holds_story: Mask) -> Mask:
+def _built_like_the_story(page: AnalysedPage, headline: int, holds_story: Mask) -> Mask:
     """Return the elements with the tag, depth and name of the story's container, and a headline of the same rank."""
     tree, paragraphs, names = page.tree, page.paragraphs, page.paragraphs.names
     containers = tree.tagged("article") | names.having(class_names.STORY)
@@ -90,7 +90,7 @@ def _built_like_the_story(page: Page, headline: int, holds_story: Mask) -> Mask:
     return alike
 
 
-def repeats(page: Page, kept: Mask, page_type: str) -> Mask:
+def repeats(page: AnalysedPage, kept: Mask, page_type: str) -> Mask:
     """Return the kept paragraphs that say again, in another container, what earlier ones said.
 
     The template repeats them and the author did not: copies for other screen sizes, carousels, quoted posts.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etl.extract.page import LIKE_THE_TITLE, PROSE_WORDS, Page
+from etl.extract.page import LIKE_THE_TITLE, PROSE_WORDS, AnalysedPage
 from etl.records.arrays import Mask
 
 _HEADLINE_WORDS = 5  # a listing is headed by a section's name, a story by a sentence
@@ -13,7 +13,7 @@ _BEFORE_OPENING = 11  # paragraphs: dates, credits and share buttons
 _WITHIN_STORY = 3  # paragraphs from one of prose to the next
 
 
-def story_under_headline(page: Page) -> Mask | None:
+def story_under_headline(page: AnalysedPage) -> Mask | None:
     """Return the prose that follows the headline, up to the first link that stands alone, as a teaser's title does."""
     headline, words, shown = page.headline, page.word_counts, ~page.paragraphs.hidden
     if headline is None or words[headline] < _HEADLINE_WORDS or page.title_similarity[headline] < LIKE_THE_TITLE:

@@ -37,7 +37,7 @@ class Overlap(NamedTuple):
         return mean
 
 
-class Page:
+class AnalysedPage:
     """A page's paragraphs, measured and compared with what its head states. The arrays are per paragraph."""
 
     def __init__(self, tree: LayoutTree, unwanted: Mask | None = None) -> None:
@@ -84,7 +84,7 @@ def _stated_texts(stated: StatedMetadata) -> dict[str, str]:
     }
 
 
-def _find_headline(page: Page) -> int | None:
+def _find_headline(page: AnalysedPage) -> int | None:
     """Return the paragraph that is most like the stated title, is a high heading, and has prose after it."""
     tree, paragraphs, names = page.tree, page.paragraphs, page.paragraphs.names
     count, ranks = len(paragraphs), page.heading_ranks

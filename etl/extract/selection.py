@@ -9,7 +9,7 @@ from etl.extract.features.inputs import inputs_of
 from etl.extract.host_selectors import matching
 from etl.extract.lone_story import story_under_headline
 from etl.extract.model import Model
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 from etl.extract.prediction import Prediction
 from etl.extract.roles import reader_comments
 from etl.extract.rules import judge_blocks
@@ -23,7 +23,7 @@ _LEAST_PROBABILITY_OF_DATA = 0.1
 
 
 @dataclass(slots=True)
-class Selection:
+class BodySelection:
     """The paragraphs of a page's body, and why they were chosen. The arrays are per paragraph."""
 
     kept: Mask
@@ -39,11 +39,11 @@ class Selection:
         self.kept |= paragraphs
 
 
-def select(page: Page, segmentation: Segmentation, options: ExtractOptions, model: Model) -> Selection:
+def select(page: AnalysedPage, segmentation: Segmentation, options: ExtractOptions, model: Model) -> BodySelection:
     """Choose the page's body. The model gives the page type and the confidence under either selector."""
     paragraphs = page.paragraphs
     if not len(paragraphs):
-        return Selection(np.zeros(0, np.bool_), np.zeros(0))
+        return BodySelection(np.zeros(0, np.bool_), np.zeros(0))
     prediction = model.predict(inputs_of(page))
     selection = _by_rules(page, segmentation, options) if options.selector == "rules" else _by_model(page, prediction)
     selection.confidence = prediction.confidence(selection.kept, model.calibration)
@@ -61,14 +61,14 @@ def select(page: Page, segmentation: Segmentation, options: ExtractOptions, mode
     return selection
 
 
-def _by_rules(page: Page, segmentation: Segmentation, options: ExtractOptions) -> Selection:
+def _by_rules(page: AnalysedPage, segmentation: Segmentation, options: ExtractOptions) -> BodySelection:
     faults = judge_blocks(page.paragraphs, segmentation, options)
     kept_blocks = np.array([not fault for fault in faults])
     kept = page.paragraphs.touching(kept_blocks[segmentation.text_blocks])
-    return Selection(kept, kept.astype(float), block_reasons=[fault or "passed every rule" for fault in faults])
+    return BodySelection(kept, kept.astype(float), block_reasons=[fault or "passed every rule" for fault in faults])
 
 
-def _by_model(page: Page, prediction: Prediction) -> Selection:
+def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     """Choose by the prediction, and zero in it what is ruled out, so that the confidence does not count on that."""
     reasons: dict[int, str] = {}
     if prediction.page_type == "listing" and (story := story_under_headline(page)) is not None:
@@ -88,10 +88,10 @@ def _by_model(page: Page, prediction: Prediction) -> Selection:
     repeated = repeats(page, kept, prediction.page_type)
     reasons |= _with_reason(repeated, "a repeat")
     prediction.probabilities[repeated] = 0
-    return Selection(kept & ~repeated, prediction.probabilities, reasons=reasons)
+    return BodySelection(kept & ~repeated, prediction.probabilities, reasons=reasons)
 
 
-def _data_after(page: Page, kept: Mask) -> Mask:
+def _data_after(page: AnalysedPage, kept: Mask) -> Mask:
     """Return the visible code and table rows that a kept paragraph leads into."""
     is_data = page.paragraphs.is_data & ~page.paragraphs.hidden
     lead_in = np.maximum.accumulate(np.arange(len(kept)) * ~is_data)  # the last paragraph so far that is not data

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 from etl.records.arrays import Mask, Numbers, running_total
 from etl.records.body import WORD
 
@@ -19,7 +19,7 @@ _BACKWARD_COST = 3  # text mostly runs forwards
 _UNMATCHED = -1
 
 
-def shares_in_text(page: Page, text: str) -> Numbers:
+def shares_in_text(page: AnalysedPage, text: str) -> Numbers:
     """Return the share of each paragraph's words that the true text uses. A true word matches one place at most."""
     paragraphs = [_words(paragraph) for paragraph in page.paragraphs.texts]
     counts = np.array([len(words) for words in paragraphs])
@@ -36,7 +36,7 @@ def shares_in_text(page: Page, text: str) -> Numbers:
     return shares
 
 
-def paragraphs_holding(page: Page, snippets: list[str]) -> list[Mask]:
+def paragraphs_holding(page: AnalysedPage, snippets: list[str]) -> list[Mask]:
     """Return for each snippet that is on the page the paragraphs that hold it, or a part of it."""
     texts = [" ".join(text.split()) for text in page.paragraphs.texts]
     whole = " ".join(texts)

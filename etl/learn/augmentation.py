@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 from etl.extract.tree import LayoutTree
 from etl.learn.alignment import BODY_SHARE, shares_in_text
 from etl.learn.layout_edits import with_sibling, without_elements
@@ -32,9 +32,9 @@ class Augmenter:
     """Makes an augmented copy of each article. It remembers the last one, to append its story to the next."""
 
     def __init__(self) -> None:
-        self._last_article: tuple[Page, Mask] | None = None
+        self._last_article: tuple[AnalysedPage, Mask] | None = None
 
-    def augment(self, page: Page, body: Mask, url: str, true_text: str) -> Page | None:
+    def augment(self, page: AnalysedPage, body: Mask, url: str, true_text: str) -> AnalysedPage | None:
         """Return the page after random edits, seeded by its URL, or None if they leave nothing of its true text."""
         random = np.random.default_rng(crc32(url.encode(errors="replace")))
         previous, self._last_article = self._last_article, (page, body)
@@ -50,11 +50,11 @@ class Augmenter:
         return page
 
 
-def page_of(layout: Layout) -> Page:
-    return Page(LayoutTree(layout))
+def page_of(layout: Layout) -> AnalysedPage:
+    return AnalysedPage(LayoutTree(layout))
 
 
-def _shorten(page: Page, body: Mask, random: np.random.Generator) -> Layout:
+def _shorten(page: AnalysedPage, body: Mask, random: np.random.Generator) -> Layout:
     """Leave only the first few paragraphs of the body, so that comments and notices outweigh it."""
     tree, paragraphs = page.tree, page.paragraphs
     prose = (body & (page.word_counts > _PROSE_WORDS)).nonzero()[0]
@@ -69,7 +69,7 @@ def _shorten(page: Page, body: Mask, random: np.random.Generator) -> Layout:
     return without_elements(tree, starts_after_kept & ends_within_body & holds_only_cut_text)
 
 
-def _strip_template(page: Page, body: Mask, random: np.random.Generator) -> Layout:
+def _strip_template(page: AnalysedPage, body: Mask, random: np.random.Generator) -> Layout:
     """Take away much of the template and all stated metadata, as on a small page written by hand."""
     tree = page.tree
     holds_story = tree.sum_texts(page.paragraphs.per_node(_with_headline(page, body), False)) > 0
@@ -78,14 +78,14 @@ def _strip_template(page: Page, body: Mask, random: np.random.Generator) -> Layo
     return replace(layout, head=replace(layout.head, metas=[], json_ld=[]))
 
 
-def _hide(page: Page, body: Mask, random: np.random.Generator) -> Layout:
+def _hide(page: AnalysedPage, body: Mask, random: np.random.Generator) -> Layout:
     """Hide the article, as if a script that the archive lacks would have shown it."""
     holder = _holder(page, _with_headline(page, body) if random.random() < _HIDE_HEADLINE else body)
     is_hidden = page.tree.within(page.tree.mask([holder]))
     return replace(page.layout, flags=page.layout.flags | HIDDEN * is_hidden)
 
 
-def _misname(page: Page, body: Mask, random: np.random.Generator) -> Layout:
+def _misname(page: AnalysedPage, body: Mask, random: np.random.Generator) -> Layout:
     """Give the article's element a class that usually marks boilerplate."""
     holder = _holder(page, _with_headline(page, body) if random.random() < _MISNAME_HEADLINE else body)
     tags, attributes = page.layout.tags.copy(), page.layout.attributes.copy()
@@ -94,7 +94,7 @@ def _misname(page: Page, body: Mask, random: np.random.Generator) -> Layout:
     return replace(page.layout, tags=tags, attributes=attributes)
 
 
-def _append_story(page: Page, body: Mask, other: Page, other_body: Mask) -> Layout:
+def _append_story(page: AnalysedPage, body: Mask, other: AnalysedPage, other_body: Mask) -> Layout:
     """Put another page's story after this one's, in an element of the same name, as endless scrolling does."""
     story = _holder(page, _with_headline(page, body))
     other_story = _holder(other, _with_headline(other, other_body))
@@ -108,12 +108,12 @@ def _append_story(page: Page, body: Mask, other: Page, other_body: Mask) -> Layo
     return layout
 
 
-def _with_headline(page: Page, body: Mask) -> Mask:
+def _with_headline(page: AnalysedPage, body: Mask) -> Mask:
     story: Mask = body | (np.arange(len(body)) == page.headline)
     return story
 
 
-def _holder(page: Page, chosen: Mask) -> int:
+def _holder(page: AnalysedPage, chosen: Mask) -> int:
     """Return the innermost element that holds all the chosen paragraphs."""
     first_node, last_node = page.paragraphs.starts[chosen][:1], page.paragraphs.ends[chosen][-1:] - 1
     return int(page.tree.common_ancestors(first_node, last_node)[0])

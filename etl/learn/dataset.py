@@ -6,7 +6,7 @@ import numpy as np
 
 from etl.extract.features.inputs import ModelInputs, inputs_of
 from etl.extract.network import PAGE_TYPES
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 from etl.learn.alignment import BODY_SHARE, paragraphs_holding, shares_in_text
 from etl.learn.augmentation import Augmenter, page_of
 from etl.learn.sites import site_of
@@ -64,7 +64,7 @@ class TrainingPageBuilder:
         return TrainingPage(site_of(truth.url), examples, _example(augmented, truth) if augmented else None)
 
 
-def _example(page: Page, truth: Truth) -> Example:
+def _example(page: AnalysedPage, truth: Truth) -> Example:
     inputs = inputs_of(page)
     # Narrow types, since the whole set stays in memory.
     inputs.features = np.ascontiguousarray(inputs.features, np.float16)
@@ -80,7 +80,7 @@ def _example(page: Page, truth: Truth) -> Example:
     return Example(inputs, targets, weights, page_type, true_words=len(WORD.findall(truth.text)))
 
 
-def _labels_from_snippets(page: Page, inputs: ModelInputs, truth: Truth) -> tuple[Numbers, Numbers]:
+def _labels_from_snippets(page: AnalysedPage, inputs: ModelInputs, truth: Truth) -> tuple[Numbers, Numbers]:
     """Return targets and weights. Snippets label their own paragraphs, and weakly those with them or far from them."""
     targets, weights = np.zeros((2, len(page.paragraphs)))
     wanted = paragraphs_holding(page, truth.wanted)
@@ -100,7 +100,7 @@ def _labels_from_snippets(page: Page, inputs: ModelInputs, truth: Truth) -> tupl
     return targets, weights
 
 
-def _infer_labels(page: Page, inputs: ModelInputs, sure: list[int]) -> tuple[Mask, Mask]:
+def _infer_labels(page: AnalysedPage, inputs: ModelInputs, sure: list[int]) -> tuple[Mask, Mask]:
     """Return the peers between the paragraphs that are surely body, and what lies far outside their element."""
     paragraphs, index = page.paragraphs, np.arange(len(page.paragraphs))
     first, last = min(sure), max(sure)
@@ -110,7 +110,7 @@ def _infer_labels(page: Page, inputs: ModelInputs, sure: list[int]) -> tuple[Mas
     return is_body, is_outside & ((index < first - _FAR) | (index > last + _FAR))
 
 
-def _sizes(page: Page) -> Numbers:
+def _sizes(page: AnalysedPage) -> Numbers:
     sizes: Numbers = (page.word_counts + 1.0) ** _SIZE_EXPONENT
     return sizes
 

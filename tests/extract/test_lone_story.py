@@ -1,5 +1,5 @@
 from etl.extract.lone_story import story_under_headline
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 from etl.extract.tree import LayoutTree
 from etl.render.markup import read_markup
 from tests.support.pages import paragraphs
@@ -11,7 +11,7 @@ def story_of(headline, opening):
     )
     body = "".join(f"<div>{paragraph}</div>" for paragraph in opening)
     html = f"<title>{headline} | Portal</title><h1>{headline}</h1><div>2 May, 09:00</div>{body}{teasers}"
-    page = Page(LayoutTree(read_markup(html, "http://a.example/1")))
+    page = AnalysedPage(LayoutTree(read_markup(html, "http://a.example/1")))
     story = story_under_headline(page)
     return story if story is None else [page.paragraphs.texts[n] for n in story.nonzero()[0]]
 

@@ -9,7 +9,7 @@ from etl.extract.features.look import look_features
 from etl.extract.features.naming import flag_columns, label, page_tokens
 from etl.extract.features.structure import CONTAINERS, DEEPEST, Structure
 from etl.extract.features.text import text_features
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 from etl.records.arrays import Indices, Numbers, group_sums
 
 _FIRST_WORDS, _LAST_WORDS = 16, 4  # of a paragraph, that the network reads
@@ -64,7 +64,7 @@ class ModelInputs:
         return self.contexts[0, :, PEER_CONTEXT]
 
 
-def inputs_of(page: Page) -> ModelInputs:
+def inputs_of(page: AnalysedPage) -> ModelInputs:
     """Return the model's input for a page that has at least one paragraph."""
     count = len(page.paragraphs)
     rows, prose = text_features(page)
@@ -107,7 +107,7 @@ def spread(values: Numbers, ranges: Indices, count: int) -> Numbers:
     return sums
 
 
-def _labels(page: Page, codes: Indices) -> tuple[TokenBags, Indices, Numbers]:
+def _labels(page: AnalysedPage, codes: Indices) -> tuple[TokenBags, Indices, Numbers]:
     """Return a bag for each distinct one of the elements' label codes, and each element's bag and flags."""
     tags, names = page.tree.tag_names, page.paragraphs.names.words
     distinct, element_labels = np.unique(codes, return_inverse=True)
@@ -142,7 +142,7 @@ def _reaches(sizes: Indices, firsts: Indices, depths: Indices, count: int) -> Nu
     return np.array([own, near, far, whole_page], np.float32).T
 
 
-def _first_and_last_words(page: Page) -> TokenBags:
+def _first_and_last_words(page: AnalysedPage) -> TokenBags:
     words, counts = page.words, page.word_counts
     total = words.firsts[len(counts)]  # the words of the stated texts follow
     paragraph_of = words.text_of[:total]

@@ -5,11 +5,11 @@ Each is 0 where the paragraph looks like the prose, and so also where there is n
 
 import numpy as np
 
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 from etl.records.arrays import Numbers
 
 
-def look_features(page: Page, prose: Numbers) -> list[Numbers]:
+def look_features(page: AnalysedPage, prose: Numbers) -> list[Numbers]:
     """Return how a paragraph's font size, column and colour differ from those of most of the prose."""
     geometry, paragraphs = page.layout.geometry, page.paragraphs
     if geometry is None:

@@ -7,7 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from etl.extract.metadata.stated import types_of
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 from etl.extract.words import HASH_BITS
 from etl.records.arrays import Numbers
 from etl.records.class_names import BODY_MODEL_STEMS, split_name
@@ -44,7 +44,7 @@ def flag_columns(bits: list[int]) -> Numbers:
     return columns
 
 
-def page_tokens(page: Page) -> tuple[int, ...]:
+def page_tokens(page: AnalysedPage) -> tuple[int, ...]:
     """Return tokens for what the address and the head say about the kind of page."""
     stated = page.stated
     words = ["<page", *_address_words(page.layout.url)]

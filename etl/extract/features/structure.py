@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etl.extract.page import HEADING_RANKS, Page
+from etl.extract.page import HEADING_RANKS, AnalysedPage
 from etl.extract.tree import LayoutTree
 from etl.records.arrays import Indices, Numbers, group_sums, range_sums, running_total
 
@@ -28,7 +28,7 @@ class Structure:
     have the same path are peers.
     """
 
-    def __init__(self, page: Page, prose: Numbers) -> None:
+    def __init__(self, page: AnalysedPage, prose: Numbers) -> None:
         self._page, self._prose = page, prose
         tree, paragraphs = page.tree, page.paragraphs
         self._depths = np.minimum(tree.depths, DEEPEST)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 from etl.extract.words import CharacterKind
 from etl.records.arrays import Numbers, factorize, group_sums
 from etl.records.layout import BOLD, ITALIC, PINNED
@@ -51,7 +51,7 @@ _MOST_USES_ELSEWHERE = 2  # further uses in the prose tie a word no closer to it
 _TITLE_TEXTS = ("title", "shared title", "description")
 
 
-def text_features(page: Page) -> tuple[list[Numbers], Numbers]:
+def text_features(page: AnalysedPage) -> tuple[list[Numbers], Numbers]:
     """Return the features, and each paragraph's amount of prose in words."""
     paragraphs, tree, count = page.paragraphs, page.tree, len(page.paragraphs)
     words, lengths = page.word_counts, page.words.lengths[:count]
@@ -89,7 +89,7 @@ def text_features(page: Page) -> tuple[list[Numbers], Numbers]:
     return rows, prose
 
 
-def _link_features(page: Page) -> list[Numbers]:
+def _link_features(page: AnalysedPage) -> list[Numbers]:
     """Return how much of a paragraph is linked, and where its last link leads."""
     paragraphs, links, attributes = page.paragraphs, page.paragraphs.node_links, page.layout.attributes
     anchors = page.tree.mask(links.tolist()).nonzero()[0]
@@ -120,7 +120,7 @@ def _link_kind(href: str, host: str) -> int:
     return _FRAGMENT if href[0] == "#" else _INTERNAL
 
 
-def _repetition_features(page: Page, prose: Numbers) -> list[Numbers]:
+def _repetition_features(page: AnalysedPage, prose: Numbers) -> list[Numbers]:
     """Return whether a paragraph is there twice, and whether its words are those of the page's prose and title."""
     words, count = page.words, len(page.paragraphs)
     _, text_codes = factorize(page.paragraphs.texts)

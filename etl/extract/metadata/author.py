@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from etl.extract.metadata.bylines import elements_in
 from etl.extract.metadata.stated import StatedMetadata, as_list, tidy, types_of
 from etl.extract.metadata.title import is_site_name
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 from etl.records import class_names
 
 _BY = (
@@ -39,12 +39,12 @@ _MOST_NAME_PARTS, _PARTS_PER_COAUTHOR = 6, 3
 _MOST_NAME_NODES = 5  # text nodes
 
 
-def find_author(page: Page, bylines: list[int]) -> str | None:
+def find_author(page: AnalysedPage, bylines: list[int]) -> str | None:
     """Return the authors from the most reliable source that names any. `bylines` are the paragraphs to search."""
     return next(filter(None, _candidates(page, bylines)), None)
 
 
-def _candidates(page: Page, bylines: list[int]) -> Iterator[str]:
+def _candidates(page: AnalysedPage, bylines: list[int]) -> Iterator[str]:
     """Yield what each source says, the most reliable first, or an empty string where it names nobody."""
     stated = page.stated
     cited = [tidy(content) for name, content in stated.all_metas if name == "citation_author"]
@@ -76,7 +76,7 @@ def _json_ld_authors(stated: StatedMetadata, *, people_only: bool) -> str:
     return ""
 
 
-def _linked_authors(page: Page, bylines: list[int]) -> str:
+def _linked_authors(page: AnalysedPage, bylines: list[int]) -> str:
     """Return the names in the links to authors' pages, from the first byline that has such links."""
     links = elements_in(page, page.tree.tagged("a"), bylines)
     to_authors = [(link, byline) for link, byline in links if _leads_to_author(page.layout.attributes[link])]
@@ -90,7 +90,7 @@ def _leads_to_author(attributes: dict[str, str]) -> bool:
     return "author" in attributes.get("rel", "") or bool(_AUTHOR_PAGE.search(attributes.get("href", "")))
 
 
-def _credited_authors(page: Page, bylines: list[int]) -> Iterator[str]:
+def _credited_authors(page: AnalysedPage, bylines: list[int]) -> Iterator[str]:
     """Yield the names that follow a word such as "by", in its paragraph or in the next."""
     texts = page.paragraphs.texts
     for byline in bylines:
@@ -100,7 +100,7 @@ def _credited_authors(page: Page, bylines: list[int]) -> Iterator[str]:
             yield _proper_name(texts[byline + 1])
 
 
-def _authors_by_class_name(page: Page, bylines: list[int]) -> Iterator[str]:
+def _authors_by_class_name(page: AnalysedPage, bylines: list[int]) -> Iterator[str]:
     """Yield the texts of the small, innermost elements that are named as an author."""
     tree, names = page.tree, page.paragraphs.names
     named = names.having(class_names.AUTHOR)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 from etl.records.arrays import Indices, Mask
 
 _LONGEST_BYLINE = 159  # characters
@@ -16,7 +16,7 @@ _BEFORE_OPENING = 7
 _BEFORE_LAST, _AFTER_LAST = 1, 3  # around the body's last paragraph
 
 
-def byline_paragraphs(page: Page, kept: Mask) -> list[int]:
+def byline_paragraphs(page: AnalysedPage, kept: Mask) -> list[int]:
     """Return the likeliest first: after the headline, before it, before the body's opening, and at the body's end."""
     body, headline, texts = kept.nonzero()[0], page.headline, page.paragraphs.texts
     prose = body[page.word_counts[body] > _OPENING_WORDS]
@@ -35,7 +35,7 @@ def byline_paragraphs(page: Page, kept: Mask) -> list[int]:
     return [place for place in on_page if place != headline and len(texts[place]) <= _LONGEST_BYLINE]
 
 
-def elements_in(page: Page, marked: Mask, bylines: list[int]) -> list[tuple[int, int]]:
+def elements_in(page: AnalysedPage, marked: Mask, bylines: list[int]) -> list[tuple[int, int]]:
     """Return the marked elements whose text starts in one of the bylines, each with that one, in the bylines' order."""
     elements: Indices = (marked & page.tree.has_text).nonzero()[0]
     ranks = np.full(len(page.paragraphs), len(bylines))

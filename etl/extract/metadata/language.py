@@ -4,7 +4,7 @@ import re
 
 import gcld3
 
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 
 _SAMPLES, _SAMPLE_LENGTH = 3, 160  # characters, from places spread over the body
 # What it takes to believe the identifier: more where that overrules the language that the page declares.
@@ -18,7 +18,7 @@ _RENAMED = {"iw": "he", "in": "id", "nb": "no", "fil": "tl", "jp": "ja", "cn": "
 _ALIKE = [set(group.split()) for group in ("bs hr sr", "id ms", "da no nn", "es gl", "pt gl", "hi mr ne")]
 
 
-def find_language(page: Page, text: str) -> str | None:
+def find_language(page: AnalysedPage, text: str) -> str | None:
     """Return the language of the body `text`, or the declared one where the text is short or ambiguous."""
     declared, sample = _declared_language(page), _sample(text)
     found = _IDENTIFIER.FindLanguage(sample.decode())
@@ -33,7 +33,7 @@ def find_language(page: Page, text: str) -> str | None:
     return detected
 
 
-def _declared_language(page: Page) -> str | None:
+def _declared_language(page: AnalysedPage) -> str | None:
     root = page.layout.attributes[0]
     tags = (root.get("lang", ""), root.get("xml:lang", ""), *page.stated.meta("content-language og:locale"))
     return next(filter(None, map(_code, tags)), None)

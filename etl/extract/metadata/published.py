@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date
 
 from etl.extract.metadata.bylines import elements_in
-from etl.extract.page import HEADING_RANKS, Page
+from etl.extract.page import HEADING_RANKS, AnalysedPage
 from etl.records import class_names
 
 _METAS = (
@@ -59,7 +59,7 @@ _FORMS = [
 ]
 
 
-def find_published(page: Page, bylines: list[int], language: str | None) -> date | None:
+def find_published(page: AnalysedPage, bylines: list[int], language: str | None) -> date | None:
     """Return the date from the most reliable source that gives one. `bylines` are the paragraphs to search."""
     for text in _candidates(page, bylines):
         if found := first_date(text[:_LONGEST_CANDIDATE], month_first=language == "en"):
@@ -67,7 +67,7 @@ def find_published(page: Page, bylines: list[int], language: str | None) -> date
     return None
 
 
-def _candidates(page: Page, bylines: list[int]) -> Iterator[str]:
+def _candidates(page: AnalysedPage, bylines: list[int]) -> Iterator[str]:
     """Yield the texts that may hold the date, the most reliable first, and dates of last change last."""
     stated = page.stated
     yield from stated.json_ld_texts("datePublished")
@@ -88,7 +88,7 @@ def _candidates(page: Page, bylines: list[int]) -> Iterator[str]:
     yield from changes
 
 
-def _from_microdata(page: Page) -> str:
+def _from_microdata(page: AnalysedPage) -> str:
     named = page.paragraphs.names.having(class_names.PUBLISHED).nonzero()[0]
     attributes = page.layout.attributes[int(named[0])] if len(named) else {}
     if attributes.get("itemprop") != "datePublished":
@@ -96,7 +96,7 @@ def _from_microdata(page: Page) -> str:
     return attributes.get("datetime") or attributes.get("content", "")
 
 
-def _timestamps(page: Page, bylines: list[int]) -> defaultdict[int, list[str]]:
+def _timestamps(page: AnalysedPage, bylines: list[int]) -> defaultdict[int, list[str]]:
     """Return for each byline the dates in the attributes of its elements."""
     timestamps = defaultdict(list)
     for element, byline in elements_in(page, page.tree.tagged("time abbr relative-time"), bylines):
@@ -105,7 +105,7 @@ def _timestamps(page: Page, bylines: list[int]) -> defaultdict[int, list[str]]:
     return timestamps
 
 
-def _may_be_dateline(page: Page, paragraph: int) -> bool:
+def _may_be_dateline(page: AnalysedPage, paragraph: int) -> bool:
     if page.heading_ranks[paragraph] >= HEADING_RANKS["h3"] and page.word_counts[paragraph] > _MOST_HEADING_WORDS:
         return False
     return len(page.paragraphs.texts[paragraph].split()) <= _MOST_DATELINE_PARTS

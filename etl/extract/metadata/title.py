@@ -2,7 +2,7 @@
 
 import re
 
-from etl.extract.page import Page
+from etl.extract.page import AnalysedPage
 
 _LONGEST_TITLE = 1000  # characters
 # Beside Chinese or Japanese, a dash or an underscore parts a title without spaces around it.
@@ -11,7 +11,7 @@ _SITE_SEPARATORS = ("|", "｜", "_")  # no sentence has these, so a short part a
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
-def find_title(page: Page) -> str | None:
+def find_title(page: AnalysedPage) -> str | None:
     """Return the headline as shown, or else the stated title, without the site's name."""
     stated = page.stated
     headline = "" if page.headline is None else " ".join(page.paragraphs.texts[page.headline].split())
@@ -28,7 +28,7 @@ def find_title(page: Page) -> str | None:
     return _without_site_name(page, title[:_LONGEST_TITLE], is_shown=title == headline)
 
 
-def is_site_name(page: Page, text: str) -> bool:
+def is_site_name(page: AnalysedPage, text: str) -> bool:
     """Return whether the text is the site's stated name or spells its host, whatever its case and punctuation."""
     name = _alphanumeric(text)
     if not name:
@@ -38,7 +38,7 @@ def is_site_name(page: Page, text: str) -> bool:
     return name in {*labels, "".join(labels), *stated_names}
 
 
-def _without_site_name(page: Page, title: str, *, is_shown: bool) -> str:
+def _without_site_name(page: AnalysedPage, title: str, *, is_shown: bool) -> str:
     parts = _SEPARATOR.split(title)  # with the separators at the odd places
     if len(parts) == 1:
         return title
