@@ -19,7 +19,7 @@ import numpy as np
 from bench.measuring import CORPUS, new_home
 from bench.nightly import database_cpu
 from etl.clean import clean
-from etl.records.body import WORD
+from etl.records.words import WORD
 from etl.settings.clean import CleanOptions
 from tests.clean.pages import Pages, page
 

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from etl.records.words import GAP, character_roles, code_points, word_starts
+
 Hashes = NDArray[np.uint32]
 
 # Texts that share 75% of their shingles meet in some band 99 times in 100; at 30%, 9 times; at 10%, once in 1,000.
@@ -26,12 +28,6 @@ _PERMUTATIONS = np.frombuffer(shake_128(b"minhash").digest(4 * _BANDS * _ROWS), 
 _PAIR_MULTIPLIER, _MIX_MULTIPLIER = np.uint32(0x9E3779B1), np.uint32(0x85EBCA6B)
 _BAND_WEIGHTS = np.frombuffer(shake_128(b"bands").digest(8 * _BANDS * _ROWS), "<u8").reshape(_BANDS, _ROWS)
 
-_GAP, _LETTER, _WHOLE_WORD = range(3)
-_KINDS = np.full(0x10000, _LETTER, np.uint8)
-_KINDS[:0xC0] = [chr(code).isalnum() for code in range(0xC0)]
-_KINDS[np.r_[0x2000:0x2C00, 0x3000:0x3040, 0xFF00:0xFF10, 0xFF1A:0xFF21]] = _GAP  # punctuation and symbols
-_KINDS[np.r_[0x3040:0x3100, 0x3400:0xA000]] = _WHOLE_WORD  # kana and Han
-
 
 def digest(text: str) -> int:
     """Return a 64-bit hash of the exact text, signed to fit a bigint."""
@@ -43,12 +39,12 @@ def shingles(text: str) -> Hashes:
 
     This is done in numpy, since a regex takes five times as long.
     """
-    codes = np.frombuffer(f" {text.lower()} ".encode("utf-32-le"), "<u4")
-    kinds = _KINDS.take(codes, mode="clip")
-    letters = codes * (kinds != _GAP)
+    codes = code_points(f" {text.lower()} ")
+    roles = character_roles(codes)
+    letters = codes * (roles != GAP)
     # A word's hash is the sum over its pairs of neighbouring characters; a gap counts as 0.
     pairs = _mixed(letters[1:] * _PAIR_MULTIPLIER + letters[:-1])
-    starts = np.flatnonzero((kinds[1:] > kinds[:-1]) | ((kinds[1:] != _GAP) & (kinds[:-1] == _WHOLE_WORD)))
+    starts = word_starts(roles)
     if len(starts) < _SHINGLE_WORDS:
         return np.array([digest(text) & 0xFFFFFFFF], np.uint32)
     words = np.add.reduceat(pairs, starts, dtype=np.uint32)

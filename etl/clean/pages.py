@@ -9,7 +9,8 @@ from etl.clean import duplicates
 from etl.clean.boilerplate import Posting, boilerplate_keys, keyed_paragraphs
 from etl.clean.minhash import digest
 from etl.clean.session import Session, array
-from etl.records.body import WORD, without_paragraphs
+from etl.records.body import without_paragraphs
+from etl.records.words import WORD
 from etl.settings.clean import CleanOptions
 from etl.store.copying import copy_rows
 

@@ -6,17 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from etl.records.arrays import Indices, Mask, Numbers, lengths_of
+from etl.records.words import GAP, LAST_IN_TABLE, ROLES, WHOLE_WORD, character_roles, code_points, word_starts
 
 # A model's word embeddings are keyed by these hashes, so none of their arithmetic may change.
 HASH_BITS = 20
 _MULTIPLIER, _OTHER_MULTIPLIER = np.uint32(0x9E3779B1), np.uint32(0x85EBCA6B)
 _CASED_END = 0x530  # Latin, Greek and Cyrillic lie below it
 
-_LAST = 0xFFFF  # characters beyond it share its place in the tables
-_CHARACTERS = np.arange(_LAST + 1, dtype=np.uint32).view("U1")
-_IS_CJK = np.zeros(_LAST + 1, np.bool_)
-_IS_CJK[0x3040:0x3100] = _IS_CJK[0x3400:0xA000] = True
-_WORD_KINDS = (np.strings.isalnum(_CHARACTERS) | (_CHARACTERS == "_") | _IS_CJK).astype(np.uint8) + _IS_CJK
+_CHARACTERS = np.arange(LAST_IN_TABLE + 1, dtype=np.uint32).view("U1")  # those beyond share the last place
 
 
 class CharacterKind(IntEnum):
@@ -64,11 +61,11 @@ _PUNCTUATION = {
 
 
 def _character_kinds() -> Numbers:
-    kinds = np.where(_WORD_KINDS, CharacterKind.PLAIN, CharacterKind.SYMBOL).astype(np.uint8)
+    kinds = np.where(ROLES != GAP, CharacterKind.PLAIN, CharacterKind.SYMBOL).astype(np.uint8)
     kinds[ord(" ")] = CharacterKind.PLAIN
     kinds[np.strings.isdigit(_CHARACTERS)] = CharacterKind.DIGIT
     kinds[np.strings.isupper(_CHARACTERS)] = CharacterKind.UPPER_CASE
-    kinds[_IS_CJK] = CharacterKind.HAN_OR_KANA
+    kinds[ROLES == WHOLE_WORD] = CharacterKind.HAN_OR_KANA
     for kind, characters in _PUNCTUATION.items():
         kinds[list(map(ord, characters))] = kind
     return kinds
@@ -76,10 +73,10 @@ def _character_kinds() -> Numbers:
 
 def _character_hashes() -> Numbers:
     """Return a hash of each character that ignores case, and is 0 between words."""
-    folded = np.arange(_LAST + 1, dtype=np.uint32)
+    folded = np.arange(LAST_IN_TABLE + 1, dtype=np.uint32)
     folded[:_CASED_END] = [ord(chr(code).lower()[0]) for code in range(_CASED_END)]
     folded[ord("0") : ord("9") + 1] = ord("0")  # a number is known by its shape
-    return np.where(_WORD_KINDS, (folded * _MULTIPLIER) ^ (folded * _OTHER_MULTIPLIER >> 15), 0)
+    return np.where(ROLES != GAP, (folded * _MULTIPLIER) ^ (folded * _OTHER_MULTIPLIER >> 15), 0)
 
 
 _CHARACTER_KINDS = _character_kinds()
@@ -92,12 +89,9 @@ class Words:
     def __init__(self, texts: list[str]) -> None:
         self.lengths = lengths_of(texts)  # per text, in characters
         self._bounds = np.append(0, (self.lengths + 1).cumsum())
-        codes = np.frombuffer(" ".join(["", *texts, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
-        self._codes = np.minimum(codes, _LAST).astype(np.intp)
-        kinds = _WORD_KINDS.take(self._codes)
-        beyond = (codes > _LAST).nonzero()[0]
-        kinds[beyond] = np.strings.isalnum(codes[beyond].view("U1"))
-        self._starts = ((kinds[1:] > 0) & ((kinds[1:] != 1) | (kinds[:-1] != 1))).nonzero()[0]
+        codes = code_points(" ".join(["", *texts, ""]))
+        self._codes = np.minimum(codes, LAST_IN_TABLE).astype(np.intp)
+        self._starts = word_starts(character_roles(codes))
         self.firsts: Indices = self._starts.searchsorted(self._bounds)  # each text's first word, and then the total
         self.counts: Indices = self.firsts[1:] - self.firsts[:-1]  # per text
 

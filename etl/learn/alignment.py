@@ -6,7 +6,7 @@ import numpy as np
 
 from etl.extract.page import AnalysedPage
 from etl.records.arrays import Mask, Numbers, running_total
-from etl.records.body import WORD
+from etl.records.words import WORD
 
 BODY_SHARE = 0.5  # a paragraph with more of its words in the true text counts as body
 

@@ -12,8 +12,8 @@ from etl.learn.augmentation import Augmenter, page_of
 from etl.learn.sites import site_of
 from etl.learn.truth import Truth
 from etl.records.arrays import Mask, Numbers
-from etl.records.body import WORD
 from etl.records.layout import Layout
+from etl.records.words import count_words
 
 # Sample weights grow with a paragraph's words, but more slowly, and are relative to the size of the page's body.
 _SIZE_EXPONENT = 0.75
@@ -77,7 +77,7 @@ def _example(page: AnalysedPage, truth: Truth) -> Example:
     targets = shares_in_text(page, truth.text)
     sizes = _sizes(page) * (page.word_counts > 0)
     weights = sizes / _body_size(sizes, targets)
-    return Example(inputs, targets, weights, page_type, true_words=len(WORD.findall(truth.text)))
+    return Example(inputs, targets, weights, page_type, true_words=count_words(truth.text))
 
 
 def _labels_from_snippets(page: AnalysedPage, inputs: ModelInputs, truth: Truth) -> tuple[Numbers, Numbers]:

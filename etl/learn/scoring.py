@@ -1,13 +1,17 @@
 """F1 of extracted texts against labels, pooled as each benchmark pools it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from statistics import mean
 
 from etl.learn.truth import Truth
-from etl.records.body import WORD
 
+# The benchmarks' own tokens, which part a word at a combining mark. With pagecut's words, a score could not be
+# compared with the published ones.
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+")
 _SHINGLE_SIZE = 4  # tokens
 
 
@@ -76,12 +80,12 @@ def _snippets_in(text: str, snippets: list[str]) -> int:
 
 
 def _words(text: str) -> Counter[Hashable]:
-    return Counter(WORD.findall(text.lower()))
+    return Counter(_TOKEN.findall(text.lower()))
 
 
 def _shingles(text: str) -> Counter[Hashable]:
     """A text that is shorter than a shingle is one."""
-    tokens = WORD.findall(text)
+    tokens = _TOKEN.findall(text)
     starts = range(max(len(tokens) - _SHINGLE_SIZE + 1, bool(tokens)))
     return Counter(tuple(tokens[start : start + _SHINGLE_SIZE]) for start in starts)
 

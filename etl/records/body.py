@@ -9,8 +9,6 @@ from collections.abc import Container, Iterable
 
 PARAGRAPH_SEPARATOR = "\n\n"
 
-_CJK = "\u3040-\u30ff\u3400-\u9fff"
-WORD = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+")  # each Han or kana character is one
 _OPENING_FENCE = re.compile(r"`{3,}(?=[^`\n]*\n)")
 
 

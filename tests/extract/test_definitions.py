@@ -3,16 +3,53 @@
 from zlib import crc32
 
 import numpy as np
+import pytest
 
+from etl.clean.minhash import shingles
 from etl.extract.model import FORMAT
 from etl.extract.paragraphs import Paragraphs
 from etl.extract.tree import LayoutTree
+from etl.extract.words import Words
+from etl.learn.scoring import count
+from etl.learn.truth import Truth
 from etl.records import class_names
 from etl.records.body import join_paragraphs, split_paragraphs
 from etl.records.layout import LINE_BREAK, NO_BREAK, paragraph_numbers, starts_paragraph
+from etl.records.words import WORD, count_words
 from etl.render.markup import read_markup
 from etl.segment.learned.seams import find_seams
 from tests.extract.helpers import URL, everything
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["हिन्दी", "भारत", "की", "भाषा", "है"],
+        ["தமிழ்", "ஒரு", "பழமையான", "மொழி"],
+        ["كَتَبَ", "الوَلَدُ", "الدَّرْسَ", "اليَوْمَ"],
+        ["cafe\u0301s", "snake_case", "2024", "潮", "水"],
+    ],
+)
+@pytest.mark.parametrize("gap", [" ", "। ", " \u2764\ufe0f ", " \U0001f30a "])
+def test_counts_features_and_shingles_see_the_same_words(words, gap):
+    text = gap.join(words)
+    assert WORD.findall(text) == words
+    assert Words([text]).counts.tolist() == [len(words)]
+    assert everything(f"<p>{text}</p>").word_count == len(words)
+    assert len(shingles(text)) == len(words) - 2
+
+
+def test_the_pattern_and_the_arrays_agree_on_every_character():
+    texts = [f"a{chr(code)}b {chr(code)}" for code in range(0x21000)]
+    assert Words(texts).counts.tolist() == list(map(count_words, texts))
+
+
+def test_a_clause_of_thai_is_not_one_word():
+    assert count_words("วันนี้อากาศดีมากฉันจึงไปเที่ยวทะเล") > 5
+
+
+def test_the_scorer_keeps_the_tokens_of_the_benchmarks():
+    assert count(Truth(URL, "हिन्दी"), "हिन्दी").right == 3
 
 
 def test_a_paragraph_starts_at_a_block_or_at_two_line_breaks():

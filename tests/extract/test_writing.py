@@ -5,7 +5,8 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from etl.extract.words import Words
-from etl.records.body import WORD, without_paragraphs
+from etl.records.body import without_paragraphs
+from etl.records.words import WORD
 from tests.extract.helpers import everything
 
 COMMONMARK = MarkdownIt("commonmark").enable(["table", "strikethrough"])

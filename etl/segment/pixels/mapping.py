@@ -13,12 +13,13 @@ import numpy as np
 from etl.records.ancestry import sum_above
 from etl.records.arrays import Indices
 from etl.records.layout import Floats, Layout
+from etl.records.words import WORD
 
 Units = tuple[str, ...]  # characters or words
 UNMAPPED = -1
 
 _HAN = "\u3400-\u9fff"
-_WORD = re.compile(rf"([{_HAN}][{_HAN}\s]*)|[\u3040-\u30ff]|[^\W\u3040-\u30ff{_HAN}]+")
+_HAN_RUN_OR_WORD = re.compile(rf"([{_HAN}][{_HAN}\s]*)|{WORD.pattern}")  # jieba cuts the runs into words
 
 
 def tokenize(text: str, unit: str) -> Units:
@@ -29,7 +30,7 @@ def tokenize(text: str, unit: str) -> Units:
     import rjieba
 
     words: list[str] = []
-    for match in _WORD.finditer(text):
+    for match in _HAN_RUN_OR_WORD.finditer(text):
         words += rjieba.cut("".join(match[1].split())) if match[1] else [match[0]]
     return tuple(words)
 
