@@ -19,7 +19,11 @@ _BACKTICKS = re.compile(r"`+")
 _UNSAFE_IN_URL = re.compile(r"[\x00-\x20\x7f()<>\\\"`|]|\s")
 _PLAIN_PATH = re.compile(r"(?:/[\w%-][\w%.-]*)+/?")
 _ORIGIN = re.compile(r"https?://[^/?#]+")
-_EDGE = " \t\n\r\f\xa0\u3000\u200b\ufeff" + LINE
+_EDGE = " \t\n\r\f\xa0\u3000" + LINE
+# `collapse` drops these. They must go before the Markdown is written, or what they kept apart would touch afterwards.
+_ZERO_WIDTH = re.compile("[\ufeff\u200b\xad]")
+_ENTITY_START = re.compile(r"&(?=#?\w+;)")
+_LIVE_IN_TEX = re.compile(r"<(?=\S)|\](?=[(\[:])|!(?=\[)")
 
 
 def escape(text: str) -> str:
@@ -46,40 +50,46 @@ class InlineWriter:
         self._styles: list[int] = styles.tolist()
         self._anchors: list[int] = paragraphs.node_links.tolist()
         self._marked: list[int] = running_total(styles + paragraphs.node_links > 0).tolist()
-        self._urls: dict[str, str | None] = {}
+        self._urls: dict[str, str] = {}
         self.links: list[Link] = []
 
     def write(self, start: int, end: int, text: str) -> str:
         """The Markdown of these text nodes, whose plain text is given; its lines are parted by a bare newline."""
-        if self._marked[start] == self._marked[end]:
-            markdown = escape(text)
-        else:
-            parts: list[str] = []
-            for anchor, group in groupby(range(start, end), self._anchors.__getitem__):
-                nodes = list(group)
-                part = self._styled(nodes)
-                if anchor and (url := self._url(anchor)) and part.strip(_EDGE):
-                    self.links.append(Link(url, collapse("".join(self._pieces[nodes[0] : nodes[-1] + 1]))))
-                    if parts and parts[-1].endswith("!"):  # or the link would be an image
-                        parts[-1] = parts[-1][:-1] + "\\!"
-                    part = _wrap(part, "[", f"]({url})")
-                parts.append(part)
-            markdown = collapse("".join(parts))
+        has_markup = self._marked[start] != self._marked[end]
+        markdown = self._marked_up(start, end) if has_markup else escape(text)
         if "\n" in markdown or not markdown[:1].isalpha():
             markdown = _BLOCK_OPENER.sub(r"\g<0>\\", markdown)
         return markdown
 
-    def _styled(self, nodes: list[int]) -> str:
-        runs = [(style, list(run)) for style, run in groupby(nodes, self._styles.__getitem__)]
-        texts = ["".join(self._pieces[run[0] : run[-1] + 1]) for _, run in runs]
+    def _marked_up(self, start: int, end: int) -> str:
+        """Nodes are grouped by what is written and not by their elements, so that two code spans never touch."""
+        pieces = {node: _ZERO_WIDTH.sub("", self._pieces[node]) for node in range(start, end)}
+        written_nodes = [node for node, piece in pieces.items() if piece]
+        parts: list[str] = []
+        for link, nodes in groupby(written_nodes, self._link_around):
+            own_pieces = {node: pieces[node] for node in nodes}
+            part = self._styled(own_pieces, in_link=bool(link))
+            if link and part.strip(_EDGE):
+                url = self._url(link)
+                self.links.append(Link(url, collapse("".join(own_pieces.values()))))
+                if parts and parts[-1].endswith("!"):  # or the link would be an image
+                    parts[-1] = parts[-1][:-1] + "\\!"
+                destination = _ENTITY_START.sub(r"\\&", url)
+                part = _wrap(part, "[", f"]({destination})")
+            parts.append(part)
+        return collapse("".join(parts))
+
+    def _styled(self, pieces: dict[int, str], *, in_link: bool) -> str:
+        runs = [(style, list(run)) for style, run in groupby(pieces, self._styles.__getitem__)]
+        texts = ["".join(pieces[node] for node in run) for _, run in runs]
         written = ""
         for (style, run), text, following in zip(runs, texts, [*texts[1:], " "], strict=True):
             if style == _FORMULA:
                 sign = "$$" if self._formulas[run[0]] else "$"
                 written += _wrap(_inert_tex(text), sign, sign)
             elif style == _CODE:
-                fence, pad = backticks(text, 1), " " * ("`" in text)
-                written += LINE.join(_wrap(line, fence + pad, pad + fence) for line in text.split(LINE))
+                # A link that opens a paragraph and holds "]:" is read as a link's definition, even in code.
+                written += escape(text) if in_link and "]:" in text else _code_span(text)
             elif style and _can_emphasise(written[-1:], text, following[:1]):
                 stars = {_ITALIC: "*", _BOLD: "**"}.get(style, "***")
                 written += _wrap(escape(text), stars, stars)
@@ -87,7 +97,13 @@ class InlineWriter:
                 written += escape(text)
         return written
 
-    def _url(self, anchor: int) -> str | None:
+    def _link_around(self, node: int) -> int:
+        """The node's <a> element if that leads to the web; else 0."""
+        anchor = self._anchors[node]
+        return anchor if anchor and self._url(anchor) else 0
+
+    def _url(self, anchor: int) -> str:
+        """Empty unless it is an http(s) URL."""
         href = self._layout.attributes[anchor]["href"].strip()
         if href not in self._urls:
             try:
@@ -95,7 +111,7 @@ class InlineWriter:
             except ValueError:
                 url = ""
             is_web = url[:8].lower().startswith(("https://", "http://"))
-            self._urls[href] = _UNSAFE_IN_URL.sub(lambda found: quote(found[0]), url) if is_web else None
+            self._urls[href] = _UNSAFE_IN_URL.sub(lambda found: quote(found[0]), url) if is_web else ""
         return self._urls[href]
 
     def _absolute(self, href: str) -> str:
@@ -112,6 +128,11 @@ def _wrap(text: str, opening: str, closing: str) -> str:
     return text.replace(core, opening + core + closing, 1) if core else text
 
 
+def _code_span(code: str) -> str:
+    fence, pad = backticks(code, 1), " " * ("`" in code)
+    return LINE.join(_wrap(line, fence + pad, pad + fence) for line in code.split(LINE))
+
+
 def _can_emphasise(before: str, text: str, after: str) -> bool:
     """CommonMark shows the stars themselves where they stand between punctuation and a letter."""
     if not text or before == "*":
@@ -122,4 +143,6 @@ def _can_emphasise(before: str, text: str, after: str) -> bool:
 
 def _inert_tex(tex: str) -> str:
     """The same formula, with nothing that a renderer without TeX would take for a tag, a link or code."""
-    return re.sub(r"<(?=\S)|\](?=[(\[:])", r"\g<0> ", tex.replace("`", "'").replace("$", ""))
+    tex = tex.replace("`", "'").replace("$", "")
+    tex = re.sub(r"<(?=\s*$)", r"\\lt", tex)  # no space can follow it there, and "<$" may open an e-mail link
+    return _LIVE_IN_TEX.sub(r"\g<0> ", tex)
