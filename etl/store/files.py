@@ -3,6 +3,7 @@
 import os
 import posixpath
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
@@ -17,6 +18,7 @@ from etl.records.work import Item
 
 # A file of items starts with this line. Raise the number, and go on reading the old form, if Item or Layout changes.
 _FORMAT = b"pagecut items 1\n"
+_FOLDERS = ("warc", "layouts", "work")
 
 
 class Store:
@@ -25,6 +27,8 @@ class Store:
         with reading(self._location):
             self._system, root = filesystem(self._location)
         self._root = root.rstrip("/")
+        if is_local(self._system):
+            self._close_to_others()
 
     def location(self, name: str) -> str:
         return location_of(self._system, self._path(name))
@@ -68,6 +72,34 @@ class Store:
         except msgspec.DecodeError as error:
             raise PagecutError(f"{self.location(name)}: damaged ({error})") from None
 
+    def _close_to_others(self) -> None:
+        """A folder that the user named may hold other things too, so there only pagecut's own folders are closed."""
+        own_folders = [self._path(name) for name in _FOLDERS]
+        if not os.environ.get("PAGECUT_STORE"):
+            own_folders.append(self._root)
+        for folder in own_folders:
+            with suppress(OSError):  # it is not there yet, or is another worker's
+                mode = stat.S_IMODE(os.stat(folder).st_mode)
+                if mode & 0o777 & ~self._access():
+                    os.chmod(folder, mode & (self._access() | stat.S_ISGID))
+
+    def _access(self) -> int:
+        """The permission bits of what is made here. Workers of several accounts share a store by a setgid folder."""
+        with suppress(FileNotFoundError):
+            if os.stat(self._root).st_mode & stat.S_ISGID and os.environ.get("PAGECUT_STORE"):
+                return 0o770
+        return 0o700
+
+    def _make_folder(self, path: str) -> None:
+        if os.path.isdir(path):
+            return
+        if path == self._root:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        else:
+            self._make_folder(os.path.dirname(path))
+        with suppress(FileExistsError):
+            os.mkdir(path, self._access())
+
     def _path(self, name: str) -> str:
         return f"{self._root}/{name}"
 
@@ -79,10 +111,10 @@ class Store:
                 with self._system.open(path, "wb") as file:  # an object store shows it only once it is whole
                     yield file
             return
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+        self._make_folder(os.path.dirname(path))
         partial = f"{path}.{os.getpid()}.partial"
         try:
-            with open(partial, "wb") as file:
+            with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, self._access() & 0o666)) as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
