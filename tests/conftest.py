@@ -6,6 +6,8 @@ import psycopg2
 import pytest
 from hypothesis import HealthCheck, settings
 
+from etl.fetch import guard
+from etl.records.fetching import AddressSpace
 from etl.store import embedded
 from etl.store.database import connect
 from tests.support import rows
@@ -84,4 +86,13 @@ def query(database):
 @pytest.fixture
 def server():
     with Server() as running:
+        yield running
+
+
+@pytest.fixture
+def public(monkeypatch):
+    """A second loopback server, which the guard is made to take for a public one."""
+    real = guard.address_space
+    monkeypatch.setattr(guard, "address_space", lambda ip: AddressSpace.PUBLIC if ip == "127.0.0.2" else real(ip))
+    with Server("127.0.0.2") as running:
         yield running

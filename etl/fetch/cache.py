@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 import msgspec
 
-from etl.fetch.reading import PAGE, SOURCE, Purpose
+from etl.fetch.reading import PAGE, SOURCE
 from etl.fetch.responses import FetchError, Response
 from etl.fetch.state import State
 from etl.keys import key_of
@@ -21,8 +21,9 @@ class ResponseCache:
         self._state = state
         self._locks: WeakValueDictionary[UUID, asyncio.Lock] = WeakValueDictionary()
 
-    async def get(self, purpose: Purpose, url: str, fetch: Callable[[], Awaitable[Response]]) -> Response:
-        key = _key(purpose, url)
+    async def get(self, request: str, fetch: Callable[[], Awaitable[Response]]) -> Response:
+        """`request` spells out all that the response may depend on."""
+        key = key_of(request)
         async with self._locks.setdefault(key, asyncio.Lock()):
             return _unpacked(self._state.load(key) or await self._fill(key, fetch))[0]
 
@@ -47,19 +48,19 @@ class ResponseCache:
     def keep_download(self, url: str, chain: list[Response] | str) -> None:
         if isinstance(chain, list) and not PAGE.wants(chain[-1].header("content-type"), chain[-1].first_bytes):
             chain = [*chain[:-1], msgspec.structs.replace(chain[-1], body=b"", whole=False)]
-        self._state.save(_key(SOURCE, url), msgspec.msgpack.encode(chain))
+        self._state.save(_download_key(url), msgspec.msgpack.encode(chain))
 
     def downloaded(self, urls: Collection[str]) -> set[str]:
-        by_key = {_key(SOURCE, url): url for url in urls}
+        by_key = {_download_key(url): url for url in urls}
         return {by_key[key] for key in self._state.cached(by_key)}
 
     def download(self, url: str) -> list[Response]:
-        packed = self._state.load(_key(SOURCE, url))
+        packed = self._state.load(_download_key(url))
         return _unpacked(packed) if packed else []
 
 
-def _key(purpose: Purpose, url: str) -> UUID:
-    return key_of(f"{purpose.name} {without_credentials(url.strip())}")
+def _download_key(url: str) -> UUID:
+    return key_of(f"{SOURCE.name} {without_credentials(url.strip())}")
 
 
 def _unpacked(packed: bytes) -> list[Response]:

@@ -10,14 +10,14 @@ from functools import lru_cache, partial
 from yarl import URL
 
 from etl.fetch.cache import ResponseCache
-from etl.fetch.guard import request_url
+from etl.fetch.guard import Initiator, request_url
 from etl.fetch.pacing import LONGEST_WAIT, Pacer
 from etl.fetch.reading import RESOURCE, ROBOTS, Purpose
 from etl.fetch.redirects import cookie_header, redirect_target
 from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.robots import Robots
 from etl.fetch.state import State
-from etl.fetch.wire import Wire
+from etl.fetch.wire import Privileges, Wire
 from etl.settings.fetch import FetchOptions
 from etl.web.urls import MOST_REDIRECTS
 
@@ -51,24 +51,38 @@ class Client:
         self.cache = ResponseCache(state)
         self._pacer = Pacer(state, options.host_delay)
         self._strikes: Counter[URL] = Counter()
-        self._robots = lru_cache(_REMEMBERED_SITES)(lambda origin: asyncio.create_task(self._read_robots(origin)))
+        self._robots = lru_cache(_REMEMBERED_SITES)(lambda *site: asyncio.create_task(self._read_robots(*site)))
 
-    async def get(self, url: URL, purpose: Purpose, headers: dict[str, str], deadline: float = math.inf) -> Response:
+    async def get(
+        self,
+        url: URL,
+        purpose: Purpose,
+        headers: dict[str, str],
+        deadline: float = math.inf,
+        initiator: Initiator | None = None,
+    ) -> Response:
         """One URL, without following redirects. Past `deadline`, a Unix time, it is not begun."""
         self._check_wanted(url.origin(), deadline)
-        robots = await asyncio.shield(self._robots(url.origin()))
+        # The robots.txt of a page's own site has been read for the page. Any other is read on its behalf.
+        is_foreign = initiator is not None and not initiator.owns(url)
+        robots = await asyncio.shield(self._robots(url.origin(), initiator if is_foreign else None))
         if isinstance(robots, FetchError):
             raise FetchError(str(robots), robots.status)
         robots.check(str(url))
-        return await self._retried(url, purpose, headers, max(self._options.host_delay, robots.crawl_delay), deadline)
+        delay = max(self._options.host_delay, robots.crawl_delay)
+        return await self._retried(url, purpose, headers, self.wire.privileges(url, initiator), delay, deadline)
 
-    async def get_resource(self, url: URL, headers: dict[str, str]) -> Response:
-        return await self.cache.get(RESOURCE, str(url), lambda: self.get(url, RESOURCE, headers))
+    async def get_resource(self, url: URL, headers: dict[str, str], initiator: Initiator, cors: bool) -> Response:
+        if cors and not initiator.owns(url):
+            headers = headers | {"Origin": initiator.origin}
+        request = f"{RESOURCE.name} {url} {self.wire.privileges(url, initiator)} {headers.get('Origin')}"
+        return await self.cache.get(request, lambda: self.get(url, RESOURCE, headers, initiator=initiator))
 
-    async def _read_robots(self, origin: URL) -> Robots | FetchError:
+    async def _read_robots(self, origin: URL, initiator: Initiator | None) -> Robots | FetchError:
         def get(url: URL, headers: dict[str, str]) -> Awaitable[Response]:
-            delay = self._options.host_delay
-            return self.cache.get(ROBOTS, str(url), lambda: self._retried(url, ROBOTS, headers, delay, math.inf))
+            privileges = self.wire.privileges(url, initiator)
+            fetch = partial(self._retried, url, ROBOTS, headers, privileges, self._options.host_delay, math.inf)
+            return self.cache.get(f"{ROBOTS.name} {url} {privileges}", fetch)
 
         try:
             with page_faults():
@@ -85,14 +99,14 @@ class Client:
         return robots
 
     async def _retried(
-        self, url: URL, purpose: Purpose, headers: dict[str, str], delay: float, deadline: float
+        self, url: URL, purpose: Purpose, headers: dict[str, str], privileges: Privileges, delay: float, deadline: float
     ) -> Response:
         site, tries = url.origin(), 0
         while True:
             last = tries == self._options.fetch_retries
             async with self._pacer.turn(_host(url), delay, partial(self._check_wanted, site, deadline)) as turn:
                 try:
-                    response = await self.wire.get(url, purpose, headers)
+                    response = await self.wire.get(url, purpose, headers, privileges)
                 except FetchError as error:
                     if last or not error.transient:
                         self._strikes[site] += str(error).startswith(("timeout", "connection"))

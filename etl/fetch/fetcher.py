@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Any, BinaryIO, Self, TypeVar
 
 from etl.fetch.client import Client, follow
+from etl.fetch.guard import Initiator
 from etl.fetch.pages import PageFetch
 from etl.fetch.reading import SOURCE
 from etl.fetch.responses import FetchError, Response, page_faults
@@ -47,10 +48,13 @@ class Fetcher:
         """One result for each request, in order. The WARC gets redirects, pages, revisits and stylesheets."""
         return self._call(PageFetch(self._started(), warc, self._deadline).run(requests))
 
-    def resources(self, urls: Collection[str], warc: BinaryIO) -> Mapping[str, Resource]:
-        """Those that can be had, keyed as asked."""
+    def resources(
+        self, urls: Collection[str], warc: BinaryIO, initiator: Initiator, *, cors: bool = False
+    ) -> Mapping[str, Resource]:
+        """Those that can be had, keyed as asked. With `cors`, requests to other origins name the initiator's."""
         distinct = list(dict.fromkeys(urls))
-        found = self._call(together(map(Subresources(self._started(), warc).get, distinct)))
+        subresources = Subresources(self._started(), warc)
+        found = self._call(together(subresources.get(url, initiator, cors) for url in distinct))
         return {url: resource for url, resource in zip(distinct, found, strict=True) if resource}
 
     def download(self, url: str) -> Resource:

@@ -1,6 +1,7 @@
 """Which URLs and addresses may be fetched."""
 
 import socket
+from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,7 +10,8 @@ from w3lib.url import safe_url_string
 from yarl import URL
 
 from etl.fetch.responses import FetchError
-from etl.web.urls import without_credentials
+from etl.records.fetching import AddressSpace
+from etl.web.urls import origin_of, without_credentials
 
 PRIVATE = "private address: refused without --allow-private"
 RESERVED = "reserved address: link-local, multicast and metadata addresses are never fetched"
@@ -21,16 +23,35 @@ _METADATA = {ip_address(a) for a in ("100.100.100.200", "168.63.129.16", "fd00:e
 _NOT_GLOBAL = [ip_network(n) for n in ("192.0.0.0/24", "fec0::/10")]
 
 
-def refusal(address: str, allow_private: bool) -> str | None:
-    """Why this IP address may not be connected to; None if it may."""
-    ip = _unwrapped(ip_address(address.partition("%")[0]))
+@dataclass(frozen=True, slots=True)
+class Initiator:
+    """The page on whose behalf a stylesheet, script, image or piece of data is requested."""
+
+    origin: str
+    address_space: AddressSpace
+
+    def owns(self, url: URL | str) -> bool:
+        return origin_of(str(url)) == self.origin
+
+
+def address_space(address: str) -> AddressSpace:
+    ip = _unwrapped(address)
+    if ip.is_loopback or ip.is_unspecified:
+        return AddressSpace.LOOPBACK
+    is_public = ip.is_global and not ip.is_reserved and not any(ip in network for network in _NOT_GLOBAL)
+    return AddressSpace.PUBLIC if is_public else AddressSpace.PRIVATE
+
+
+def refusal(address: str, limit: AddressSpace) -> str | None:
+    """Why this IP address may not be connected to; None if it may. `limit` is the most private space allowed."""
+    ip = _unwrapped(address)
     if ip.is_link_local or ip.is_multicast or ip in _METADATA:
         return RESERVED
-    public = ip.is_global and not ip.is_reserved and not any(ip in network for network in _NOT_GLOBAL)
-    return None if public or allow_private else PRIVATE
+    return PRIVATE if address_space(address) > limit else None
 
 
-def _unwrapped(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+def _unwrapped(address: str) -> IPv4Address | IPv6Address:
+    ip = ip_address(address.partition("%")[0])
     if isinstance(ip, IPv4Address):
         return ip
     if any(ip in network for network in _CARRY_IPV4):
@@ -38,10 +59,10 @@ def _unwrapped(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
     return ip.sixtofour or ip
 
 
-def guarded_socket(address_info: tuple[Any, ...], allow_private: bool) -> socket.socket:
+def guarded_socket(address_info: tuple[Any, ...], limit: AddressSpace) -> socket.socket:
     """Called with the very address that is connected to next, so no later DNS answer can differ from the judged one."""
     family, kind, protocol, _, address = address_info
-    if reason := refusal(address[0], allow_private):
+    if reason := refusal(address[0], limit):
         raise PermissionError(reason)
     return socket.socket(family, kind, protocol)
 

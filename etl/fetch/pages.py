@@ -8,7 +8,7 @@ from typing import BinaryIO
 from yarl import URL
 
 from etl.fetch.client import Client, follow
-from etl.fetch.guard import request_url
+from etl.fetch.guard import Initiator, request_url
 from etl.fetch.reading import PAGE
 from etl.fetch.redirects import refresh_target
 from etl.fetch.responses import FetchError, Response, page_faults
@@ -21,7 +21,7 @@ from etl.records.fetching import FetchRequest, FetchResult
 from etl.web.charset import decode
 from etl.web.media import is_html, media_type
 from etl.web.stylesheets import linked_stylesheets
-from etl.web.urls import normal_form, without_credentials
+from etl.web.urls import normal_form, origin_of, without_credentials
 
 
 class PageFetch:
@@ -41,7 +41,8 @@ class PageFetch:
                 result, stylesheets = self._write(request, *await self._arrive(request, downloaded))
         except FetchError as error:
             return FetchResult(error.status, str(error))
-        await self._subresources.add_stylesheets(stylesheets)
+        initiator = Initiator(origin_of(result.final_url or ""), result.address_space)
+        await self._subresources.add_stylesheets(stylesheets, initiator)
         return result
 
     async def _arrive(self, request: FetchRequest, downloaded: bool) -> tuple[list[Response], Resource | None]:
@@ -85,6 +86,7 @@ class PageFetch:
             captured_at=response.received_at,
             record_offset=offset,
             record_id=record_id,
+            address_space=response.address_space,
         )
         return result, stylesheets
 

@@ -10,7 +10,8 @@ import msgspec
 import psycopg2
 
 from etl.errors import PagecutError
-from etl.records.capture import PageError, Resource
+from etl.records.capture import CORS_HEADERS, PageError, Resource
+from etl.records.fetching import AddressSpace
 from etl.web.codings import decode_content
 
 SNIFFED_BYTES = 8192
@@ -48,6 +49,7 @@ class Response(msgspec.Struct, array_like=True):
     headers: list[tuple[str, str]]  # as Latin-1, which keeps every byte
     body: bytes = b""  # still in its content encoding
     whole: bool = True  # False where the reading was given up on purpose
+    address_space: AddressSpace = AddressSpace.PUBLIC  # of the server
 
     def header(self, name: str) -> str:
         """`name` is in lower case. Empty if there is none."""
@@ -81,4 +83,5 @@ class Response(msgspec.Struct, array_like=True):
 
     def resource(self, limit: int) -> Resource:
         body = decode_content(self.body, self.header("content-encoding"), limit)
-        return Resource(self.url, self.header("content-type"), body)
+        cors_headers = tuple((name, value) for name in CORS_HEADERS if (value := self.header(name)))
+        return Resource(self.url, self.header("content-type"), body, cors_headers)

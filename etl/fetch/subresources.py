@@ -3,9 +3,11 @@
 import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from typing import BinaryIO
 
 from etl.fetch.client import Client, follow
+from etl.fetch.guard import Initiator
 from etl.fetch.reading import RESOURCE
 from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.together import together
@@ -22,35 +24,37 @@ class Subresources:
     def __init__(self, client: Client, warc: BinaryIO) -> None:
         self._client = client
         self._warc = warc
-        self._written: set[str] = set()
-        self._asked: set[str] = set()
+        self._written: set[tuple[str, int]] = set()  # one page may be refused what another is given
+        self._asked: set[tuple[str, Initiator]] = set()
         self._room = asyncio.Semaphore(_AT_ONCE)
 
-    async def get(self, url: str) -> Resource | None:
+    async def get(self, url: str, initiator: Initiator, cors: bool = False) -> Resource | None:
         chain: list[Response] = []
+        get = partial(self._client.get_resource, initiator=initiator, cors=cors)
         try:
             with page_faults():
                 async with self._room:
-                    response = await follow(url, self._client.get_resource, chain)
+                    response = await follow(url, get, chain)
                 resource = response.resource(RESOURCE.limit) if response.ok else None
         except FetchError:
             return None
         for hop in chain:
-            if hop.url not in self._written:
-                self._written.add(hop.url)
+            if (hop.url, hop.status) not in self._written:
+                self._written.add((hop.url, hop.status))
                 write_response(self._warc, hop)
         return resource
 
-    async def add_stylesheets(self, urls: Iterable[str]) -> None:
-        """Those of one page, and all that they import."""
+    async def add_stylesheets(self, urls: Iterable[str], initiator: Initiator) -> None:
+        """Write the stylesheets of one page, and all those that they import."""
         room = _STYLESHEETS_OF_A_PAGE
-        while new := [url for url in dict.fromkeys(urls) if url not in self._asked][:room]:
+        while new := [url for url in dict.fromkeys(urls) if (url, initiator) not in self._asked][:room]:
             room -= len(new)
-            self._asked.update(new)
-            urls = [url for imports in await together(map(self._imports, new)) for url in imports]
+            self._asked.update((url, initiator) for url in new)
+            imports = await together(self._imports(url, initiator) for url in new)
+            urls = [url for imported in imports for url in imported]
 
-    async def _imports(self, url: str) -> list[str]:
+    async def _imports(self, url: str, initiator: Initiator) -> list[str]:
         with suppress(FetchError), page_faults():
-            if sheet := await self.get(url):
+            if sheet := await self.get(url, initiator):
                 return imported_stylesheets(decode(sheet.body, sheet.content_type), sheet.url)
         return []

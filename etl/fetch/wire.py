@@ -6,14 +6,17 @@ import socket
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
+from typing import NamedTuple, cast
 
 import aiohttp
+from aiohttp.connector import Connection
 from yarl import URL
 
 from etl.fetch import guard
 from etl.fetch.environment import Passwords, Proxies
 from etl.fetch.reading import Purpose
 from etl.fetch.responses import SNIFFED_BYTES, FetchError, Response
+from etl.records.fetching import AddressSpace
 from etl.settings.fetch import FetchOptions
 
 _HEADER_BYTES = 1 << 16
@@ -22,12 +25,31 @@ _ERROR_BODY_BYTES = 1 << 16
 _ERROR_BODY_SECONDS = 1
 
 
+class Privileges(NamedTuple):
+    """What a request may do. A response is reused only for a request that has the same."""
+
+    address_limit: AddressSpace
+    sends_password: bool
+
+
+class _Reply(aiohttp.ClientResponse):
+    """It notes the server's address, since a short response gives up its connection before it is returned."""
+
+    peer: str | None = None
+
+    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
+        if connection.transport and (peer := connection.transport.get_extra_info("peername")):
+            self.peer = peer[0]
+        return await super().start(connection)
+
+
 class Wire:
     def __init__(self, options: FetchOptions) -> None:
         self._options = options
         self.passwords = Passwords()
         self._proxies = Proxies()
-        self._direct = self._session(partial(guard.guarded_socket, allow_private=options.allow_private))
+        # A session for each limit, since an open connection is reused without being judged again.
+        self._direct = {limit: self._session(partial(guard.guarded_socket, limit=limit)) for limit in AddressSpace}
         self._proxied = self._session(None)  # connects only to the user's own proxy, which may well be private
 
     def _session(self, socket_factory: aiohttp.SocketFactoryType | None) -> aiohttp.ClientSession:
@@ -40,33 +62,55 @@ class Wire:
             max_line_size=_HEADER_BYTES,
             max_field_size=_HEADER_BYTES,
             middlewares=[_send_once],
+            response_class=_Reply,
         )
 
     async def close(self) -> None:
-        await self._direct.close()
-        await self._proxied.close()
+        for session in (*self._direct.values(), self._proxied):
+            await session.close()
 
-    async def get(self, url: URL, purpose: Purpose, headers: dict[str, str]) -> Response:
+    def privileges(self, url: URL, initiator: guard.Initiator | None) -> Privileges:
+        """A page's requests reach nothing more private than the page, and carry a password only to its own origin."""
+        limit = AddressSpace.LOOPBACK if self._options.allow_private else AddressSpace.PUBLIC
+        has_password = bool(self.passwords.headers(url))
+        if initiator is None:
+            return Privileges(limit, has_password)
+        return Privileges(min(limit, initiator.address_space), has_password and initiator.owns(url))
+
+    async def get(self, url: URL, purpose: Purpose, headers: dict[str, str], privileges: Privileges) -> Response:
         proxy = self._proxies.for_url(url)
-        headers = {"Accept": purpose.accept, **headers, **self.passwords.headers(url)}
+        headers = {"Accept": purpose.accept, **headers}
+        if privileges.sends_password:
+            headers |= self.passwords.headers(url)
+        session = self._proxied if proxy else self._direct[privileges.address_limit]
         try:
             async with asyncio.timeout(self._options.fetch_timeout):
-                if proxy:
-                    await self._judge_name(url)
-                session = self._proxied if proxy else self._direct
+                address = await _judged_address(url, privileges.address_limit) if proxy else None
                 async with session.get(url, headers=headers, proxy=proxy, allow_redirects=False) as reply:
-                    return await _read(reply, str(url), purpose)
+                    response = await _read(reply, str(url), purpose)
         except TimeoutError:
             raise FetchError(f"timeout: no whole response in {self._options.fetch_timeout:g} s") from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             raise _explained(error) from None
+        if address := address if proxy else cast(_Reply, reply).peer:
+            response.address_space = guard.address_space(address)
+        return response
 
-    async def _judge_name(self, url: URL) -> None:
-        """Behind a proxy the address connected to is out of sight, so judge what the name resolves to here."""
-        with suppress(socket.gaierror):  # in some networks only the proxy has DNS
-            for *_, address in await asyncio.get_running_loop().getaddrinfo(url.raw_host, url.port):
-                if reason := guard.refusal(str(address[0]), self._options.allow_private):
-                    raise FetchError(reason)
+
+async def _judged_address(url: URL, limit: AddressSpace) -> str | None:
+    """Behind a proxy the address connected to is out of sight, so judge what the name resolves to here.
+
+    Return the most public of its addresses; None if it has none, as in networks where only the proxy has DNS.
+    """
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(url.raw_host, url.port)
+    except socket.gaierror:
+        return None
+    addresses = [str(address[0]) for *_, address in found]
+    for address in addresses:
+        if reason := guard.refusal(address, limit):
+            raise FetchError(reason)
+    return min(addresses, key=guard.address_space, default=None)
 
 
 async def _send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:

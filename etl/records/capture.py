@@ -5,28 +5,33 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
+# By these a server lets the scripts of other origins read its response.
+CORS_HEADERS = ("access-control-allow-origin", "access-control-allow-credentials")
+
 
 @dataclass(frozen=True, slots=True)
 class Resource:
     url: str  # after redirects: the base of its own relative references
     content_type: str  # the whole header, charset included
     body: bytes  # free of transfer and content encodings
+    cors_headers: tuple[tuple[str, str], ...] = ()  # those of CORS_HEADERS that came with it
 
 
 class Resources(Protocol):
     """Where a render gets stylesheets, images, fonts and scripts. Behind it is an archive or the fetcher."""
 
-    def get(self, urls: Collection[str], *, fetch: bool = False) -> Mapping[str, Resource]:
+    def get(self, urls: Collection[str], *, fetch: bool = False, cors: bool = False) -> Mapping[str, Resource]:
         """Return those of `urls` that can be had, keyed as asked. Ask for many at once: a call may cost a query.
 
         With `fetch`, a live page may go to the web for what its capture lacks. An archive never does.
+        With `cors`, such a request names the page's origin, which many servers need before they allow it.
         """
 
 
 class NoResources:
     """For a page that comes with nothing but its HTML."""
 
-    def get(self, urls: Collection[str], *, fetch: bool = False) -> Mapping[str, Resource]:
+    def get(self, urls: Collection[str], *, fetch: bool = False, cors: bool = False) -> Mapping[str, Resource]:
         return {}
 
 

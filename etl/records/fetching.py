@@ -2,7 +2,16 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from enum import IntEnum
 from typing import Literal
+
+
+class AddressSpace(IntEnum):
+    """How private an IP address is, as browsers rank them. A page may not ask for what is more private than itself."""
+
+    PUBLIC = 0
+    PRIVATE = 1
+    LOOPBACK = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,3 +48,4 @@ class FetchResult:
     last_modified: str | None = None
     payload_digest: str | None = None
     markup_digest: str | None = None  # of the HTML without scripts, comments and hidden fields
+    address_space: AddressSpace = AddressSpace.PUBLIC  # of the server that answered

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from etl.records.fetching import AddressSpace
+
 RunKind = Literal["run", "nightly", "backfill", "reextract"]
 Status = Literal["stored", "unchanged", "empty", "skipped", "failed"]
 
@@ -40,6 +42,7 @@ class Item:
     attempted: bool = False  # its URL was asked for, and so is no longer stale
     same_as: int | None = None  # the earlier capture that a 304 confirms
     late_fetches: tuple[int, int] = (0, 0)  # the stretch of the companion WARC that its render added
+    address_space: AddressSpace = AddressSpace.PUBLIC
 
     def settle(self, status: Status, reason: str | None) -> None:
         self.status, self.reason, self.payload = status, reason, None

@@ -2,25 +2,30 @@
 
 The page lives on virtual time, which stands still while a request is open and leaps over idle waits. So a timer of
 seconds costs nothing, and the outcome does not depend on how fast the machine or the web is.
+
+Requests are answered through the DevTools protocol and not by Playwright's routes, which add CORS headers that the
+server never sent and hide redirects. So Chromium itself holds the page to the same-origin rule.
 """
 
 import asyncio
+import base64
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from etl.records.capture import Capture, Resource
 from etl.render.chromium import VIEWPORT, BrowserError, Chromium
 from etl.render.limits import MAX_INLINED_BYTES, MAX_RESOURCES
 from etl.render.tab import script, value_of
+from etl.web.urls import normal_form
 
 if TYPE_CHECKING:
-    from playwright.async_api import Browser, Route
+    from playwright.async_api import Browser
 
 _STAND_IN_ORIGIN = "https://page.invalid"  # for saved pages: one opened from file: could read other files
-_ANSWERED = frozenset({"script", "stylesheet", "xhr", "fetch", "other"})
+_ANSWERED = frozenset({"Script", "Stylesheet", "XHR", "Fetch", "Other"})
 _LOAD_MILLISECONDS = 5000
 _SCROLL_MILLISECONDS = 1000
 _MAX_SCROLLS = 8
@@ -33,13 +38,18 @@ class ScriptError(Exception):
     """The page's scripts did not come to rest. The browser is still sound."""
 
 
+class _Request(NamedTuple):
+    url: str
+    cors: bool  # it names the page's origin, and the page may read only a response that allows that origin
+
+
 def run_scripts(chromium: Chromium, capture: Capture, seconds: float) -> str:
     """Requests are answered here, on the caller's thread, and the time that takes is not the page's."""
     visit = _Visit(capture)
     chromium.run(visit.open(chromium.browser), _HOUSEKEEPING_SECONDS)
     fetch_deadline = time.monotonic() + _MAX_FETCH_SECONDS
-    asked: set[str] = set()
-    found: dict[str, Resource] = {}
+    asked: set[_Request] = set()
+    found: dict[_Request, Resource] = {}
     try:
         while True:
             started = time.monotonic()
@@ -52,9 +62,19 @@ def run_scripts(chromium: Chromium, capture: Capture, seconds: float) -> str:
             new = sorted(step - asked)[: max(MAX_RESOURCES - len(asked), 0)]
             if new and sum(len(resource.body) for resource in found.values()) < MAX_INLINED_BYTES:
                 asked.update(new)
-                found |= capture.resources.get(new, fetch=True)
+                found |= _responses(capture, new)
     finally:
         chromium.run(visit.close(), _HOUSEKEEPING_SECONDS)
+
+
+def _responses(capture: Capture, requests: list[_Request]) -> dict[_Request, Resource]:
+    found = {}
+    for cors in (False, True):
+        if urls := [request.url for request in requests if request.cors == cors]:
+            for url, resource in capture.resources.get(urls, fetch=True, cors=cors).items():
+                found[_Request(url, cors)] = resource
+                found[_Request(resource.url, cors)] = resource  # where the browser is redirected to
+    return found
 
 
 class _Visit:
@@ -62,8 +82,8 @@ class _Visit:
         self._capture = capture
         self._on_web = capture.url.startswith(("http://", "https://"))
         self._navigated = False
-        self._waiting: list[Route] = []  # requests that the caller has not been told of
-        self._told: list[Route] = []
+        self._waiting: dict[str, _Request] = {}  # by their ids, the requests that the caller has not been told of
+        self._told: dict[str, _Request] = {}
 
     async def open(self, browser: "Browser") -> None:
         self._news = asyncio.Event()
@@ -72,9 +92,10 @@ class _Visit:
             viewport=VIEWPORT, service_workers="block", accept_downloads=False, timezone_id="UTC", locale="en-US"
         )
         await self._context.add_init_script(script("prelude.js"))
-        await self._context.route(lambda _: True, self._intercept)
         page = await self._context.new_page()
         self._session = await self._context.new_cdp_session(page)
+        self._session.on("Fetch.requestPaused", self._intercept)
+        await self._session.send("Fetch.enable")
         self._session.on("Emulation.virtualTimeBudgetExpired", lambda _: self._time_spent.set())
         self._playing = asyncio.ensure_future(self._play())
         self._playing.add_done_callback(lambda _: self._news.set())
@@ -88,10 +109,9 @@ class _Visit:
         self._playing.cancel()
         await self._context.close()
 
-    async def advance(self, found: Mapping[str, Resource], seconds: float) -> str | set[str]:
-        """Answer the last requests. Then return the page's HTML, or else the URLs that it asks for next."""
-        answers = (self._answer(route, found.get(self._real_url(route))) for route in self._told)
-        await asyncio.gather(*answers, return_exceptions=True)  # the page may have withdrawn a request
+    async def advance(self, found: Mapping[_Request, Resource], seconds: float) -> str | set[_Request]:
+        """Answer the last requests. Then return the page's HTML, or else the requests that it makes next."""
+        await asyncio.gather(*(self._answer(key, request, found.get(request)) for key, request in self._told.items()))
         with suppress(TimeoutError):
             await asyncio.wait_for(self._news.wait(), seconds)
         if self._playing.cancelled():
@@ -101,8 +121,8 @@ class _Visit:
         await asyncio.sleep(_BATCH_SECONDS)
         if not self._playing.done():
             self._news.clear()
-        self._told, self._waiting = self._waiting, []
-        return set(map(self._real_url, self._told))
+        self._told, self._waiting = self._waiting, {}
+        return set(self._told.values())
 
     async def _play(self) -> str:
         url = (
@@ -133,29 +153,61 @@ class _Visit:
         call = {"expression": expression, "contextId": world["executionContextId"], "awaitPromise": True}
         return value_of(await self._session.send("Runtime.evaluate", call))
 
-    async def _intercept(self, route: "Route") -> None:
-        request = route.request
-        if request.is_navigation_request():
-            first, self._navigated = not self._navigated, True
-            if first:
+    async def _intercept(self, event: dict[str, Any]) -> None:
+        key, request = event["requestId"], event["request"]
+        headers = {name.lower(): value for name, value in request["headers"].items()}
+        if event["resourceType"] == "Document":
+            is_first, self._navigated = not self._navigated, True
+            if is_first:
                 html = self._capture.html.encode(errors="replace")
-                await route.fulfill(body=html, content_type="text/html; charset=utf-8")
+                await self._fulfil(key, 200, {"content-type": "text/html; charset=utf-8"}, html)
             else:
-                await route.fulfill(status=204)  # the page stays where it is, and its frames stay empty
-        elif request.method == "GET" and request.resource_type in _ANSWERED:
-            self._waiting.append(route)
+                await self._fulfil(key, 204, {})  # the page stays where it is, and its frames stay empty
+        elif request["method"] == "OPTIONS" and headers.get("access-control-request-method") == "GET":
+            await self._fulfil(key, 204, _preflight_answer(headers))
+        elif request["method"] == "GET" and event["resourceType"] in _ANSWERED:
+            self._waiting[key] = _Request(self._real_url(request["url"]), "origin" in headers)
             self._news.set()
         else:
-            await route.abort()
+            await self._refuse(key)
 
-    async def _answer(self, route: "Route", resource: Resource | None) -> None:
+    async def _answer(self, key: str, request: _Request, resource: Resource | None) -> None:
         if resource is None:
-            await route.abort()
+            await self._refuse(key)
+            return
+        headers = dict(resource.cors_headers)
+        if resource.url.startswith("http") and normal_form(resource.url) != normal_form(request.url):
+            # The browser must know where the content comes from. It judges the last response, so any origin may follow.
+            await self._fulfil(key, 302, {"access-control-allow-origin": "*"} | headers | {"location": resource.url})
         else:
-            await route.fulfill(body=resource.body, content_type=resource.content_type or None)
+            await self._fulfil(key, 200, headers | {"content-type": resource.content_type}, resource.body)
 
-    def _real_url(self, route: "Route") -> str:
-        url = route.request.url
+    async def _fulfil(self, key: str, status: int, headers: dict[str, str], body: bytes = b"") -> None:
+        sendable = {name: value for name, value in headers.items() if value and value.isascii() and value.isprintable()}
+        response = {
+            "responseCode": status,
+            "responseHeaders": [{"name": name, "value": value} for name, value in sendable.items()],
+            "body": base64.b64encode(body).decode(),
+        }
+        await self._settle("Fetch.fulfillRequest", key, response)
+
+    async def _refuse(self, key: str) -> None:
+        await self._settle("Fetch.failRequest", key, {"errorReason": "Failed"})
+
+    async def _settle(self, method: str, key: str, parameters: dict[str, Any]) -> None:
+        with suppress(Exception):  # the page has withdrawn the request, or the browser is gone
+            await self._session.send(method, {"requestId": key, **parameters})
+
+    def _real_url(self, url: str) -> str:
         if not self._on_web and url.startswith(f"{_STAND_IN_ORIGIN}/"):
             return f"{urlsplit(self._capture.url).scheme}://{url.removeprefix(_STAND_IN_ORIGIN)}"
         return url
+
+
+def _preflight_answer(headers: dict[str, str]) -> dict[str, str]:
+    """None of a page's own headers is passed on, so the server gets a simple request, which needs no preflight."""
+    return {
+        "access-control-allow-origin": headers.get("origin", "*"),
+        "access-control-allow-headers": headers.get("access-control-request-headers", ""),
+        "access-control-allow-credentials": "true",
+    }

@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from etl.locations import UnreadableError, reading
@@ -88,8 +88,7 @@ class CollectionReader:
             return self._read(entry)
         while original := self._original(entry):
             with suppress(UnreadableError):
-                content = self._read(original)
-                return Resource(entry.url or "", content.content_type, content.body)
+                return replace(self._read(original), url=entry.url or "")
         raise PageError("original missing: no indexed file holds the content that this revisit repeats")
 
     def _original(self, revisit: Entry) -> Entry | None:
@@ -132,5 +131,5 @@ class _ResourcesNear:
     reader: CollectionReader
     moment: datetime
 
-    def get(self, urls: Collection[str], *, fetch: bool = False) -> Mapping[str, Resource]:
+    def get(self, urls: Collection[str], *, fetch: bool = False, cors: bool = False) -> Mapping[str, Resource]:
         return self.reader.resources(urls, self.moment)

@@ -59,7 +59,7 @@ class _Folder:
     def __init__(self, location: str, page_url: str) -> None:
         self._location, self._page_url = location, page_url
 
-    def get(self, urls: Collection[str], *, fetch: bool = False) -> Mapping[str, Resource]:
+    def get(self, urls: Collection[str], *, fetch: bool = False, cors: bool = False) -> Mapping[str, Resource]:
         found = {}
         for url in urls:
             with suppress(OSError, ValueError, PageError):
@@ -85,7 +85,7 @@ class _MhtmlResources:
     def __init__(self, parts: Mapping[str, Resource]) -> None:
         self._parts = {normal_form(name): part for name, part in parts.items()}
 
-    def get(self, urls: Collection[str], *, fetch: bool = False) -> Mapping[str, Resource]:
+    def get(self, urls: Collection[str], *, fetch: bool = False, cors: bool = False) -> Mapping[str, Resource]:
         return {url: part for url in urls if (part := self._parts.get(normal_form(url)))}
 
 

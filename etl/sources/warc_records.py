@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from urllib.parse import quote, urljoin
 
 from etl.records.archive import Archive, Entry
-from etl.records.capture import PageError, Resource
+from etl.records.capture import CORS_HEADERS, PageError, Resource
 from etl.sources.framing import Frame, split_head
 from etl.sources.streams import Stream
 from etl.web.codings import dechunk, decode_content
@@ -85,7 +85,8 @@ def content_of(stream: Stream, frame: Frame, url: str) -> Resource:
     if size > MAX_BODY_BYTES:
         raise PageError(f"too large: over {MAX_BODY_BYTES:,} bytes")
     body = stream.read_at(frame.block_offset + message.head_size, size)
-    return Resource(url, message.headers.get("content-type", ""), _decoded(body, message.headers))
+    cors_headers = tuple((name, message.headers[name]) for name in CORS_HEADERS if name in message.headers)
+    return Resource(url, message.headers.get("content-type", ""), _decoded(body, message.headers), cors_headers)
 
 
 def _message(stream: Stream, frame: Frame) -> _Message:

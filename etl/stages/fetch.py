@@ -37,6 +37,7 @@ def fetch(worker: Worker, chunk: Chunk) -> None:
         items = []
         for row, result in zip(rows, results, strict=True):
             item = Item(row.position, row.input_url, _observation(result, chunk, worker.store.location(chunk.warc)))
+            item.address_space = result.address_space
             item.attempted = result.status != "deferred"
             if result.status == "not_modified":
                 item.status, item.same_as = "unchanged", row.capture_id

@@ -58,7 +58,8 @@ def _fetched(worker: Worker, chunk: Chunk) -> list[Item]:
             for item in pending:
                 assert item.observation
                 before = late.tell()
-                _render_item(worker, chunk, item, partial(live.capture, item.observation.record_offset))
+                read = partial(live.capture, item.observation.record_offset, item.address_space)
+                _render_item(worker, chunk, item, read)
                 item.late_fetches = before, late.tell()
             if late.seek(0, 2):
                 worker.store.put(chunk.companion_warc, late)

@@ -44,4 +44,4 @@ def _live_capture(url: str, settings: Settings) -> Iterator[tuple[str, Capture]]
         if result.status != "fetched":
             raise PagecutError(f"{without_credentials(url)}: {result.reason}")
         with tempfile.TemporaryFile() as late, closing(LiveChunk(str(warc), fetcher, late)) as chunk:
-            yield url, chunk.capture(result.record_offset)
+            yield url, chunk.capture(result.record_offset, result.address_space)

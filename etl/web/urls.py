@@ -52,6 +52,12 @@ def url_key(url: str) -> UUID:
     return key_of(normal_form(url))
 
 
+def origin_of(url: str) -> str:
+    """The scheme, host and port in their normal form; empty if the URL has none."""
+    origin = _ORIGIN.match(normal_form(url))
+    return origin[0] if origin else ""
+
+
 def host_of(url: str) -> str:
     """The lower-case ASCII host name without its port; empty if there is none."""
     origin = _ORIGIN.match(url)

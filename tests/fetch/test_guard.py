@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etl.errors import PagecutError
-from etl.fetch import guard
-from etl.fetch.guard import PRIVATE, RESERVED, refusal, request_url
+from etl.fetch.guard import PRIVATE, RESERVED, Initiator, address_space, refusal, request_url
 from etl.fetch.responses import FetchError
 from etl.records.capture import PageError
+from etl.records.fetching import AddressSpace
 from etl.sources.listings import listed_urls
 from tests.support.server import Reply, Server
 
@@ -28,14 +28,14 @@ BASIC = f"Basic {b64encode(b'ann:p@ss').decode()}"
 
 @pytest.mark.parametrize(("address", "reason"), [(a, reason) for reason, many in CLASSES.items() for a in many.split()])
 def test_address_classes(address, reason):
-    assert refusal(address, allow_private=False) == reason
-    assert refusal(address, allow_private=True) == (RESERVED if reason == RESERVED else None)
+    assert refusal(address, AddressSpace.PUBLIC) == reason
+    assert refusal(address, AddressSpace.LOOPBACK) == (RESERVED if reason == RESERVED else None)
 
 
 @given(st.ip_addresses(v=4))
 def test_an_address_is_judged_alike_however_ipv6_wraps_it(address: IPv4Address):
     wrapped = [f"::ffff:{address}", f"64:ff9b::{address}", str(IPv6Address(b"\x20\x02" + address.packed + bytes(10)))]
-    assert {refusal(form, False) for form in wrapped} == {refusal(str(address), False)}
+    assert {refusal(form, AddressSpace.PUBLIC) for form in wrapped} == {refusal(str(address), AddressSpace.PUBLIC)}
 
 
 @given(
@@ -57,14 +57,13 @@ def test_loopback_is_refused_by_default_under_any_name(server, fetch, host):
     assert not server.requests
 
 
-@pytest.fixture
-def public(monkeypatch):
-    """A second loopback server, which the guard is made to take for a public one."""
-    monkeypatch.setattr(
-        guard, "refusal", lambda address, allow: None if address == "127.0.0.2" else refusal(address, allow)
-    )
-    with Server("127.0.0.2") as running:
-        yield running
+@pytest.mark.parametrize(
+    ("address", "space"),
+    [("8.8.8.8", "PUBLIC"), ("10.1.2.3", "PRIVATE"), ("fc00::1", "PRIVATE")]
+    + [(address, "LOOPBACK") for address in ("127.0.0.9", "::1", "0.0.0.0", "::", "::ffff:127.0.0.1")],
+)
+def test_address_spaces(address, space):
+    assert address_space(address) is AddressSpace[space]
 
 
 def test_every_way_from_a_public_site_to_a_private_one_is_guarded(server, public, fetcher, fetch, warc):
@@ -78,7 +77,8 @@ def test_every_way_from_a_public_site_to_a_private_one_is_guarded(server, public
     results = fetch(*map(public.url, ("/redirect", "/refresh", "/styled")), allow_private=False)
     assert [result.reason for result in results] == [PRIVATE, PRIVATE, None]
     with fetcher(allow_private=False) as opened:
-        assert opened.resources([inside, public.url("/redirect")], warc) == {}
+        page = Initiator(public.url(""), AddressSpace.PUBLIC)
+        assert opened.resources([inside, public.url("/redirect")], warc, page) == {}
         index = f"<sitemapindex><sitemap><loc>{inside}</loc></sitemap></sitemapindex>".encode()
         assert [entry.fault for entry in listed_urls("index", index, opened.download)] == [f"sitemap unread: {PRIVATE}"]
     public.pages["/robots.txt"] = public.pages["/redirect"]

@@ -15,8 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from warcio.archiveiterator import ArchiveIterator
 
+from etl.fetch.guard import Initiator
 from etl.records.capture import PageError
-from etl.records.fetching import FetchRequest
+from etl.records.fetching import AddressSpace, FetchRequest
 from tests.support.server import Reply, Server
 
 PAGE = "<html><body><p>Slack water lasts a few minutes.</p></body></html>"
@@ -272,7 +273,8 @@ def test_what_discovery_downloaded_is_not_asked_for_again(server, fetcher, datab
 def test_late_resources_are_keyed_as_asked_and_written(server, fetcher, warc):
     server.pages |= {"/data": redirect("/data.json"), "/data.json": Reply("[1]", content_type="application/json")}
     with fetcher() as opened:
-        found = opened.resources([server.url("/data#x"), server.url("/none"), "file:///no/such/file"], warc)
+        page = Initiator(server.url(""), AddressSpace.LOOPBACK)
+        found = opened.resources([server.url("/data#x"), server.url("/none"), "file:///no/such/file"], warc, page)
     assert {url: (r.url, r.body) for url, r in found.items()} == {
         server.url("/data#x"): (server.url("/data.json"), b"[1]")
     }

@@ -17,7 +17,7 @@ class Files:
         self.files, self.late, self.site = files or {}, late or {}, site
         self.fetched = []
 
-    def get(self, urls, *, fetch=False):
+    def get(self, urls, *, fetch=False, cors=False):
         self.fetched += urls if fetch else []
         available = self.files | self.late if fetch else self.files
         found = {}

@@ -60,7 +60,7 @@ def test_components_keep_their_text_and_styles(render):
 
 def test_a_visit_replays_from_what_it_fetched(render):
     class Web(Files):
-        def get(self, urls, *, fetch=False):
+        def get(self, urls, *, fetch=False, cors=False):
             self.late |= {url.removeprefix(self.site): STORY for url in urls if "story.json" in url}
             return super().get(urls, fetch=fetch)
 
