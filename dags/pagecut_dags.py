@@ -29,6 +29,8 @@ Kind = Literal["nightly", "backfill", "reextract"]
 
 CORPUS = Asset("pagecut_corpus")
 POOL = os.environ.get("PAGECUT_POOL", "default_pool")
+# Tasks read these when they run. As a Param's default they would be stored with the DAG and shown, secrets and all.
+SOURCE_VARIABLES = {"nightly": "PAGECUT_SOURCES", "backfill": "PAGECUT_ARCHIVES"}
 COMMON: dict[str, Any] = {
     "start_date": datetime(1990, 1, 1, tzinfo=UTC),
     "catchup": False,
@@ -38,8 +40,8 @@ COMMON: dict[str, Any] = {
 }
 
 
-def params(*groups: type[Options], sources: str | None = None, default_sources: str = "") -> dict[str, Param]:
-    own = {"sources": Param(lines_of(default_sources), type=["array", "string", "null"], description=sources)}
+def params(*groups: type[Options], sources: str | None = None) -> dict[str, Param]:
+    own = {"sources": Param(None, type=["array", "string", "null"], description=sources)}
     options = {name: Param(default, **schema) for name, default, schema in option_schemas(groups)}
     return own | options if sources else options
 
@@ -53,7 +55,10 @@ def sources_of_run(kind: Kind) -> list[str]:
     context = get_current_context()
     given = context["params"].get("sources") or []
     sources = lines_of(given if isinstance(given, str) else "\n".join(map(str, given)))
-    if not sources and kind != "reextract":
+    if kind == "reextract":
+        return []
+    sources = sources or lines_of(os.environ.get(SOURCE_VARIABLES[kind], ""))
+    if not sources:
         if context["dag_run"].run_type == "scheduled":
             raise AirflowSkipException("no sources are set for scheduled runs")
         raise AirflowFailException("the Param `sources` is empty")
@@ -146,8 +151,7 @@ def pipeline(kind: Kind) -> None:
     max_active_runs=1,
     params=params(
         Settings,
-        sources="URLs, URL lists, sitemaps, feeds or archives, one on each line.",
-        default_sources=os.environ.get("PAGECUT_SOURCES", ""),
+        sources="URLs, URL lists, sitemaps, feeds or archives, one on each line. By default, PAGECUT_SOURCES.",
     ),
     **COMMON,
 )
@@ -169,8 +173,7 @@ def pagecut_nightly() -> None:
     schedule=CronDataIntervalTimetable("0 0 * * *", timezone="UTC"),
     params=params(
         *BACKFILL_GROUPS,
-        sources="Archives, saved pages, folders or globs, one on each line.",
-        default_sources=os.environ.get("PAGECUT_ARCHIVES", ""),
+        sources="Archives, saved pages, folders or globs, one on each line. By default, PAGECUT_ARCHIVES.",
     ),
     **COMMON,
 )

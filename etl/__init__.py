@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 __all__ = ["extract_page"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from etl.api import extract_page

@@ -8,6 +8,7 @@ import click
 
 from etl.errors import PagecutError, printable
 from etl.process import dedicate
+from etl.web.urls import without_credentials
 
 
 class _Subcommands(click.Group):
@@ -32,4 +33,4 @@ def main() -> None:
     try:
         pagecut(prog_name="pagecut")
     except PagecutError as error:
-        sys.exit(f"pagecut: {printable(str(error))}")
+        sys.exit(f"pagecut: {printable(without_credentials(str(error)))}")

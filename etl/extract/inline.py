@@ -10,6 +10,7 @@ from etl.extract.paragraphs import Paragraphs
 from etl.extract.tree import running_total
 from etl.extract.whitespace import LINE, collapse
 from etl.records.document import Link
+from etl.web.urls import without_credentials
 
 _BOLD, _ITALIC, _CODE, _FORMULA = 1, 2, 4, 8
 _SPECIAL = re.compile(r"[\\`*\[\]<~$|_&]")
@@ -111,7 +112,8 @@ class InlineWriter:
             except ValueError:
                 url = ""
             is_web = url[:8].lower().startswith(("https://", "http://"))
-            self._urls[href] = _UNSAFE_IN_URL.sub(lambda found: quote(found[0]), url) if is_web else ""
+            quoted = _UNSAFE_IN_URL.sub(lambda found: quote(found[0]), url) if is_web else ""
+            self._urls[href] = without_credentials(quoted)
         return self._urls[href]
 
     def _absolute(self, href: str) -> str:

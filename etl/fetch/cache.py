@@ -2,18 +2,25 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
+from typing import Literal
 from uuid import UUID
 from weakref import WeakValueDictionary
 
 import msgspec
 
-from etl.fetch.reading import PAGE, SOURCE
+from etl.fetch.reading import PAGE
 from etl.fetch.responses import FetchError, Response
 from etl.fetch.state import State
 from etl.keys import key_of
-from etl.web.urls import without_credentials
+from etl.web.urls import masked_source, url_key, without_secrets
 
 _FIRST_POLL = 0.02  # seconds
+_URL_HEADERS = ("location", "content-location", "link")
+
+
+class _Failure(msgspec.Struct):
+    reason: str
+    status: Literal["failed", "skipped", "deferred"]
 
 
 class ResponseCache:
@@ -39,32 +46,44 @@ class ResponseCache:
             except FetchError as error:
                 if error.status != "failed":
                     raise
-                packed = msgspec.msgpack.encode(str(error))
+                packed = _packed_failure(error)
             self._state.save(key, packed)
             return packed
         finally:
             self._state.unlock(key)
 
-    def keep_download(self, url: str, chain: list[Response] | str) -> None:
-        if isinstance(chain, list) and not PAGE.wants(chain[-1].header("content-type"), chain[-1].first_bytes):
-            chain = [*chain[:-1], msgspec.structs.replace(chain[-1], body=b"", whole=False)]
-        self._state.save(_download_key(url), msgspec.msgpack.encode(chain))
+    def keep_download(self, url: str, chain: list[Response]) -> None:
+        """Keep a source's responses, in case it turns out to be a page."""
+        may_be_page = PAGE.wants(chain[-1].header("content-type"), chain[-1].first_bytes)
+        mask = without_secrets if may_be_page and chain[-1].ok else masked_source
+        chain = [_masked(response, mask) for response in chain]
+        if not may_be_page:
+            chain[-1] = msgspec.structs.replace(chain[-1], body=b"", whole=False)
+        self._state.save(url_key(url), msgspec.msgpack.encode(chain))
 
-    def downloaded(self, urls: Collection[str]) -> set[str]:
-        by_key = {_download_key(url): url for url in urls}
-        return {by_key[key] for key in self._state.cached(by_key)}
+    def keep_failed_download(self, url: str, error: FetchError) -> None:
+        self._state.save(url_key(url), _packed_failure(error))
 
-    def download(self, url: str) -> list[Response]:
-        packed = self._state.load(_download_key(url))
+    def downloaded(self, url_keys: Collection[UUID]) -> set[UUID]:
+        return self._state.cached(url_keys)
+
+    def download(self, key: UUID) -> list[Response]:
+        packed = self._state.load(key)
         return _unpacked(packed) if packed else []
 
 
-def _download_key(url: str) -> UUID:
-    return key_of(f"{SOURCE.name} {without_credentials(url.strip())}")
+def _masked(response: Response, mask: Callable[[str], str]) -> Response:
+    """A redirect often passes the source's token on."""
+    headers = [(name, mask(value) if name.lower() in _URL_HEADERS else value) for name, value in response.headers]
+    return msgspec.structs.replace(response, url=mask(response.url), headers=headers)
+
+
+def _packed_failure(error: FetchError) -> bytes:
+    return msgspec.msgpack.encode(_Failure(str(error), error.status))
 
 
 def _unpacked(packed: bytes) -> list[Response]:
-    entry: list[Response] | str = msgspec.msgpack.decode(packed, type=list[Response] | str)
-    if isinstance(entry, str):
-        raise FetchError(entry)
+    entry: list[Response] | _Failure = msgspec.msgpack.decode(packed, type=list[Response] | _Failure)
+    if isinstance(entry, _Failure):
+        raise FetchError(entry.reason, entry.status)
     return entry

@@ -113,8 +113,7 @@ async def _download(client: Client, url: str) -> Resource:
         with page_faults():
             response = await follow(url, lambda target, headers: client.get(target, SOURCE, headers), chain)
     except FetchError as error:
-        if error.status == "failed":
-            client.cache.keep_download(url, str(error))
+        client.cache.keep_failed_download(url, error)
         raise
     client.cache.keep_download(url, chain)
     if not response.ok:

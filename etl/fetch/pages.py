@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
+from uuid import UUID
 
 from yarl import URL
 
@@ -21,7 +22,7 @@ from etl.records.fetching import FetchRequest, FetchResult
 from etl.web.charset import decode
 from etl.web.media import is_html, media_type
 from etl.web.stylesheets import linked_stylesheets
-from etl.web.urls import normal_form, origin_of, without_credentials
+from etl.web.urls import normal_form, origin_of, url_key, without_credentials
 
 
 class PageFetch:
@@ -32,24 +33,30 @@ class PageFetch:
         self._subresources = Subresources(client, warc)
 
     async def run(self, requests: Sequence[FetchRequest]) -> list[FetchResult]:
-        downloaded = self._client.cache.downloaded([request.url for request in requests])
-        return await together(self._result(request, request.url in downloaded) for request in requests)
+        keys = [request.key or url_key(request.url) for request in requests]
+        downloaded = self._client.cache.downloaded(keys)
+        return await together(
+            self._result(request, key if key in downloaded else None)
+            for request, key in zip(requests, keys, strict=True)
+        )
 
-    async def _result(self, request: FetchRequest, downloaded: bool) -> FetchResult:
+    async def _result(self, request: FetchRequest, download: UUID | None) -> FetchResult:
         try:
             with page_faults():
-                result, stylesheets = self._write(request, *await self._arrive(request, downloaded))
+                result, stylesheets = self._write(request, *await self._arrive(request, download))
         except FetchError as error:
             return FetchResult(error.status, str(error))
         initiator = Initiator(origin_of(result.final_url or ""), result.address_space)
         await self._subresources.add_stylesheets(stylesheets, initiator)
         return result
 
-    async def _arrive(self, request: FetchRequest, downloaded: bool) -> tuple[list[Response], Resource | None]:
+    async def _arrive(self, request: FetchRequest, download: UUID | None) -> tuple[list[Response], Resource | None]:
         """The responses on the way to the page, and its content if the last one is HTML."""
         get = partial(self._get, request)
-        chain = self._client.cache.download(request.url) if downloaded else []
+        chain = self._client.cache.download(download) if download else []
         if not chain:
+            if request.key and request.key != url_key(request.url):
+                raise FetchError("download lost: the URL's secret is not stored, so a new run has to fetch it")
             await follow(request.url, get, chain)
         while (response := chain[-1]).ok and response.whole:
             page = response.resource(PAGE.limit)

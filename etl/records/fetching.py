@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
 from typing import Literal
+from uuid import UUID
 
 
 class AddressSpace(IntEnum):
@@ -21,6 +22,7 @@ class ListedUrl:
     source: str  # the list, sitemap or feed that names it
     url: str  # as given, with a missing scheme added
     fault: str | None = None  # why it cannot be fetched, naming its line
+    key: UUID | None = None  # the key of the real URL, where `url` has values masked
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,7 @@ class FetchRequest:
     payload_digest: str | None = None
     final_url: str | None = None
     markup_digest: str | None = None
+    key: UUID | None = None  # as in ListedUrl
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from etl.sources.sitemaps import root_name, xml_entries
 from etl.sources.url_lists import list_entries
 from etl.web.charset import decode
 from etl.web.media import is_html
-from etl.web.urls import normal_form, without_credentials
+from etl.web.urls import masked_source, normal_form
 
 _UNPACKED_BYTES = 256 << 20
 _NESTED_INDEXES = 4
@@ -22,8 +22,8 @@ _SNIFFED_CHARACTERS = 1 << 16
 
 def listed_urls(source: str, content: bytes, download: Callable[[str], Resource]) -> Iterator[ListedUrl]:
     """Raises PagecutError if the content is no listing. A bad line or child sitemap is an entry with a fault."""
-    source = without_credentials(source)
     seen = {normal_form(source)}
+    source = masked_source(source)
 
     def entries(name: str, text: str, depth: int) -> Iterator[ListedUrl]:
         root = root_name(text)
@@ -32,7 +32,7 @@ def listed_urls(source: str, content: bytes, download: Callable[[str], Resource]
                 yield entry
             elif normal_form(entry.url) not in seen:
                 seen.add(normal_form(entry.url))
-                child = without_credentials(entry.url)
+                child = masked_source(entry.url)
                 try:
                     if depth == _NESTED_INDEXES or len(seen) > _MOST_SITEMAPS + 1:
                         raise PageError(f"past {_NESTED_INDEXES} nested indexes or {_MOST_SITEMAPS:,} sitemaps")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING
@@ -19,7 +20,8 @@ from etl.store.copying import copy_rows
 from etl.store.database import transaction
 from etl.store.records import identity_of
 from etl.store.runs import Run, get_run, is_done, timed
-from etl.web.urls import host_of, url_key, without_credentials
+from etl.web.media import is_html
+from etl.web.urls import host_of, masked_source, url_key, without_credentials, without_secrets
 
 if TYPE_CHECKING:
     from etl.fetch.fetcher import Fetcher
@@ -81,30 +83,33 @@ class _Discovery(ExitStack):
         """Only its answer tells a page from a feed; but a URL that is known to be a page need not be asked."""
         from etl.sources.listings import is_listing, listed_urls
 
+        name, key = masked_source(url), url_key(url)
         if is_archive_name(url):
-            raise PagecutError(
-                f"{without_credentials(url)}: archives are not fetched; download it, or give its s3:// URL"
-            )
-        known = (
-            "SELECT EXISTS (SELECT FROM urls WHERE url_key = %(key)s AND page_id IS NOT NULL)"
-            " OR EXISTS (SELECT FROM forgotten WHERE url_key = %(key)s OR within_host(%(host)s, host))"
-        )
-        try:
-            is_page = self._connection.value(known, {"key": url_key(url), "host": host_of(url)})
-            if not is_page and is_listing(answer := self._download(url)):
-                yield from listed_urls(url, answer.body, self._download)
-                return
-        except PageError:
-            pass  # `fetch` gives the URL its outcome, and records a 404
-        except PagecutError as error:
-            yield ListedUrl(url, url, f"unreadable list: {error}")
+            raise PagecutError(f"{name}: archives are not fetched; download it, or give its s3:// URL")
+        known = """
+            SELECT EXISTS (SELECT FROM urls WHERE url_key = %(key)s AND page_id IS NOT NULL),
+                EXISTS (SELECT FROM forgotten WHERE url_key = %(key)s OR within_host(%(host)s, host))
+        """
+        [(is_page, is_forgotten)] = self._connection.rows(known, {"key": key, "host": host_of(url)})
+        page = ListedUrl(name, without_secrets(url), key=key)
+        # A secret is not stored, so only this stage can use it.
+        if is_forgotten or (is_page and page.url == url):
+            yield page
             return
-        yield ListedUrl(url, url)
+        try:
+            if is_listing(answer := self._download(url)):
+                yield from listed_urls(url, answer.body, self._download)
+            else:
+                yield page if is_page or is_html(answer.content_type, answer.body) else replace(page, url=name)
+        except PageError:  # `fetch` gives the URL its outcome, and records a 404
+            yield page if is_page else replace(page, url=name)
+        except PagecutError as error:
+            yield ListedUrl(name, name, f"unreadable list: {error}")
 
     def _refuse_in_backfill(self, source: str) -> None:
         if self._run.kind == "backfill":
             raise PagecutError(
-                f"{without_credentials(source)}: not an archive or a saved page; a backfill fetches nothing,"
+                f"{masked_source(source)}: not an archive or a saved page; a backfill fetches nothing,"
                 " so give URLs and lists to pagecut_nightly"
             )
 
@@ -122,7 +127,7 @@ def _url_row(listed: ListedUrl) -> tuple[object, ...]:
     source, url = without_credentials(listed.source), without_credentials(listed.url)
     if listed.fault:
         return source, url, None, host_of(url) or None, "failed", without_credentials(listed.fault)
-    return source, url, url_key(url), host_of(url), None, None
+    return source, url, listed.key or url_key(url), host_of(url), None, None
 
 
 def _register(connection: Connection, run: Run, archives: list[Archive]) -> None:

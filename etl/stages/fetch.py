@@ -21,11 +21,19 @@ def fetch(worker: Worker, chunk: Chunk) -> None:
     if chunk.kind != "urls" or worker.store.exists(chunk.fetched):
         return
     with timed(chunk.run.run_id, "fetch", chunk.number), tempfile.TemporaryFile() as warc:
-        rows = chunk.rows("c.*, i.position, i.url AS input_url, u.attempted_at", _REUSABLE_CAPTURE)
+        rows = chunk.rows(
+            "c.*, i.position, i.url AS input_url, i.url_key AS input_key, u.attempted_at", _REUSABLE_CAPTURE
+        )
         rows.sort(key=lambda row: row.attempted_at.timestamp() if row.attempted_at else 0)  # stalest first
         requests = [
             FetchRequest(
-                row.input_url, row.etag, row.last_modified, row.payload_digest, row.final_url, row.markup_digest
+                row.input_url,
+                row.etag,
+                row.last_modified,
+                row.payload_digest,
+                row.final_url,
+                row.markup_digest,
+                row.input_key,
             )
             for row in rows
         ]

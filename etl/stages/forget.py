@@ -23,7 +23,8 @@ _DELETE_ROWS = f"""
     INSERT INTO unclean_urls SELECT url_key FROM doomed ON CONFLICT DO NOTHING;
     DELETE FROM run_metrics WHERE within_host(host, %(host)s);
     UPDATE inputs SET url = NULL, url_key = NULL, host = NULL, capture_id = NULL, chunk = NULL,
-        source = CASE WHEN source = url THEN '' ELSE source END, reason = split_part(reason, ':', 1)
+        source = CASE WHEN split_part(source, '?', 1) = split_part(url, '?', 1) THEN '' ELSE source END,
+        reason = split_part(reason, ':', 1)
     WHERE {_MATCHES};
     DELETE FROM urls WHERE url_key IN (TABLE doomed);
     DELETE FROM pages WHERE url_key IN (TABLE doomed);

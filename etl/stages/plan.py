@@ -95,7 +95,8 @@ _ADD_CAPTURES = f"""
     ) judged
 """
 _HIDE_FORGOTTEN = """
-    UPDATE inputs SET source = CASE WHEN source = url THEN '' ELSE source END, url = NULL, url_key = NULL, host = NULL
+    UPDATE inputs SET source = CASE WHEN split_part(source, '?', 1) = split_part(url, '?', 1) THEN '' ELSE source END,
+        url = NULL, url_key = NULL, host = NULL
     WHERE run_id = %(run_id)s AND reason = 'forgotten'
 """
 # For each kind of chunk: its inputs, with the order to take them in and their bytes.

@@ -13,6 +13,7 @@ from etl.stages.segment import segment
 from etl.stages.worker import Worker
 from etl.store.database import transaction
 from etl.store.runs import get_run
+from etl.web.urls import without_credentials
 
 
 class BadSourceError(PagecutError):
@@ -31,7 +32,7 @@ def begin(kind: RunKind, sources: Sequence[str], settings: Settings, dag_run: st
         return discover(run_id, sources)
     except PagecutError as error:
         publish(run_id, str(error))
-        raise BadSourceError(str(error)) from None
+        raise BadSourceError(without_credentials(str(error))) from None
 
 
 def do_batch(stage: str, run_id: int, batch: int) -> None:

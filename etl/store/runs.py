@@ -20,7 +20,7 @@ from etl.settings.segment import SegmentOptions
 from etl.store.connection import Connection
 from etl.store.copying import storable
 from etl.store.database import transaction
-from etl.web.urls import without_credentials
+from etl.web.urls import masked_source
 
 _RESULT_OPTIONS = {*RenderOptions.options(), *SegmentOptions.options(), *ExtractOptions.options()}
 
@@ -71,7 +71,7 @@ def create_run(
             {
                 "dag_run": dag_run,
                 "kind": kind,
-                "sources": [storable(without_credentials(source)) for source in sources],
+                "sources": [storable(masked_source(source)) for source in sources],
                 "settings": msgspec.json.encode(settings).decode(),
                 "recipe_id": recipe_id(connection, vars(settings), model),
             },

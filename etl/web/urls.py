@@ -1,6 +1,7 @@
 """The normal form of a URL, and the key that its rows are stored under."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from urllib.parse import urlsplit
 from uuid import UUID
@@ -13,6 +14,12 @@ MOST_REDIRECTS = 10
 
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
+_MASK = "***"
+_LONGEST_NAME = 15  # of a query parameter that has no value
+_SECRET_NAME = re.compile(
+    r"token|secret|passw|pwd|signature|credential|session|jwt|auth(?!or(?!iz))|(?:^|api|access|private|[_-])key$|^sig$",
+    re.IGNORECASE,
+)
 _ORIGIN = re.compile(r"\w+://[^/?#]*")
 _ALREADY_NORMAL = re.compile(
     r"https?://(?:[a-z0-9-]+\.)*[a-z][a-z0-9-]*(?:/(?!\.)[\w.~,=@+-]*)+(?:\?[\w.~,=&+/:-]+)?", re.ASCII
@@ -24,6 +31,30 @@ _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 def without_credentials(text: str) -> str:
     """Remove `user:password@` from every URL in the text."""
     return _CREDENTIALS.sub("", text)
+
+
+def masked_source(source: str) -> str:
+    """A source as it may be stored and shown: without credentials, and with every value of its query masked."""
+    return _masked(source, lambda name: True)
+
+
+def without_secrets(url: str) -> str:
+    """A page is known by its query, so of its URL only the values whose names speak of a secret are masked."""
+    return _masked(url, lambda name: bool(_SECRET_NAME.search(name)))
+
+
+def _masked(url: str, is_secret: Callable[[str], bool]) -> str:
+    address, mark, query = without_credentials(url).partition("?")
+    is_web = address.lstrip().lower().startswith(("http://", "https://"))  # elsewhere "?" may be part of a glob
+    parameters = []
+    for parameter in query.split("&"):
+        name, equals, value = parameter.partition("=")
+        if value.strip("="):
+            parameter = f"{name}={_MASK}" if is_secret(name) else parameter
+        elif name and is_web and is_secret("") and (not equals or len(name) > _LONGEST_NAME):
+            parameter = _MASK  # a token without a name, perhaps padded with "="
+        parameters.append(parameter)
+    return address + mark + "&".join(parameters)
 
 
 def normal_form(url: str) -> str:

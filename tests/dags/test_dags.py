@@ -120,3 +120,17 @@ def test_parsing_the_dags_loads_only_settings(tmp_path):
         "process",
         "web",
     }
+
+
+def test_sources_in_variables_stay_out_of_the_serialized_dags(tmp_path):
+    probe = """
+import sys
+from airflow.dag_processing.dagbag import DagBag
+from airflow.serialization.serialized_objects import DagSerialization
+print([DagSerialization.to_dict(dag) for dag in DagBag(sys.argv[1]).dags.values()])
+"""
+    source = "https://ann:hunter2@a.example/sitemap.xml?token=hunter2"
+    variables = {"AIRFLOW_HOME": str(tmp_path), "PAGECUT_SOURCES": source, "PAGECUT_ARCHIVES": source}
+    command = [sys.executable, "-c", probe, ROOT / "dags"]
+    serialized = subprocess.check_output(command, text=True, env=os.environ | variables)
+    assert "pagecut_nightly" in serialized and "hunter2" not in serialized

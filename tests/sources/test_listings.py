@@ -101,4 +101,4 @@ def test_an_index_that_leaves_out_loc():
     content = (SHARED / "formats/sitemap.index.xml").read_bytes()
     found = list(listed_urls("index", content, lambda url: Resource(url, "", sitemap("one"))))
     assert len(found) == content.count(b"<sitemap>")
-    assert found[0].source == "https://example.com/sitemap.jss?portalCode=10260&lang=en"
+    assert found[0].source == "https://example.com/sitemap.jss?portalCode=***&lang=***"
