@@ -12,7 +12,7 @@ from etl.fetch.reading import PAGE
 from etl.fetch.responses import FetchError, Response
 from etl.fetch.state import State
 from etl.keys import key_of
-from etl.web.urls import masked_source, url_key, without_secrets
+from etl.web.urls import masked_query, url_key, without_secrets
 
 _FIRST_POLL = 0.02  # seconds
 _URL_HEADERS = ("location", "content-location", "link")
@@ -55,7 +55,7 @@ class ResponseCache:
     def keep_download(self, url: str, chain: list[Response]) -> None:
         """Keep a source's responses, in case it turns out to be a page."""
         may_be_page = PAGE.wants(chain[-1].header("content-type"), chain[-1].first_bytes)
-        mask = without_secrets if may_be_page and chain[-1].ok else masked_source
+        mask = without_secrets if may_be_page and chain[-1].ok else masked_query
         chain = [_masked(response, mask) for response in chain]
         if not may_be_page:
             chain[-1] = msgspec.structs.replace(chain[-1], body=b"", whole=False)

@@ -24,6 +24,11 @@ class ListedUrl:
     fault: str | None = None  # why it cannot be fetched, naming its line
     key: UUID | None = None  # the key of the real URL, where `url` has values masked
 
+    @property
+    def is_unread_listing(self) -> bool:
+        """Whether it stands for a listing that could not be read, or not to its end. `url` is then that listing."""
+        return self.fault is not None and not self.fault.startswith("bad line")
+
 
 @dataclass(frozen=True, slots=True)
 class FetchRequest:

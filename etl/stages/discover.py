@@ -4,17 +4,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import TYPE_CHECKING
+from uuid import UUID
 
 from etl.errors import PagecutError
+from etl.keys import key_of
 from etl.locations import is_web_url, open_file, reading
 from etl.records.archive import Archive
 from etl.records.capture import PageError, Resource
 from etl.records.fetching import ListedUrl
 from etl.sources.dated import paths_for_days
 from etl.sources.files import ListFile, Unusable, files_of
-from etl.sources.names import is_archive_name
+from etl.sources.names import is_archive_name, is_listing_name, may_be_listing_name
 from etl.store.connection import Connection
 from etl.store.copying import copy_rows
 from etl.store.database import transaction
@@ -31,6 +33,15 @@ _PART_BYTES = 2**30
 _FILE_COST_BYTES = 2**18  # opening a file costs about as much as reading this much of it
 _MAX_LIST_BYTES = 2**30
 _INPUT_COLUMNS = ("run_id", "position", "source", "url", "url_key", "host", "status", "reason")
+_KNOWN = """
+    SELECT EXISTS (SELECT FROM urls WHERE url_key = %(key)s AND page_id IS NOT NULL) AS is_page,
+        (SELECT has_text FROM captures WHERE url_key = %(key)s ORDER BY captured_at DESC LIMIT 1) AS gave_text,
+        EXISTS (SELECT FROM forgotten WHERE url_key = %(key)s OR within_host(%(host)s, host)) AS is_forgotten
+"""
+_DROP_FORGOTTEN = """
+    DELETE FROM listed_urls l USING forgotten f
+    WHERE source_key = %(source_key)s AND (l.url_key = f.url_key OR within_host(l.host, f.host))
+"""
 
 
 def discover(run_id: int, sources: Sequence[str]) -> list[int]:
@@ -57,7 +68,7 @@ class _Discovery(ExitStack):
         """Rows for URLs and for unusable files. Archives are gathered instead: their inputs come from their index."""
         if is_web_url(source):
             self._refuse_in_backfill(source)
-            yield from map(_url_row, self._remote(source.strip()))
+            yield from map(_url_row, self._remembering(source.strip()))
             return
         paths = paths_for_days(source, self._run.settings.captured_from, self._run.settings.captured_before)
         for found in (found for path in paths for found in files_of(path, must_exist=path == source)):
@@ -79,30 +90,62 @@ class _Discovery(ExitStack):
             content = opened.read()
         return listed_urls(file.location, content, self._download)
 
-    def _remote(self, url: str) -> Iterator[ListedUrl]:
-        """Only its answer tells a page from a feed; but a URL that is known to be a page need not be asked."""
+    def _remembering(self, url: str) -> Iterator[ListedUrl]:
+        """A remote source's URLs. Of a listing that cannot be read tonight, those that it last named."""
+        values = {"source_key": key_of(without_credentials(url))}
+        query = "SELECT listing, url, url_key FROM listed_urls WHERE source_key = %(source_key)s ORDER BY url"
+        known = self._connection.rows(query, values)
+        named: dict[UUID, ListedUrl] = {}
+        unread: set[str] = set()
+        for listed in self._remote(url, was_listing=bool(known)):
+            yield listed
+            if listed.is_unread_listing:
+                unread.add(listed.url)
+            elif not listed.fault and not listed.key:
+                named.setdefault(url_key(listed.url), listed)
+        read = {listed.source for listed in named.values()} - unread
+        for row in known if unread else ():
+            if row.listing not in read and row.url_key not in named:
+                named[row.url_key] = ListedUrl(row.listing, row.url)
+                yield named[row.url_key]
+        self._connection.execute("DELETE FROM listed_urls WHERE source_key = %(source_key)s", values)
+        rows = (
+            (values["source_key"], key, listed.source, without_credentials(listed.url), host_of(listed.url))
+            for key, listed in named.items()
+        )
+        copy_rows(self._connection, "listed_urls", ("source_key", "url_key", "listing", "url", "host"), rows)
+        self._connection.execute(_DROP_FORGOTTEN, values)
+
+    def _remote(self, url: str, was_listing: bool) -> Iterator[ListedUrl]:
+        """Only its answer tells a page from a feed; but a URL that last gave a page need not be asked."""
         from etl.sources.listings import is_listing, listed_urls
 
         name, key = masked_source(url), url_key(url)
         if is_archive_name(url):
             raise PagecutError(f"{name}: archives are not fetched; download it, or give its s3:// URL")
-        known = """
-            SELECT EXISTS (SELECT FROM urls WHERE url_key = %(key)s AND page_id IS NOT NULL),
-                EXISTS (SELECT FROM forgotten WHERE url_key = %(key)s OR within_host(%(host)s, host))
-        """
-        [(is_page, is_forgotten)] = self._connection.rows(known, {"key": key, "host": host_of(url)})
+        [known] = self._connection.rows(_KNOWN, {"key": key, "host": host_of(url)})
         page = ListedUrl(name, without_secrets(url), key=key)
-        # A secret is not stored, so only this stage can use it.
-        if is_forgotten or (is_page and page.url == url):
+        must_be_listing = was_listing or is_listing_name(url)
+        has_secret = page.url != url  # it is not stored, so only this stage can use it
+        if known.is_forgotten or (known.gave_text and not (was_listing or may_be_listing_name(url) or has_secret)):
             yield page
             return
         try:
             if is_listing(answer := self._download(url)):
-                yield from listed_urls(url, answer.body, self._download)
+                entries = listed_urls(url, answer.body, self._download)
+                if first := next(entries, None):
+                    yield from chain([first], entries)
+                elif was_listing:
+                    yield ListedUrl(name, name, "listing unread: it names no URL any more")
+            elif must_be_listing:
+                yield ListedUrl(name, name, "listing unread: the answer is no list, sitemap or feed")
             else:
-                yield page if is_page or is_html(answer.content_type, answer.body) else replace(page, url=name)
-        except PageError:  # `fetch` gives the URL its outcome, and records a 404
-            yield page if is_page else replace(page, url=name)
+                yield page if known.is_page or is_html(answer.content_type, answer.body) else replace(page, url=name)
+        except PageError as error:
+            if must_be_listing:
+                yield ListedUrl(name, name, f"listing unread: {error}")
+            else:  # `fetch` gives the URL its outcome, and records a 404
+                yield page if known.is_page else replace(page, url=name)
         except PagecutError as error:
             yield ListedUrl(name, name, f"unreadable list: {error}")
 

@@ -26,6 +26,7 @@ _DELETE_ROWS = f"""
         source = CASE WHEN split_part(source, '?', 1) = split_part(url, '?', 1) THEN '' ELSE source END,
         reason = split_part(reason, ':', 1)
     WHERE {_MATCHES};
+    DELETE FROM listed_urls WHERE {_MATCHES};
     DELETE FROM urls WHERE url_key IN (TABLE doomed);
     DELETE FROM pages WHERE url_key IN (TABLE doomed);
     DELETE FROM captures WHERE url_key IN (TABLE doomed)

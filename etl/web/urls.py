@@ -35,7 +35,11 @@ def without_credentials(text: str) -> str:
 
 def masked_source(source: str) -> str:
     """A source as it may be stored and shown: without credentials, and with every value of its query masked."""
-    return _masked(source, lambda name: True)
+    return masked_query(source) if "://" in source else source
+
+
+def masked_query(url: str) -> str:
+    return _masked(url, lambda name: True)
 
 
 def without_secrets(url: str) -> str:
