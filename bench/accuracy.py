@@ -23,9 +23,9 @@ from etl.learn.sites import fold_of, site_of
 from etl.records.capture import NoResources
 from etl.render.markup import read_markup
 from etl.render.renderer import Renderer
+from etl.runners.single_page import captures_of
 from etl.segment import segment
 from etl.settings import Settings
-from etl.stages.standalone import captures_of
 
 SETS = ("wcxb", "news", "snippets", "magic", "daniel", "styled")
 NEVER_TRAINED_ON = "daniel"  # its licence is the GPL

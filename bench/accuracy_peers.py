@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bench.segment_pages import SHARED
-from etl.stages.standalone import captures_of
+from etl.runners.single_page import captures_of
 
 
 def trafilatura(html: str, url: str) -> dict:

@@ -11,7 +11,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -19,11 +19,12 @@ import psutil
 from bench.analytics_rows import NIGHTS, chinese_word, fill, word
 from bench.measuring import PAGECUT
 from bench.nightly import database_cpu
+from etl.admin import embedded_postgres
+from etl.db.engine import own_connection, transaction
+from etl.db.quality import compute_metrics
 from etl.paths import bundled
-from etl.quality import assess
 from etl.settings import Settings
-from etl.store import embedded
-from etl.store.database import connect, transaction
+from tests.support.rows import execute
 
 SEARCHES = {
     "the commonest word": word(1),
@@ -46,6 +47,10 @@ _INSERT_PAGES = """
 """
 
 
+def value(connection, statement, parameters=None):
+    return execute(connection, statement, parameters)[0][0]
+
+
 def show(what, figure):
     print(f"{what:<58}{figure}", flush=True)
 
@@ -55,7 +60,7 @@ def milliseconds(connection, query, values):
     times, cpu_before = [], database_cpu()
     for each in values:
         started = time.perf_counter()
-        connection.rows(query, each)
+        execute(connection, query, each)
         times.append(time.perf_counter() - started)
     return f"{1000 * statistics.median(times):.1f} ms ({1000 * (database_cpu() - cpu_before) / len(times):.1f} CPU)"
 
@@ -74,15 +79,15 @@ def command(*arguments):
 
 
 def server_milliseconds(connection, work):
-    backend = psutil.Process(connection.value("SELECT pg_backend_pid()"))
+    backend = psutil.Process(value(connection, "SELECT pg_backend_pid()"))
     before = sum(backend.cpu_times()[:2])
     work()
     return 1000 * (sum(backend.cpu_times()[:2]) - before)
 
 
 def measure_reading(connection, pages):
-    urls = connection.values("SELECT url FROM pages WHERE page_id %% %(step)s = 1", {"step": pages // 50})
-    values = [{"url": url} for url in urls]
+    urls = execute(connection, "SELECT url FROM pages WHERE page_id %% %(step)s = 1", {"step": pages // 50})
+    values = [{"url": url} for (url,) in urls]
     for relation in ("latest_pages", "corpus", "captures", "outcomes"):
         show(
             f"lookup by URL in {relation}",
@@ -107,12 +112,14 @@ def measure_exports():
 def measure_writing(connection):
     """What runs pay, in CPU time of the server. It is rolled back."""
     for what, run_id in (("a night", NIGHTS + 1), ("the backfill", 1)):
-        inputs = connection.value("SELECT count(*) FROM inputs WHERE run_id = %(run_id)s", {"run_id": run_id})
-        spent = server_milliseconds(connection, lambda run_id=run_id: assess(connection, run_id, Settings()))
+        inputs = value(connection, "SELECT count(*) FROM inputs WHERE run_id = %(run_id)s", {"run_id": run_id})
+        spent = server_milliseconds(
+            connection, lambda run_id=run_id: compute_metrics(connection, run_id, Settings().drift_factor)
+        )
         show(f"metrics and drift of {what}", f"{spent / inputs:.3f} CPU ms a page")
-    connection.execute(_INSERT_PAGES)
+    execute(connection, _INSERT_PAGES)
     insert = "INSERT INTO pages SELECT * FROM sample; SELECT gin_clean_pending_list('pages_by_term')"
-    spent = server_milliseconds(connection, lambda: connection.execute(insert))
+    spent = server_milliseconds(connection, lambda: execute(connection, insert))
     show("adding to pages and its search index", f"{spent / 2000:.2f} CPU ms a page")
     connection.rollback()
 
@@ -126,22 +133,23 @@ def main():
     os.environ.pop("PAGECUT_DATABASE_URL", None)
     os.environ["PAGECUT_HOME"] = str(arguments.home or f"{tempfile.gettempdir()}/pagecut-analytics-{arguments.pages}")
     try:
-        with closing(connect()) as connection:
-            if not connection.value("SELECT count(*) FROM runs"):
+        with transaction() as connection:
+            is_new = not value(connection, "SELECT count(*) FROM runs")
+            if is_new:
                 print(f"Building {arguments.pages:,} pages in {os.environ['PAGECUT_HOME']}", flush=True)
                 fill(connection, arguments.pages)
-                connection.commit()
-                connection.autocommit = True
-                connection.execute("VACUUM ANALYZE")
+        if is_new:
+            with own_connection() as connection:
+                execute(connection, "VACUUM ANALYZE")
         with transaction() as connection:
             for table in ("pages", "blocks", "links"):
-                show(table, f"{connection.value(f'SELECT count(*) FROM {table}'):,} rows")
+                show(table, f"{value(connection, f'SELECT count(*) FROM {table}'):,} rows")
             measure_reading(connection, arguments.pages)
             measure_writing(connection)
         if not arguments.no_exports:
             measure_exports()
     finally:
-        embedded.stop()
+        embedded_postgres.stop()
 
 
 if __name__ == "__main__":

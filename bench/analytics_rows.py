@@ -5,11 +5,13 @@ mean), 20 blocks of boilerplate and 8 links. One page in ten is in Chinese, and 
 """
 
 import numpy as np
+from sqlalchemy import Column, MetaData, Table
 
-from etl.quality import assess
+from etl.db.copying import copy_rows
+from etl.db.quality import compute_metrics
+from etl.db.runs import create_run
 from etl.settings import Settings
-from etl.store.copying import copy_rows
-from etl.store.runs import create_run
+from tests.support.rows import execute
 
 NIGHTS = 14
 NIGHTLY_SHARE = 20  # each night fetches the same twentieth of the URLs
@@ -139,12 +141,12 @@ def _paragraphs(count):
 
 def fill(connection, pages):
     values = {"pages": pages, "nightly": NIGHTLY_SHARE, "nights": NIGHTS}
-    connection.execute("SELECT setseed(0); CREATE TEMP TABLE pool (id integer PRIMARY KEY, body text)")
-    copy_rows(connection, "pool", ["id", "body"], _paragraphs(pages))
+    execute(connection, "SELECT setseed(0); CREATE TEMP TABLE pool (id integer PRIMARY KEY, body text)")
+    copy_rows(connection, list(Table("pool", MetaData(), Column("id"), Column("body")).c), _paragraphs(pages))
     for statement in (_VERSIONS, _PAGES, _CLEANED):
-        connection.execute(statement, values)
+        execute(connection, statement, values)
     for night in range(NIGHTS + 1):
         run_id = create_run(connection, "nightly" if night else "backfill", ["urls.txt"], Settings(), "made up", None)
-        connection.execute(f"{_DATE_RUN}; {_RUN}", values | {"run_id": run_id, "last": night == NIGHTS})
-        assess(connection, run_id, Settings())
-    connection.execute(_URLS)
+        execute(connection, f"{_DATE_RUN}; {_RUN}", values | {"run_id": run_id, "last": night == NIGHTS})
+        compute_metrics(connection, run_id, Settings().drift_factor)
+    execute(connection, _URLS)

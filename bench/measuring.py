@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 import psutil
 
-from etl.store import embedded
+from etl.admin import embedded_postgres
 from tests.support.rows import query
 
 CORPUS = Path(__file__).parents[2] / "shared/corpus"
@@ -54,5 +54,5 @@ def new_home() -> Iterator[Path]:
             query("SELECT")
             yield Path(folder)
         finally:
-            embedded.stop()
+            embedded_postgres.stop()
             shutil.rmtree(Path(folder, "postgres").resolve())

@@ -4,8 +4,8 @@ import sys
 from contextlib import closing
 
 from etl.render.renderer import Renderer
+from etl.runners.single_page import captures_of
 from etl.settings.render import RenderOptions
-from etl.stages.standalone import captures_of
 from tests.render.navigation import Navigator, compare
 from tests.support.shared import SHARED
 

@@ -11,8 +11,8 @@ import psutil
 
 from etl.records.capture import Capture
 from etl.render.renderer import Renderer
+from etl.runners.single_page import captures_of
 from etl.settings.render import RenderOptions
-from etl.stages.standalone import captures_of
 from tests.support.shared import SHARED
 
 _KINDS = ("Python", "driver", "Chromium")

@@ -2,7 +2,8 @@
 
 import time
 
-from etl.records.capture import Capture, NoResources, PageError
+from etl.errors import PageError
+from etl.records.capture import Capture, NoResources
 from etl.render.renderer import Renderer
 from etl.settings.render import RenderOptions
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import msgspec
 
 from etl.records.layout import Ints, Layout
-from etl.records.packing import pack, unpack
 from etl.render.renderer import Renderer
+from etl.runners.single_page import captures_of
 from etl.settings import Settings
-from etl.stages.standalone import captures_of
+from etl.store.packing import pack, unpack
 
 SHARED = Path(__file__).parents[2] / "shared"
 SCORER = runpy.run_path(str(SHARED / "tools" / "score.py"))

@@ -21,7 +21,7 @@ from PIL import Image
 
 from bench.segment_pages import SCORER, bcubed, rendered, truths
 from etl.extract.document import extract
-from etl.page import make_document, renderer_for
+from etl.runners.single_page import make_document
 from etl.segment import segment, wants_picture
 from etl.segment.blocks import hidden_texts
 from etl.segment.body_images import images_to_read
@@ -31,6 +31,7 @@ from etl.segment.pixels.languages import language_of
 from etl.segment.pixels.picture import decode
 from etl.segment.pixels.scan import scan_picture, segment_scan
 from etl.settings import Settings
+from etl.worker import Toolkit
 from tests.segment.drawn import image_article
 
 SETS = ("wcxb", "news", "snippets", "magic", "daniel", "styled", "segments")
@@ -202,7 +203,8 @@ def images(_, every):
     english = [
         truth["text"] for truth in truths("news").values() if len(truth["text"].encode()) < 1.02 * len(truth["text"])
     ]
-    with renderer_for(Settings()) as renderer:
+    with Toolkit(Settings()) as toolkit:
+        renderer = toolkit.renderer
         for language, texts in ("English", english), ("Chinese", list(chinese_texts().values())):
             for text in [text for text in texts if 2500 < len(text.encode()) < 6000][:3:every]:
                 found = make_document(renderer.render(image_article(text.splitlines())), Settings()).text

@@ -22,8 +22,6 @@ from etl.errors import PagecutError
 from etl.process import dedicate
 from etl.settings import BACKFILL_GROUPS, REEXTRACT_GROUPS, Settings
 from etl.settings.options import Options, lines_of
-from etl.settings.parsing import parse
-from etl.settings.schemas import option_schemas
 
 Kind = Literal["nightly", "backfill", "reextract"]
 
@@ -40,9 +38,17 @@ COMMON: dict[str, Any] = {
 }
 
 
+def param(default: object, schema: dict[str, Any]) -> Param:
+    """It may be null, which Airflow's form takes to mean optional."""
+    nullable: dict[str, Any] = schema | {"default": default, "type": [*schema["type"], "null"]}
+    return Param(**nullable)
+
+
 def params(*groups: type[Options], sources: str | None = None) -> dict[str, Param]:
     own = {"sources": Param(None, type=["array", "string", "null"], description=sources)}
-    options = {name: Param(default, **schema) for name, default, schema in option_schemas(groups)}
+    defaults = Settings.from_user({}).as_stored()
+    schemas = {name: schema for group in groups for name, schema in group.schemas().items()}
+    options = {name: param(defaults[name], schema) for name, schema in schemas.items()}
     return own | options if sources else options
 
 
@@ -69,7 +75,7 @@ def settings_of_run(kind: Kind) -> Settings:
     context = get_current_context()
     given = {name: value for name, value in context["params"].items() if name != "sources"}
     try:
-        settings = parse(Settings, given)
+        settings = Settings.from_user(given)
     except PagecutError as error:
         raise AirflowFailException(str(error)) from None
     if kind == "backfill" and context["dag_run"].run_type in ("backfill", "scheduled"):
@@ -78,7 +84,7 @@ def settings_of_run(kind: Kind) -> Settings:
 
 
 def run_id(kind: Kind) -> int:
-    from etl.store.runs import run_of
+    from etl.runners.airflow_tasks import run_of
 
     sources_of_run(kind)  # a run that skipped or was refused ends the same way in each later task
     if (found := run_of(dag_run_name())) is None:
@@ -89,33 +95,33 @@ def run_id(kind: Kind) -> int:
 def pipeline(kind: Kind) -> None:
     @task
     def discover() -> list[int]:
-        from etl.stages.tasks import BadSourceError, begin
+        from etl.runners.airflow_tasks import RefusedRunError, begin
 
         try:
             return begin(kind, sources_of_run(kind), settings_of_run(kind), dag_run_name())
-        except BadSourceError as error:
+        except RefusedRunError as error:
             raise AirflowFailException(str(error)) from None
 
     @task(pool=POOL)
     def index(part: int) -> None:
-        from etl.stages.index import index
+        from etl.runners.airflow_tasks import index
 
         index(run_id(kind), part)
 
     @task(trigger_rule=TriggerRule.NONE_FAILED)  # with nothing to index, `index` is skipped
     def plan() -> list[int]:
-        from etl.stages.plan import plan
+        from etl.runners.airflow_tasks import plan
 
         return plan(run_id(kind))
 
-    def batch_task(stage: str) -> Callable[[int], Any]:
-        # Later stages go first, so that batches finish and their files do not pile up.
-        @task(task_id=stage, pool=POOL, weight_rule="upstream")
+    def batch_task(name: str) -> Callable[[int], Any]:
+        # Later tasks go first, so that batches finish and their files do not pile up.
+        @task(task_id=name, pool=POOL, weight_rule="upstream")
         def work(batch: int) -> None:
             dedicate()
-            from etl.stages.tasks import do_batch
+            from etl.runners.airflow_tasks import advance_batch
 
-            do_batch(stage, run_id(kind), batch)
+            advance_batch(run_id(kind), batch, until=name)
 
         return work
 
@@ -126,14 +132,14 @@ def pipeline(kind: Kind) -> None:
 
     @task(trigger_rule=TriggerRule.ALL_DONE)
     def clean() -> None:
-        from etl.stages.publish import clean
+        from etl.runners.airflow_tasks import clean_after
 
-        clean(run_id(kind))
+        clean_after(run_id(kind))
 
     @task(trigger_rule=TriggerRule.ALL_DONE, outlets=[CORPUS])
     def publish() -> None:
         """The only leaf. It reads in PostgreSQL whether every stage finished, so it fails if any task did."""
-        from etl.stages.publish import publish
+        from etl.runners.airflow_tasks import publish
 
         summary = publish(run_id(kind))
         print("\n".join(summary.lines()))

@@ -1,8 +1,16 @@
-"""The error that users are meant to read."""
+"""The errors that users are meant to read."""
 
 
 class PagecutError(Exception):
     """A fault in the input or the set-up that stops a command. The message is one line that names cause and cure."""
+
+
+class PageError(Exception):
+    """One page cannot be processed. The message is the reason in its outcome."""
+
+
+class SkippedError(PageError):
+    """An input turns out to need no work, as when its record holds no page."""
 
 
 def printable(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import IO, Any
 
@@ -13,22 +13,22 @@ from etl.errors import PagecutError
 _BLOCK_BYTES = 2**20  # of a remote read
 
 
-class UnreadableError(PagecutError):
+class UnreadableFileError(PagecutError):
     """A file is missing or closed to us, or its server does not answer."""
 
 
 @contextmanager
 def reading(location: str) -> Iterator[None]:
-    """Each filesystem raises errors of its own; all come out as UnreadableError."""
+    """Each filesystem raises errors of its own; all come out as UnreadableFileError."""
     try:
         yield
     except FileNotFoundError:
-        raise UnreadableError(f"{location}: no such file or folder") from None
+        raise UnreadableFileError(f"{location}: no such file or folder") from None
     except ImportError as error:
-        raise UnreadableError(f"{location}: {error}") from None
+        raise UnreadableFileError(f"{location}: {error}") from None
     except Exception as error:
         if isinstance(error, OSError) or type(error).__module__.startswith(("botocore", "aio", "zipfile", "zlib")):
-            raise UnreadableError(f"{location}: {getattr(error, 'strerror', None) or error}") from None
+            raise UnreadableFileError(f"{location}: {getattr(error, 'strerror', None) or error}") from None
         raise
 
 
@@ -55,6 +55,21 @@ def open_file(location: str) -> IO[bytes]:
     system, path = filesystem(location)
     file: IO[bytes] = open(path, "rb") if is_local(system) else system.open(path, block_size=_BLOCK_BYTES)  # noqa: SIM115
     return file
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[IO[bytes]]:
+    """A local file that appears whole or not at all. A kill may leave a hidden one beside it, named *.partial."""
+    partial = os.path.join(os.path.dirname(path), f".pagecut-{os.urandom(6).hex()}.partial")
+    try:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.remove(partial)
 
 
 def modified_at(info: dict[str, Any]) -> datetime:

@@ -10,12 +10,14 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from etl.store.database import transaction
+from sqlalchemy import text
+
+from etl.db.engine import transaction
 
 SITE = Path(__file__).parent / "site"
 PAGECUT = Path(sys.executable).with_name("pagecut")
 PORT = 8765  # the same each time, so that a second demo shows an incremental run
-METRICS = "SELECT name, value FROM run_metrics WHERE run_id = %(run_id)s AND host IS NULL AND value <> 0 ORDER BY name"
+METRICS = "SELECT name, value FROM run_metrics WHERE run_id = :run_id AND host IS NULL AND value <> 0 ORDER BY name"
 SAMPLES = """
     SELECT DISTINCT ON (language) title, url, left(text, CASE language WHEN 'zh' THEN 120 ELSE 300 END)
     FROM corpus WHERE host = '127.0.0.1' ORDER BY language, word_count DESC
@@ -54,11 +56,11 @@ def main() -> None:
             sys.exit(f"The DAG run failed; see {log}, and run {os.path.relpath(PAGECUT)} doctor")
 
     with transaction() as connection:
-        run_id, state = connection.row("SELECT run_id, state FROM runs ORDER BY run_id DESC LIMIT 1")
+        run_id, state = connection.execute(text("SELECT run_id, state FROM runs ORDER BY run_id DESC LIMIT 1")).one()
         print(f"\nRun {run_id}: {state}")
-        for name, value in connection.rows(METRICS, {"run_id": run_id}):
+        for name, value in connection.execute(text(METRICS), {"run_id": run_id}):
             print(f"  {name:<32}{round(value, 3):>10g}")
-        for title, url, sample in connection.rows(SAMPLES):
+        for title, url, sample in connection.execute(text(SAMPLES)):
             print(f"\n{title}\n{url}\n  {' '.join(sample.split())}...")
 
     pagecut = prefix + shlex.quote(os.path.relpath(PAGECUT))

@@ -6,10 +6,10 @@ import psycopg2
 import pytest
 from hypothesis import HealthCheck, settings
 
+from etl.admin import embedded_postgres
+from etl.db.engine import engine
 from etl.fetch import guard
 from etl.records.fetching import AddressSpace
-from etl.store import embedded
-from etl.store.database import connect
 from tests.support import rows
 from tests.support.server import Server
 
@@ -28,7 +28,7 @@ def discard_server(home):
     """Stop a home's embedded server and remove its files, which under root may lie outside the home."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PAGECUT_HOME", str(home))
-        embedded.stop()
+        embedded_postgres.stop()
     shutil.rmtree((home / "postgres").resolve())
 
 
@@ -38,7 +38,7 @@ def postgres(tmp_path_factory):
     home = tmp_path_factory.mktemp("server")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PAGECUT_HOME", str(home))
-        url = embedded.url()
+        url = embedded_postgres.url()
     with closing(psycopg2.connect(url)) as connection:
         connection.autocommit = True
         for statement in ("ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()"):
@@ -68,7 +68,7 @@ def home(tmp_path, monkeypatch):
 def database(postgres, home, monkeypatch):
     """The URL of a new, migrated database, which is also the one that commands started by the test use."""
     monkeypatch.setenv("PAGECUT_DATABASE_URL", url := postgres())
-    connect().close()
+    engine()
     yield url
     with closing(psycopg2.connect(url)) as connection, connection.cursor() as cursor:
         # Or the idle connections of all tests would add up to the server's limit.

@@ -1,27 +1,73 @@
 """Imports run one way, as docs/architecture.md lays them out."""
 
+import ast
 import re
+import sys
+import tomllib
+from collections import Counter
 from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
 
 from tests.support.shared import ROOT
 
 STEPS = {"sources", "fetch", "render", "segment", "extract", "clean", "quality"}
 
 
+def unit_of(module):
+    """A package or module directly under etl/. The modules of admin/ have nothing to do with each other."""
+    parts = module.split(".")[1:] or [""]
+    return ".".join(parts[:2]) if parts[0] == "admin" else parts[0]
+
+
 def imports():
-    """For each package or module directly under etl/, the others that it imports."""
+    """For each unit, the others that it imports."""
     found = {}
-    for file in (ROOT / "etl").rglob("*.py"):
-        name = file.relative_to(ROOT / "etl").parts[0].removesuffix(".py")
-        imported = re.findall(r"^\s*from etl(?:\.| import )(\w+)", file.read_text(), re.MULTILINE)
-        found[name] = found.get(name, set()) | set(imported) - {name}
+    for name, tree in modules():
+        statements = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+        imported = {f"{node.module}.{alias.name}" for node in statements for alias in node.names}
+        others = {unit_of(each) for each in imported if each.startswith("etl.")} - {unit_of(name)}
+        found[unit_of(name)] = found.get(unit_of(name), set()) | others
     return found
+
+
+def modules():
+    for file in sorted((ROOT / "etl").rglob("*.py")):
+        yield ".".join(file.relative_to(ROOT).with_suffix("").parts), ast.parse(file.read_text())
 
 
 def test_there_is_no_cycle():
     order = list(TopologicalSorter(imports()).static_order())
-    assert order.index("records") < order.index("stages") < order.index("cli")
+    assert (
+        order.index("records")
+        < order.index("stages")
+        < order.index("pipeline")
+        < order.index("runners")
+        < order.index("cli")
+    )
 
 
 def test_the_steps_do_not_import_each_other():
     assert {step: imports()[step] & STEPS for step in STEPS} == {step: set() for step in STEPS}
+
+
+def test_no_stage_calls_another():
+    for file in (ROOT / "etl/stages").glob("*.py"):
+        assert "etl.stages" not in file.read_text(), file.name
+
+
+def test_no_public_class_name_has_two_meanings():
+    names = Counter(node.name for _, tree in modules() for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and not name.startswith("_")] == []
+
+
+def test_what_is_imported_is_declared():
+    nodes = [node for _, tree in modules() for node in ast.walk(tree)]
+    imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    imported |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+    libraries = {name.partition(".")[0] for name in imported} - sys.stdlib_module_names - {"etl"}
+    requirements = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    declared = {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
+    providers = packages_distributions()
+    assert [
+        name for name in libraries if not declared & {each.lower().replace("_", "-") for each in providers[name]}
+    ] == []

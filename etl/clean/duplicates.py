@@ -7,12 +7,16 @@ leaders of its buckets, so a thousand copies cost a thousand comparisons and the
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from uuid import UUID
 
-from etl.clean.boilerplate import boilerplate_keys, keyed_paragraphs
+from more_itertools import chunked
+from sqlalchemy import Connection
+
+from etl.clean.boilerplate import keyed_paragraphs, stored_texts
 from etl.clean.likeness import Text, band_keys, digest, similarity
-from etl.clean.session import Session, array, batches, columns
+from etl.db import cleaning_indexes as db
+from etl.db.cleaning import BucketMember, record_matches
 
-Member = tuple[int, int, int]  # a row of buckets
 Match = tuple[int, float | None]  # a page, and the similarity unless it is exact
 
 _EXACT_KEYS = 2  # the first of a page's bucket keys
@@ -20,62 +24,39 @@ _LEADERS = 3
 _MOST_COMPARISONS = 6
 _PAGES_AT_ONCE = 100
 
-_UNNESTED = "unnest(%s::bigint[], %s::bigint[], %s::bigint[]) AS changed (key, rank, page_id)"
-_BEHIND_LEADERS = f"""
-SELECT DISTINCT behind.page_id
-FROM (SELECT key, min(rank) AS rank FROM {_UNNESTED} GROUP BY key) AS best
-CROSS JOIN LATERAL (SELECT page_id FROM buckets WHERE key = best.key AND rank > best.rank AND NOT EXISTS (
-    SELECT FROM buckets WHERE key = best.key AND rank < best.rank OFFSET {_LEADERS - 1}) OFFSET 0) AS behind
-"""
-_CANDIDATES = f"""
-SELECT own.page_id, keys.position, leader.rank, leader.page_id
-FROM cleaned_pages own
-CROSS JOIN unnest(own.bucket_keys) WITH ORDINALITY AS keys (key, position)
-CROSS JOIN LATERAL (
-    SELECT rank, page_id FROM buckets WHERE key = keys.key AND rank < own.rank ORDER BY rank LIMIT {_LEADERS}
-) AS leader
-WHERE own.page_id = ANY (%s::bigint[])
-"""
-_RECORD = """
-UPDATE cleaned_pages c
-SET duplicate_of = m.duplicate_of, similarity = m.similarity
-FROM unnest(%s::bigint[], %s::bigint[], %s::real[]) AS m (page_id, duplicate_of, similarity)
-WHERE c.page_id = m.page_id AND (c.duplicate_of, c.similarity) IS DISTINCT FROM (m.duplicate_of, m.similarity)
-"""
-
 
 def bucket_keys(text: str, cleaned_text: str) -> list[int]:
     whole = digest(text)
     return [whole, whole if cleaned_text == text else digest(cleaned_text), *band_keys(cleaned_text)]
 
 
-def rank(url: str, url_key: str, word_count: int, was_cleaned: bool) -> int:
+def rank(url: str, url_key: UUID, word_count: int, was_cleaned: bool) -> int:
     """Lowest for the fullest text; then for a copy whose boilerplate is known; then for the shortest URL."""
     missing_words = max(0, (1 << 20) - 1 - word_count)
     length = min(len(url.partition("://")[2]), 511) * 2 + (not url.startswith("https:"))
-    return missing_words << 43 | (not was_cleaned) << 42 | length << 32 | int(url_key[:8], 16)
+    tie_break = url_key.int >> 96
+    return missing_words << 43 | (not was_cleaned) << 42 | length << 32 | tie_break
 
 
-def replace_members(session: Session, old: set[Member], new: set[Member]) -> set[int]:
+def replace_members(connection: Connection, old: set[BucketMember], new: set[BucketMember]) -> set[int]:
     """Return the ids of the other pages whose match may have changed."""
-    leaving, entering = columns(list(old)), columns(list(new))
-    affected = set(session.values(_BEHIND_LEADERS, *leaving))
-    session.rows(f"DELETE FROM buckets WHERE (key, rank, page_id) IN (SELECT * FROM {_UNNESTED})", *leaving)
-    session.rows(f"INSERT INTO buckets SELECT * FROM {_UNNESTED} ORDER BY 1", *entering)
-    return affected.union(session.values(_BEHIND_LEADERS, *entering))
+    behind_old = db.pages_behind_leaders(connection, old, _LEADERS)
+    db.replace_bucket_members(connection, old, new)
+    return behind_old | db.pages_behind_leaders(connection, new, _LEADERS)
 
 
-def match(session: Session, page_ids: Collection[int]) -> None:
-    for batch in batches(sorted(page_ids), _PAGES_AT_ONCE):
-        matches = _matches(session, batch)
-        found = [matches.get(page_id, (None, None)) for page_id in batch]
-        session.rows(_RECORD, batch, [other for other, _ in found], [index for _, index in found])
+def match(connection: Connection, page_ids: Collection[int], least_similarity: float) -> None:
+    """Record for each page which page of better rank it duplicates, if any."""
+    for batch in chunked(sorted(page_ids), _PAGES_AT_ONCE):
+        matches = _matches(connection, batch, least_similarity)
+        rows = ((page_id, *matches[page_id]) if page_id in matches else (page_id, None, None) for page_id in batch)
+        record_matches(connection, rows)
 
 
-def _matches(session: Session, page_ids: list[int]) -> dict[int, Match]:
+def _matches(connection: Connection, page_ids: list[int], least_similarity: float) -> dict[int, Match]:
     exact: dict[int, list[tuple[int, int]]] = defaultdict(list)
     bands: dict[int, Counter[tuple[int, int]]] = defaultdict(Counter)
-    for page_id, position, their_rank, other in session.rows(_CANDIDATES, array(page_ids)):
+    for page_id, position, their_rank, other in db.bucket_leaders(connection, page_ids, _LEADERS):
         if position <= _EXACT_KEYS:
             exact[page_id].append((their_rank, other))
         else:
@@ -85,9 +66,9 @@ def _matches(session: Session, page_ids: list[int]) -> dict[int, Match]:
     if not candidates:
         return matches
 
-    texts = session.texts({*candidates, *(other for others in candidates.values() for other in others)})
+    texts = stored_texts(connection, {*candidates, *(other for others in candidates.values() for other in others)})
     paragraphs = {page_id: keyed_paragraphs(text.host, text.body) for page_id, text in texts.items()}
-    repeated = boilerplate_keys(session, {key for keyed in paragraphs.values() for key in keyed})
+    repeated = db.boilerplate_keys(connection, {key for keyed in paragraphs.values() for key in keyed})
     boilerplate = {page_id: {keyed[key] for key in keyed.keys() & repeated} for page_id, keyed in paragraphs.items()}
     for page_id, others in candidates.items():
         for other in others:
@@ -95,7 +76,7 @@ def _matches(session: Session, page_ids: list[int]) -> dict[int, Match]:
                 # A lone copy on another host still has the boilerplate that its original is known by.
                 unwanted = boilerplate[page_id] | boilerplate[other]
                 pair = _without(texts[page_id], unwanted), _without(texts[other], unwanted)
-                if index := similarity(*pair, session.options.duplicate_similarity):
+                if index := similarity(*pair, least_similarity):
                     matches[page_id] = (other, index)
                     break
     return matches

@@ -4,23 +4,25 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from uuid import UUID
+
+from sqlalchemy import Connection
 
 from etl.clean import duplicates
-from etl.clean.boilerplate import Posting, boilerplate_keys, keyed_paragraphs
+from etl.clean.boilerplate import keyed_paragraphs
 from etl.clean.likeness import digest
-from etl.clean.session import Session, array
+from etl.db import cleaning as db
+from etl.db.cleaning import BucketMember, CleanedRow, Posting
+from etl.db.cleaning_indexes import boilerplate_keys
 from etl.records.body import WORD, without_paragraphs
-from etl.settings.clean import CleanOptions
-from etl.store.copying import copy_rows
-
-PAGE_COLUMNS = "p.url_key::text, p.page_id, p.url, p.host, p.title, p.language, p.confidence, p.word_count, p.text"
-_ROW_COLUMNS = "url_key page_id excluded word_count fingerprint paragraph_keys rank bucket_keys text markdown"
-_REMOVE = "DELETE FROM cleaned_pages WHERE url_key = ANY (%s::uuid[]) RETURNING bucket_keys, rank, page_id"
+from etl.settings.run import CleanOptions
 
 
 @dataclass
-class Page:
-    url_key: str
+class CorpusCandidate:
+    """A URL's latest page, as far as cleaning reads it."""
+
+    url_key: UUID
     page_id: int
     url: str
     host: str
@@ -29,7 +31,7 @@ class Page:
     confidence: float
     word_count: int
     text: str
-    gone: bool
+    gone: bool = False
 
     @cached_property
     def paragraphs(self) -> dict[int, str]:
@@ -43,34 +45,45 @@ class Page:
         return [(key, self.fingerprint, self.page_id) for key in self.paragraphs]
 
 
-def replace_rows(session: Session, url_keys: Collection[str], pages: list[Page]) -> set[int]:
+def replace_rows(
+    connection: Connection, options: CleanOptions, url_keys: Collection[UUID], pages: list[CorpusCandidate]
+) -> set[int]:
     """Put `pages` in place of these URLs' rows. Return the ids of all pages that must be matched anew."""
-    old_members = {
-        (key, rank, page_id) for keys, rank, page_id in session.rows(_REMOVE, array(url_keys)) for key in keys
-    }
-    cleaned = _without_boilerplate(session, pages)
-    new_members, rows = set(), []
+    old_members = db.delete_cleaned(connection, url_keys)
+    cleaned = _without_boilerplate(connection, pages)
+    new_members: set[BucketMember] = set()
+    rows = []
     for page in pages:
         text, markdown, word_count = cleaned.get(page.page_id, (None, None, page.word_count))
-        excluded = _exclusion(page, text, word_count, session.options)
-        rank = duplicates.rank(page.url, page.url_key, page.word_count, text is not None)
-        keys = [] if excluded else duplicates.bucket_keys(page.text, text or page.text)
-        new_members |= {(key, rank, page.page_id) for key in keys}
-        own = (page.fingerprint, array(page.paragraphs), rank, array(keys), text, markdown)
-        rows.append((page.url_key, page.page_id, excluded, word_count, *own))
-    copy_rows(session.connection, "cleaned_pages", _ROW_COLUMNS.split(), rows)
-    return duplicates.replace_members(session, old_members, new_members) | {page.page_id for page in pages}
+        excluded = _exclusion(page, text, word_count, options)
+        rank = duplicates.rank(page.url, page.url_key, page.word_count, was_cleaned=text is not None)
+        bucket_keys = [] if excluded else duplicates.bucket_keys(page.text, text or page.text)
+        new_members.update((key, rank, page.page_id) for key in bucket_keys)
+        row = CleanedRow(
+            url_key=page.url_key,
+            page_id=page.page_id,
+            excluded=excluded,
+            word_count=word_count,
+            fingerprint=page.fingerprint,
+            paragraph_keys=page.paragraphs.keys(),
+            rank=rank,
+            bucket_keys=bucket_keys,
+            text=text,
+            markdown=markdown,
+        )
+        rows.append(row)
+    db.write_cleaned(connection, rows)
+    return duplicates.replace_members(connection, old_members, new_members) | {page.page_id for page in pages}
 
 
-def _without_boilerplate(session: Session, pages: list[Page]) -> dict[int, tuple[str, str, int]]:
+def _without_boilerplate(connection: Connection, pages: list[CorpusCandidate]) -> dict[int, tuple[str, str, int]]:
     """Text, Markdown and word count of those that have any. Headings and code stay: their repeating is by design."""
-    repeated = boilerplate_keys(session, {key for page in pages for key in page.paragraphs})
+    repeated = boilerplate_keys(connection, {key for page in pages for key in page.paragraphs})
     holders = {page.page_id: page for page in pages if not repeated.isdisjoint(page.paragraphs)}
     if not holders:
         return {}
-    statement = "SELECT page_id, text, markdown FROM pages WHERE page_id = ANY (%s::bigint[])"
     cleaned = {}
-    for page_id, whole, markdown in session.rows(statement, array(holders)):
+    for page_id, whole, markdown in db.page_columns(connection, holders, "text", "markdown"):
         page, parts = holders[page_id], whole.split("\n\n")
         headings = {plain for plain, marked in zip(parts, markdown.split("\n\n"), strict=False) if marked[:1] == "#"}
         unwanted = {page.paragraphs[key] for key in page.paragraphs.keys() & repeated} - headings
@@ -81,7 +94,7 @@ def _without_boilerplate(session: Session, pages: list[Page]) -> dict[int, tuple
     return cleaned
 
 
-def _exclusion(page: Page, cleaned_text: str | None, word_count: int, options: CleanOptions) -> str | None:
+def _exclusion(page: CorpusCandidate, cleaned_text: str | None, word_count: int, options: CleanOptions) -> str | None:
     reasons = {
         "gone": page.gone,
         "empty": not page.text,

@@ -1,5 +1,6 @@
 """What `run` and `reextract` share: progress, the summary and the exit status."""
 
+import logging
 import signal
 import sys
 import time
@@ -8,8 +9,8 @@ from collections.abc import Sequence
 import click
 
 from etl.records.work import RunKind
+from etl.runners.local import count_work, run_pipeline
 from etl.settings import Settings
-from etl.stages.local import run_pipeline
 
 _LOG_SECONDS = 15
 INTERRUPTED = 130
@@ -22,8 +23,6 @@ def run_and_report(kind: RunKind, sources: Sequence[str], settings: Settings, dr
     progress = _Progress()
     try:
         if dry_run:
-            from etl.stages.driver import count_work
-
             for what, count in count_work(sources, settings, kind) or [("to do", 0)]:
                 click.echo(f"{count:>10,}  {what}")
             return
@@ -43,7 +42,8 @@ class _Progress:
 
     def __init__(self) -> None:
         self._started = self._logged = time.monotonic()
-        self._on_terminal = sys.stderr.isatty()
+        is_verbose = logging.getLogger("etl").isEnabledFor(logging.INFO)
+        self._on_terminal = sys.stderr.isatty() and not is_verbose
 
     def show(self, done: int, total: int) -> None:
         now = time.monotonic()

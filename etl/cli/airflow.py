@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import click
 
-from etl import local_airflow
+from etl.admin import local_airflow
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})

@@ -2,7 +2,8 @@
 
 import click
 
-from etl.store import embedded
+from etl.admin import embedded_postgres
+from etl.db.engine import database_url, engine
 
 
 @click.group()
@@ -13,13 +14,12 @@ def command() -> None:
 @command.command()
 def url() -> None:
     """Print the connection URL, for psql and other tools."""
-    from etl.store.database import connect, database_url
-
-    connect().close()  # so that the schema is there
+    engine()  # so that the schema is there
     click.echo(database_url())
 
 
 @command.command()
 def stop() -> None:
     """Stop the embedded server; the next command starts it again."""
-    click.echo("The embedded server has stopped." if embedded.stop() else "The embedded server was not running.")
+    was_running = embedded_postgres.stop()
+    click.echo("The embedded server has stopped." if was_running else "The embedded server was not running.")

@@ -5,9 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import click
+from rich.console import Console
+from rich.progress import track
 
 from etl.cli._options import settings_from, with_options
 from etl.export.output import output, write_text
+from etl.learn.labelled import open_set
+from etl.learn.scoring import score
+from etl.runners.single_page import make_document
 from etl.settings.extract import ExtractOptions
 from etl.settings.render import RenderOptions
 from etl.settings.segment import SegmentOptions
@@ -24,13 +29,6 @@ def command(labels: tuple[Path, ...], worst: int, as_json: bool, **options: Any)
     LABELS are files NAME.truth.jsonl[.gz], as for `pagecut train`. A page that is missing counts as empty. A model
     scores too well on the pages that it learned from.
     """
-    from rich.console import Console
-    from rich.progress import track
-
-    from etl.learn.labelled import open_set
-    from etl.learn.scoring import score
-    from etl.page import make_document
-
     settings, console = settings_from(options), Console(stderr=True)
     for labelled in [open_set(file) for file in labels]:
         pages = track(

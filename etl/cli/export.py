@@ -9,10 +9,11 @@ from typing import IO, Any, cast
 import click
 
 from etl.cli._options import with_options
+from etl.db.engine import DATABASE_ERRORS, describe, transaction
+from etl.db.exports import ExportChoice, exported_rows
 from etl.errors import PagecutError
 from etl.export.formats import WRITERS
 from etl.export.output import output
-from etl.settings.parsing import parse
 from etl.settings.run import FilterOptions, moment_of
 
 
@@ -41,13 +42,8 @@ def _moment(given: str) -> datetime:
 @click.option("--language", "languages", multiple=True, metavar="CODE", help="Take only these. May be repeated.")
 def command(path: Path | None, form: str | None, **options: Any) -> None:
     """Write the latest page of each URL, as JSON Lines on standard output unless told otherwise."""
-    import psycopg2
-
-    from etl.export.selection import Selection, select
-    from etl.store.database import describe, transaction
-
-    filters = parse(FilterOptions, {name: options.pop(name) or None for name in FilterOptions.options()})
-    selection = Selection(**options, filters=filters)
+    filters = FilterOptions.from_user({name: options.pop(name) or None for name in FilterOptions.model_fields})
+    choice = ExportChoice(**options, filters=filters)
     name = path.name.lower() if path else ""
     extension = name.removesuffix(".gz").rpartition(".")[2]
     form = form or (extension if extension in WRITERS else "jsonl")
@@ -58,6 +54,6 @@ def command(path: Path | None, form: str | None, **options: Any) -> None:
                 raise PagecutError("Parquet is not for a terminal: give -o FILE")
             if name.endswith(".gz"):
                 file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
-            WRITERS[form](file, *select(connection, selection))
-    except psycopg2.Error as error:
+            WRITERS[form](file, *exported_rows(connection, choice))
+    except DATABASE_ERRORS as error:
         raise PagecutError(f"the export failed: {describe(error)}") from None

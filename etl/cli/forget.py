@@ -2,8 +2,8 @@
 
 import click
 
+from etl.admin.forget import allow_again, forget, parse_target
 from etl.errors import printable
-from etl.stages.forget import Target, allow_again, forget
 
 
 @click.command()
@@ -14,7 +14,7 @@ def command(targets: tuple[str, ...], undo: bool) -> None:
 
     Its rows, layouts and fetched copies go; your own archives are not touched. A host includes its subdomains.
     """
-    for given, target in [(printable(given), Target.parse(given)) for given in targets]:
+    for given, target in [(printable(given), parse_target(given)) for given in targets]:
         if undo:
             click.echo(f"{given}: {'later runs take it again' if allow_again(target) else 'was not forgotten'}")
         else:

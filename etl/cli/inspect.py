@@ -6,15 +6,19 @@ from typing import Any
 import click
 
 from etl.cli._options import settings_from, with_options
-from etl.errors import PagecutError
+from etl.errors import PagecutError, PageError
 from etl.export.output import output
-from etl.records.capture import PageError
-from etl.records.layout import Layout
-from etl.settings import Settings
+from etl.pipeline import advance_page
+from etl.records.document import Document, SegmentedLayout
+from etl.runners.single_page import captures_of
+from etl.segment.distribution import page_gaps
 from etl.settings.extract import ExtractOptions
-from etl.settings.fetch import FetchOptions
 from etl.settings.render import RenderOptions
+from etl.settings.run import FetchOptions
 from etl.settings.segment import SegmentOptions
+from etl.views.inspection import histogram, inspection_page
+from etl.web.urls import without_credentials
+from etl.worker import Toolkit
 
 
 @with_options(RenderOptions, SegmentOptions, ExtractOptions, FetchOptions)
@@ -28,35 +32,22 @@ def command(source: str, path: Path, url: str | None, **options: Any) -> None:
     SOURCE is a URL, a saved page, an archive or a folder. No database is used, and the page's scripts are not run
     unless --scripts is given.
     """
-    from etl.extract.document import extract
-    from etl.segment import add_pixel_text, segment
-    from etl.segment.distribution import page_gaps
-    from etl.views.inspection import histogram, inspection_page
-
     settings = settings_from(options | {"scripts": options["scripts"] or "off"})
-    with output(path) as file:
+    with output(path) as file, Toolkit(settings, picture_always=True) as toolkit:
         try:
-            url, layout = _pictured(source, url, settings)
-            layout = add_pixel_text(layout, settings)
-            segmentation = segment(layout, settings)
-            document = extract(layout, segmentation, settings)
+            url, page = _segmented(source, url, toolkit)
+            document = advance_page(page, toolkit, to=Document)
         except PageError as error:
             raise PagecutError(f"cannot inspect the page: {error}") from None
-        gaps = histogram(*page_gaps(layout, segmentation, settings), segmentation.threshold)
-        file.write(inspection_page(url, document, layout.picture, gaps).encode(errors="replace"))
-    click.echo(f"Wrote {path}: {len(document.blocks)} blocks, {document.word_count} words of body", err=True)
+        gaps = histogram(*page_gaps(page.layout, page.segmentation, settings), page.segmentation.threshold)
+        file.write(inspection_page(url, document, page.layout.picture, gaps).encode(errors="replace"))
+    body = f"no body: {document.defect}" if document.defect else f"{document.word_count} words of body"
+    click.echo(f"Wrote {path}: {len(document.blocks)} blocks, {body}", err=True)
 
 
-def _pictured(source: str, wanted: str | None, settings: Settings) -> tuple[str, Layout]:
-    from etl.render.renderer import Renderer
-    from etl.stages.standalone import captures_of
-    from etl.web.urls import without_credentials
-
-    with Renderer(settings, lambda _: True) as renderer:
-        renderer.start()
-        for url, capture in captures_of(source, settings):
-            if wanted in (None, url, capture.url):
-                return without_credentials(url), renderer.render(capture)
-    raise PagecutError(
-        f"{without_credentials(source)}: no readable page" + (f" with the URL {wanted}" if wanted else "")
-    )
+def _segmented(source: str, wanted: str | None, toolkit: Toolkit) -> tuple[str, SegmentedLayout]:
+    for url, capture in captures_of(source, toolkit.settings):
+        if wanted in (None, url, capture.url):
+            return without_credentials(url), advance_page(capture, toolkit, to=SegmentedLayout)
+    which = f" with the URL {wanted}" if wanted else ""
+    raise PagecutError(f"{without_credentials(source)}: no readable page{which}")

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import click
 
+from etl.db.engine import transaction
 from etl.export.output import output, write_text
+from etl.quality.report import report_page
 
 
 @click.command()
@@ -17,9 +19,6 @@ def command(run: int | None, path: Path) -> None:
 
     RUN is a run's id; by default, that of the last one to finish.
     """
-    from etl.quality.report import report_page
-    from etl.store.database import transaction
-
     with transaction() as connection, output(path) as file:
         write_text(file, report_page(connection, run))
     click.echo(f"Wrote {path}", err=True)

@@ -1,13 +1,15 @@
 """`pagecut sql`."""
 
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import click
 
+from etl.db.copying import storable
+from etl.db.engine import own_connection
 from etl.errors import PagecutError
 from etl.export.output import output
+from etl.export.statements import run_script
 from etl.paths import bundled
 
 _SHIPPED = {file.stem: file for file in sorted((bundled("sql") / "queries").glob("*.sql"))}
@@ -23,15 +25,11 @@ def command(query: str, settings: tuple[str, ...]) -> None:
     QUERY is SQL, the name of a shipped query, a .sql file, or - for standard input. The schema pagecut is on the
     search path.
     """
-    from etl.export.statements import run_script
-    from etl.store.copying import storable
-    from etl.store.database import connect
-
     if not all("=" in setting for setting in settings):
         raise click.BadParameter("give it as NAME=VALUE", param_hint="--set")
     variables = dict(storable(setting).split("=", 1) for setting in settings)
     script = storable(_script(query))
-    with closing(connect()) as connection, output(None) as file:
+    with own_connection() as connection, output(None) as file:
         run_script(connection, script, variables, file)
 
 
@@ -40,8 +38,7 @@ def _script(query: str) -> str:
     if not (is_file or query == "-" or query in _SHIPPED):
         return query
     try:
-        return (sys.stdin.buffer.read() if query == "-" else _SHIPPED.get(query, Path(query)).read_bytes()).decode(
-            "utf-8-sig"
-        )
+        content = sys.stdin.buffer.read() if query == "-" else _SHIPPED.get(query, Path(query)).read_bytes()
+        return content.decode("utf-8-sig")
     except (OSError, UnicodeError) as error:
         raise PagecutError(f"cannot read {query}: {getattr(error, 'strerror', 'it is not UTF-8')}") from None

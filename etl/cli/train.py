@@ -1,14 +1,18 @@
 """`pagecut train`"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
+from rich.console import Console
+from rich.progress import Progress
 
 from etl.cli._options import settings_from, with_options
 from etl.errors import PagecutError
 from etl.export.output import output
+from etl.learn.fitting import fit_model, steps_for
+from etl.learn.labelled import open_set
+from etl.learn.lessons import LessonMaker
 from etl.settings.render import RenderOptions
 
 
@@ -22,15 +26,8 @@ def command(labels: tuple[Path, ...], path: Path, **options: Any) -> None:
     LABELS are files NAME.truth.jsonl[.gz] with a line {"url": ..., "text": ...} for each page. The pages lie beside
     them, as NAME.warc.gz or in a folder NAME; in a folder, "url" may be a file's name.
     """
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from etl.learn.fitting import fit_model, steps_for
-    from etl.learn.labelled import open_set
-    from etl.learn.lessons import LessonMaker
-
     settings = settings_from(options)
-    readers = [replace(settings, reader=reader) for reader in dict.fromkeys([settings.reader, "markup"])]
+    readers = [settings.model_copy(update={"reader": reader}) for reader in dict.fromkeys([settings.reader, "markup"])]
     sets = [open_set(file) for file in labels]
     total = sum(len(labelled.truths) for labelled in sets)
     with output(path) as file, Progress(console=Console(stderr=True), transient=True) as progress:

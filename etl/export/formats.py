@@ -1,20 +1,33 @@
 """Batches of pages as JSON Lines, CSV or Parquet."""
 
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime
 from typing import IO, Any
 
 import msgspec
+import pyarrow as pa
+from pyarrow import parquet
+from sqlalchemy import BigInteger
 
-from etl.export import columns
+from etl.db.exports import EXPORTED_BLOCK_COLUMNS
+from etl.db.expressions import Expression
 from etl.export.csv_text import write_csv
 from etl.export.output import write_text
 
 Batches = Iterable[Sequence[Sequence[Any]]]
 _ROW_GROUP_BYTES = 32 * 2**20
+_ARROW_TYPES = {
+    str: pa.string(),
+    int: pa.int32(),
+    float: pa.float64(),
+    bool: pa.bool_(),
+    date: pa.date32(),
+    datetime: pa.timestamp("us", "UTC"),
+}
 
 
-def write_jsonl(file: IO[bytes], names: Sequence[str], batches: Batches) -> None:
-    encoder = msgspec.json.Encoder()
+def write_jsonl(file: IO[bytes], columns: Sequence[Expression], batches: Batches) -> None:
+    encoder, names = msgspec.json.Encoder(), _names(columns)
     for rows in batches:
         lines = encoder.encode_lines(_records(names, rows, msgspec.Raw)).decode()
         for separator in "\x85\u2028\u2029":  # legal in JSON, but some readers end a line at them
@@ -22,16 +35,13 @@ def write_jsonl(file: IO[bytes], names: Sequence[str], batches: Batches) -> None
         write_text(file, lines)
 
 
-def write_parquet(file: IO[bytes], names: Sequence[str], batches: Batches) -> None:
-    import pyarrow as pa
-    from pyarrow import parquet
+def write_table(file: IO[bytes], columns: Sequence[Expression], batches: Batches) -> None:
+    write_csv(file, _names(columns), batches)
 
-    def arrow_type(name: str) -> Any:
-        if name == "blocks":
-            return pa.list_(pa.struct({name: pa.type_for_alias(alias) for name, alias in columns.BLOCK.items()}))
-        return pa.timestamp("us", "UTC") if name == "captured_at" else pa.type_for_alias(columns.TYPES[name])
 
-    schema = pa.schema({name: arrow_type(name) for name in names})
+def write_parquet(file: IO[bytes], columns: Sequence[Expression], batches: Batches) -> None:
+    names = _names(columns)
+    schema = pa.schema({column.name: _arrow_type(column) for column in columns})
     # The writer keeps every row group's statistics to the end, and those of a body are whole bodies.
     described = [name for name in names if name not in ("text", "markdown", "blocks")]
     with parquet.ParquetWriter(file, schema, compression="zstd", write_statistics=described) as writer:
@@ -46,6 +56,16 @@ def write_parquet(file: IO[bytes], names: Sequence[str], batches: Batches) -> No
             writer.write_table(pa.Table.from_batches(group))
 
 
+def _arrow_type(column: Expression) -> Any:
+    if column.name == "blocks":
+        return pa.list_(pa.struct({each.name: _arrow_type(each) for each in EXPORTED_BLOCK_COLUMNS}))
+    return pa.int64() if isinstance(column.type, BigInteger) else _ARROW_TYPES[column.type.python_type]
+
+
+def _names(columns: Sequence[Expression]) -> list[str]:
+    return [column.name for column in columns]
+
+
 def _records(
     names: Sequence[str], rows: Sequence[Sequence[Any]], read_blocks: Callable[[str], object]
 ) -> list[dict[str, Any]]:
@@ -56,4 +76,4 @@ def _records(
     return records
 
 
-WRITERS = {"jsonl": write_jsonl, "parquet": write_parquet, "csv": write_csv}
+WRITERS = {"jsonl": write_jsonl, "parquet": write_parquet, "csv": write_table}

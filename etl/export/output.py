@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from etl.errors import PagecutError
+from etl.locations import atomic_write
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -42,16 +43,12 @@ def write_text(file: IO[bytes], text: str) -> None:
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    partial = path.with_name(f".pagecut-{os.urandom(6).hex()}.partial")
+    """SIGTERM unwinds like Ctrl-C, so that no partial file stays. A file that is replaced keeps its permissions."""
     usual_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with partial.open("xb") as file:
+        with atomic_write(path) as file:
             if path.exists():
-                shutil.copymode(path, partial)
+                shutil.copymode(path, file.name)
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
         signal.signal(signal.SIGTERM, usual_handler)

@@ -7,10 +7,10 @@ from typing import IO, Any
 
 import psycopg2
 from psycopg2 import extensions, extras
+from sqlalchemy import Connection
 
 from etl.errors import PagecutError
 from etl.export.csv_text import write_csv
-from etl.store.connection import column_names
 
 _FETCHED_ROWS = 500
 # PostgreSQL's lexical rules, as far as they decide whether a semicolon ends a statement.
@@ -52,13 +52,13 @@ def split(script: str, variables: Mapping[str, str]) -> list[str]:
     return ["".join(pieces) for pieces in statements if pieces]
 
 
-def run_script(connection: Any, script: str, variables: Mapping[str, str], file: IO[bytes]) -> None:
-    """Each statement commits by itself unless the script says BEGIN. The first error stops it."""
+def run_script(connection: Connection, script: str, variables: Mapping[str, str], file: IO[bytes]) -> None:
+    """On a connection in autocommit, so each statement commits unless the script says BEGIN. An error stops it."""
     statements = split(script, variables)
     if not statements:
         raise PagecutError("the query is empty")
-    connection.autocommit = True
-    cursor = connection.cursor()
+    # The driver's own cursor: the script decides on transactions, and its text must reach the server as it is.
+    cursor: Any = connection.connection.cursor()
     extensions.register_type(_AS_WRITTEN, cursor)
     for statement in statements:
         # With this callback Ctrl-C cancels the statement, rather than waiting for it. COPY does not allow one.
@@ -77,7 +77,7 @@ def _run(cursor: Any, statement: str, file: IO[bytes]) -> None:
     elif not (_QUERY.match(statement) and _stream(cursor, statement, file)):
         cursor.execute(statement)
         if cursor.description:
-            write_csv(file, column_names(cursor), [cursor])
+            write_csv(file, _column_names(cursor), [cursor])
 
 
 def _stream(cursor: Any, query: str, file: IO[bytes]) -> bool:
@@ -91,9 +91,13 @@ def _stream(cursor: Any, query: str, file: IO[bytes]) -> bool:
         return False
     batches = _batches(cursor)
     first = next(batches, [])
-    write_csv(file, column_names(cursor), chain([first], batches))
+    write_csv(file, _column_names(cursor), chain([first], batches))
     cursor.execute("COMMIT" if alone else "CLOSE pagecut_sql")
     return True
+
+
+def _column_names(cursor: Any) -> list[str]:
+    return [column.name for column in cursor.description or ()]
 
 
 def _batches(cursor: Any) -> Iterator[list[tuple[Any, ...]]]:

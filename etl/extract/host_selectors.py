@@ -3,21 +3,16 @@
 import re
 
 from etl.extract.tree import Mask, Tree
-from etl.settings.extract import host_and_selector
+from etl.settings.extract import HostSelector
 from etl.web.urls import host_of
 
 _XML_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def matching(tree: Tree, rules: tuple[str, ...]) -> Mask:
+def matching(tree: Tree, rules: tuple[HostSelector, ...]) -> Mask:
     """The elements that one of the `HOST=SELECTOR` rules names. A host stands for its subdomains too."""
-    host = "." + host_of(tree.layout.url) if rules else ""
-    selectors = [
-        css
-        for name, css in map(host_and_selector, rules)
-        if name == "*" or host.endswith("." + host_of(f"http://{name}/"))
-    ]
+    selectors = [rule.css for rule in rules if rule.applies_to(host_of(tree.layout.url))]
     if not selectors:
         return tree.mask(())
 

@@ -10,7 +10,7 @@ import msgspec
 
 from etl.fetch.reading import PAGE
 from etl.fetch.responses import FetchError, Response
-from etl.fetch.state import State
+from etl.fetch.state import FetchState
 from etl.keys import key_of
 from etl.web.urls import masked_query, url_key, without_secrets
 
@@ -24,7 +24,7 @@ class _Failure(msgspec.Struct):
 
 
 class ResponseCache:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: FetchState) -> None:
         self._state = state
         self._locks: WeakValueDictionary[UUID, asyncio.Lock] = WeakValueDictionary()
 

@@ -16,9 +16,9 @@ from etl.fetch.reading import RESOURCE, ROBOTS, Purpose
 from etl.fetch.redirects import cookie_header, redirect_target
 from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.robots import Robots
-from etl.fetch.state import State
+from etl.fetch.state import FetchState
 from etl.fetch.wire import Privileges, Wire
-from etl.settings.fetch import FetchOptions
+from etl.settings.run import FetchOptions
 from etl.web.urls import MOST_REDIRECTS
 
 Get = Callable[[URL, dict[str, str]], Awaitable[Response]]
@@ -45,7 +45,7 @@ async def follow(url: str, get: Get, chain: list[Response]) -> Response:
 
 
 class Client:
-    def __init__(self, options: FetchOptions, state: State) -> None:
+    def __init__(self, options: FetchOptions, state: FetchState) -> None:
         self._options = options
         self.wire = Wire(options)
         self.cache = ResponseCache(state)
@@ -85,7 +85,7 @@ class Client:
             return self.cache.get(f"{ROBOTS.name} {url} {privileges}", fetch)
 
         try:
-            with page_faults():
+            with page_faults(f"{origin}/robots.txt"):
                 robots = Robots(await follow(f"{origin}/robots.txt", get, []), self._options.user_agent)
         except TooManyRedirects:
             return Robots(None, self._options.user_agent)

@@ -4,22 +4,25 @@ import asyncio
 import math
 import threading
 import time
-from collections.abc import Collection, Coroutine, Mapping, Sequence
+from collections.abc import Callable, Collection, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from datetime import datetime
 from typing import Any, BinaryIO, Self, TypeVar
 
+from etl.errors import PageError
 from etl.fetch.client import Client, follow
 from etl.fetch.guard import Initiator
-from etl.fetch.pages import PageFetch
+from etl.fetch.pages import PageFetch, ParseGuard
 from etl.fetch.reading import SOURCE
 from etl.fetch.responses import FetchError, Response, page_faults
-from etl.fetch.state import LocalState, SharedState, State
+from etl.fetch.state import FetchState, LocalState
 from etl.fetch.subresources import Subresources
 from etl.fetch.together import together
-from etl.records.capture import PageError, Resource
+from etl.records.capture import Resource
 from etl.records.fetching import FetchRequest, FetchResult
-from etl.settings.fetch import FetchOptions
+from etl.settings.run import FetchOptions
+from etl.web.urls import masked_source
 
 T = TypeVar("T")
 _LOOKUPS_AT_ONCE = 32
@@ -28,12 +31,17 @@ _LOOKUPS_AT_ONCE = 32
 class Fetcher:
     """Its calls block. The work is done on a loop in a thread of its own, since the caller's may be Playwright's.
 
-    Within a run, delays and cached responses are shared with every other fetcher of the database.
+    `new_state` is called again after a fault, since a shared state may have lost its connection.
     """
 
-    def __init__(self, options: FetchOptions, run_id: int | None = None, started_at: datetime | None = None) -> None:
+    def __init__(
+        self,
+        options: FetchOptions,
+        new_state: Callable[[], FetchState] = LocalState,
+        started_at: datetime | None = None,
+    ) -> None:
         self._options = options
-        self._run_id = run_id
+        self._new_state = new_state
         self._deadline = (started_at.timestamp() if started_at else time.time()) + (options.fetch_budget or math.inf)
         self._thread: threading.Thread | None = None
         self._client: Client | None = None
@@ -44,9 +52,12 @@ class Fetcher:
     def __exit__(self, *_: object) -> None:
         self._stop()
 
-    def pages(self, requests: Sequence[FetchRequest], warc: BinaryIO) -> list[FetchResult]:
+    def pages(
+        self, requests: Sequence[FetchRequest], warc: BinaryIO, parsing: ParseGuard = nullcontext
+    ) -> list[FetchResult]:
         """One result for each request, in order. The WARC gets redirects, pages, revisits and stylesheets."""
-        return self._call(PageFetch(self._started(), warc, self._deadline).run(requests))
+        with ThreadPoolExecutor(1, "parser") as parser:
+            return self._call(PageFetch(self._started(), warc, self._deadline, parser, parsing).run(requests))
 
     def resources(
         self, urls: Collection[str], warc: BinaryIO, initiator: Initiator, *, cors: bool = False
@@ -67,7 +78,7 @@ class Fetcher:
     def _started(self) -> Client:
         """On first use, so that a worker that meets only archives pays for no thread and no connection."""
         if not self._thread:
-            self._state: State = SharedState(self._run_id) if self._run_id else LocalState()
+            self._state = self._new_state()
             self._client = None
             self._loop = asyncio.new_event_loop()
             self._loop.set_default_executor(ThreadPoolExecutor(_LOOKUPS_AT_ONCE, "dns"))
@@ -110,7 +121,7 @@ async def _download(client: Client, url: str) -> Resource:
     client.wire.passwords.learn(url)
     chain: list[Response] = []
     try:
-        with page_faults():
+        with page_faults(masked_source(url)):
             response = await follow(url, lambda target, headers: client.get(target, SOURCE, headers), chain)
     except FetchError as error:
         client.cache.keep_failed_download(url, error)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 from etl.fetch.responses import FetchError
-from etl.fetch.state import State
+from etl.fetch.state import FetchState
 
 LONGEST_WAIT = 60.0  # seconds that a host may ask for and be waited for
 _LONGEST_DELAY = 86_400.0
@@ -30,7 +30,7 @@ class _Queue(asyncio.Semaphore):
 class Pacer:
     """The delay runs from the end of one response to the next request, so no lag can bring two requests closer."""
 
-    def __init__(self, state: State, host_delay: float) -> None:
+    def __init__(self, state: FetchState, host_delay: float) -> None:
         self._state = state
         self._longest_wait = max(LONGEST_WAIT, host_delay) + _LEASE_SECONDS
         self._everyone = asyncio.Semaphore(_REQUESTS_AT_ONCE)

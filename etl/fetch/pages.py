@@ -1,6 +1,9 @@
 """The pages of one chunk, into one WARC."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
@@ -24,31 +27,46 @@ from etl.web.media import is_html, media_type
 from etl.web.stylesheets import linked_stylesheets
 from etl.web.urls import normal_form, origin_of, url_key, without_credentials
 
+# Given a request's index, it is entered while that page is parsed. It may refuse the page by raising PageError.
+ParseGuard = Callable[[int], AbstractContextManager[object]]
+
 
 class PageFetch:
-    def __init__(self, client: Client, warc: BinaryIO, deadline: float) -> None:
+    def __init__(self, client: Client, warc: BinaryIO, deadline: float, parser: Executor, parsing: ParseGuard) -> None:
+        """`parser` has one thread: a slow page then holds up no download, and the guard knows which page it is."""
         self._client = client
         self._warc = warc
         self._deadline = deadline
+        self._parser, self._parsing = parser, parsing
         self._subresources = Subresources(client, warc)
 
     async def run(self, requests: Sequence[FetchRequest]) -> list[FetchResult]:
         keys = [request.key or url_key(request.url) for request in requests]
         downloaded = self._client.cache.downloaded(keys)
-        return await together(
-            self._result(request, key if key in downloaded else None)
-            for request, key in zip(requests, keys, strict=True)
-        )
+        downloads = [key if key in downloaded else None for key in keys]
+        return await together(self._result(index, request, downloads[index]) for index, request in enumerate(requests))
 
-    async def _result(self, request: FetchRequest, download: UUID | None) -> FetchResult:
+    async def _result(self, index: int, request: FetchRequest, download: UUID | None) -> FetchResult:
         try:
-            with page_faults():
-                result, stylesheets = self._write(request, *await self._arrive(request, download))
+            with page_faults(request.url):
+                chain, page = await self._arrive(request, download)
+                if page:
+                    parse = partial(self._parse, index, request, chain[-1], page)
+                    result, stylesheets = await asyncio.get_running_loop().run_in_executor(self._parser, parse)
+                else:
+                    result, stylesheets = _without_page(request, chain[-1]), []
+                result = self._write(request, chain, result)
         except FetchError as error:
             return FetchResult(error.status, str(error))
         initiator = Initiator(origin_of(result.final_url or ""), result.address_space)
         await self._subresources.add_stylesheets(stylesheets, initiator)
         return result
+
+    def _parse(
+        self, index: int, request: FetchRequest, response: Response, page: Resource
+    ) -> tuple[FetchResult, list[str]]:
+        with self._parsing(index):
+            return _with_page(request, response, page)
 
     async def _arrive(self, request: FetchRequest, download: UUID | None) -> tuple[list[Response], Resource | None]:
         """The responses on the way to the page, and its content if the last one is HTML."""
@@ -75,18 +93,15 @@ class PageFetch:
             headers |= {name: value for name, value in validators.items() if value}
         return await self._client.get(url, PAGE, headers, self._deadline)
 
-    def _write(
-        self, request: FetchRequest, chain: list[Response], page: Resource | None
-    ) -> tuple[FetchResult, list[str]]:
-        """Return the result, and the stylesheets that the page needs."""
+    def _write(self, request: FetchRequest, chain: list[Response], result: FetchResult) -> FetchResult:
+        """Return the result with the place of its record."""
         *hops, response = chain
         for hop in hops:
             write_response(self._warc, hop)
-        result, stylesheets = _with_page(request, response, page) if page else (_without_page(request, response), [])
         is_revisit = result.status == "not_modified" and result.payload_digest == request.payload_digest
         write = write_revisit if is_revisit else write_response
         offset, record_id = write(self._warc, response, result.payload_digest)
-        result = replace(
+        return replace(
             result,
             http_status=response.status,
             final_url=response.url if hops else without_credentials(request.url),
@@ -95,10 +110,10 @@ class PageFetch:
             record_id=record_id,
             address_space=response.address_space,
         )
-        return result, stylesheets
 
 
 def _with_page(request: FetchRequest, response: Response, page: Resource) -> tuple[FetchResult, list[str]]:
+    """Return the result, and the stylesheets that the page needs."""
     result = FetchResult(
         "not_modified",
         etag=_validator(response, "etag"),

@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote_from_bytes, urljoin, urlsplit
 
-from selectolax.lexbor import LexborHTMLParser
-
 from etl.fetch.responses import FetchError, Response
 from etl.records.capture import Resource
 from etl.web.charset import decode
+from etl.web.html import parse
 
 _LONGEST_REFRESH = 5  # seconds; a later refresh is a timeout or a slide show, and the page before it is the content
 _SEARCHED_BYTES = 1 << 15
@@ -32,7 +31,7 @@ def refresh_target(response: Response, page: Resource) -> str | None:
     instruction, base = response.header("refresh"), ""
     start = page.body[:_SEARCHED_BYTES]
     if not instruction and _MAY_REFRESH.search(start.lower()):
-        tree = LexborHTMLParser(decode(start, page.content_type))
+        tree = parse(decode(start, page.content_type))
         tree.strip_tags(["noscript"], recursive=True)
         meta, base_element = tree.css_first('meta[http-equiv="refresh" i]'), tree.css_first("base[href]")
         instruction = (meta and meta.attributes.get("content")) or ""

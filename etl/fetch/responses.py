@@ -1,5 +1,6 @@
 """What one request gives: a response, or the reason that there is none."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -7,12 +8,15 @@ from email.utils import parsedate_to_datetime
 from typing import Literal
 
 import msgspec
-import psycopg2
 
-from etl.errors import PagecutError
-from etl.records.capture import CORS_HEADERS, PageError, Resource
+from etl.db.engine import DATABASE_ERRORS
+from etl.errors import PagecutError, PageError
+from etl.records.capture import CORS_HEADERS, Resource
 from etl.records.fetching import AddressSpace
 from etl.web.codings import decode_content
+from etl.web.urls import without_credentials
+
+log = logging.getLogger(__name__)
 
 SNIFFED_BYTES = 8192
 
@@ -29,15 +33,16 @@ class FetchError(PageError):
 
 
 @contextmanager
-def page_faults() -> Iterator[None]:
+def page_faults(url: str) -> Iterator[None]:
     """Whatever a library makes of a strange response fails that URL alone. Faults of the set-up go on up."""
     try:
         yield
-    except (FetchError, PagecutError, psycopg2.Error, OSError):
+    except (FetchError, PagecutError, OSError, *DATABASE_ERRORS):
         raise
     except PageError as error:
         raise FetchError(str(error)) from None
     except Exception as error:
+        log.exception("Internal error in fetch on %s", without_credentials(url))
         raise FetchError(f"internal error: {type(error).__name__} while fetching") from error
 
 

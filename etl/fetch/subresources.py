@@ -32,7 +32,7 @@ class Subresources:
         chain: list[Response] = []
         get = partial(self._client.get_resource, initiator=initiator, cors=cors)
         try:
-            with page_faults():
+            with page_faults(url):
                 async with self._room:
                     response = await follow(url, get, chain)
                 resource = response.resource(RESOURCE.limit) if response.ok else None
@@ -54,7 +54,7 @@ class Subresources:
             urls = [url for imported in imports for url in imported]
 
     async def _imports(self, url: str, initiator: Initiator) -> list[str]:
-        with suppress(FetchError), page_faults():
+        with suppress(FetchError), page_faults(url):
             if sheet := await self.get(url, initiator):
                 return imported_stylesheets(decode(sheet.body, sheet.content_type), sheet.url)
         return []

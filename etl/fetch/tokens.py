@@ -3,7 +3,7 @@
 import re
 from hashlib import blake2b
 
-from selectolax.lexbor import LexborHTMLParser
+from etl.web.html import parse
 
 # Nothing that a reader without scripts sees. Formulas and JSON-LD lie in scripts too, and are read.
 _UNSEEN = (
@@ -15,7 +15,7 @@ _COMMENT = re.compile("<!--[^<>]*-->")  # in serialised HTML, where no text hold
 
 def markup_digest(html: str) -> str:
     """A hash of the page without scripts, comments, hidden fields, nonces and its stylesheets' cache busters."""
-    tree = LexborHTMLParser(html)
+    tree = parse(html)
     for node in tree.css(_UNSEEN):
         node.decompose()
     for node in tree.css("[nonce]"):

@@ -17,7 +17,7 @@ from etl.fetch.environment import Passwords, Proxies
 from etl.fetch.reading import Purpose
 from etl.fetch.responses import SNIFFED_BYTES, FetchError, Response
 from etl.records.fetching import AddressSpace
-from etl.settings.fetch import FetchOptions
+from etl.settings.run import FetchOptions
 
 _HEADER_BYTES = 1 << 16
 # The body of an error or a redirect is not needed, but reading a short one keeps the connection usable.

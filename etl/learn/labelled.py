@@ -6,13 +6,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from etl.errors import PagecutError
+from etl.errors import PagecutError, PageError
 from etl.learn.truth import Truth, read_truths
-from etl.page import renderer_for
-from etl.records.capture import PageError
+from etl.pipeline import advance_page
 from etl.records.layout import Layout
+from etl.runners.single_page import captures_of
 from etl.settings import Settings
-from etl.stages.standalone import captures_of
+from etl.worker import Toolkit
 
 
 @dataclass(slots=True)
@@ -25,11 +25,11 @@ class LabelledSet:
         """Each labelled page that can be read, as each reader sees it."""
         waiting = {truth.url: truth for truth in self.truths}
         with ExitStack() as stack:
-            renderers = [stack.enter_context(renderer_for(settings)) for settings in readers]
+            toolkits = [stack.enter_context(Toolkit(settings)) for settings in readers]
             for url, capture in captures_of(str(self.source), readers[0]):
                 if truth := waiting.pop(url, None):
                     try:
-                        yield truth, [renderer.render(capture) for renderer in renderers]
+                        yield truth, [advance_page(capture, toolkit, to=Layout) for toolkit in toolkits]
                     except PageError:
                         continue
         if len(waiting) == len(self.truths):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from etl.quality.history import RunFigures
+from etl.quality.figures import RunFigures
 
 # The metric, its title, how to write a value, and the lowest top of its scale, so that noise does not look like news.
 _TRENDS = (

@@ -1,25 +1,14 @@
-"""The drifted hosts that drift.sql found."""
+"""The drifted hosts that sql/statements/drift.sql found."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
+from sqlalchemy import Connection
+
+from etl.db.quality import Rows, drift_examples
 from etl.quality.figures import Figures
-from etl.store.connection import Connection
 
-_HOSTS = """
-    SELECT host, kind, examples, (
-        SELECT jsonb_object_agg(name, value) FROM run_metrics m WHERE (m.run_id, m.host) = (%(run_id)s, found.host)
-    ) AS figures
-    FROM (
-        SELECT host, kind, jsonb_agg(jsonb_build_object(
-            'url', url, 'status', status, 'reason', reason, 'words_before', words_before, 'words', words,
-            'page_id', (SELECT page_id FROM captures WHERE capture_id = i.capture_id)
-        ) ORDER BY e.position) AS examples
-        FROM run_examples e, LATERAL (SELECT * FROM inputs WHERE (run_id, position) = (e.run_id, e.position) LIMIT 1) i
-        WHERE e.run_id = %(run_id)s AND kind <> 'unsure' AND url IS NOT NULL
-        GROUP BY host, kind
-    ) found
-"""
+_NOTABLE_FALL = 1.5  # a body that lost less than this factor did not collapse by its length
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +16,7 @@ class Drift:
     host: str
     direction: str  # collapsed, jumped or failing
     figures: Figures
-    examples: list[dict[str, Any]]
+    examples: Rows
 
     @property
     def moved(self) -> int:
@@ -41,13 +30,15 @@ class Drift:
         why = next((reason.kind for reason in self.figures.reasons if reason.status == status), None)
         if why and not now:
             return f"{share} now give no text ({why})"
-        if self.direction == "collapsed" and now * 1.5 > before:
+        if self.direction == "collapsed" and now * _NOTABLE_FALL > before:
             return f"{share} lost their confidence or now share one body"
         return f"{share} went from about {before:,} words to {now:,}"
 
 
 def drifted_hosts(connection: Connection, run_id: int) -> list[Drift]:
     """Those with the most pages first."""
-    rows = connection.rows(_HOSTS, {"run_id": run_id})
-    found = (Drift(row.host, row.kind, Figures(row.figures or {}), row.examples) for row in rows)
+    examples = defaultdict(list)
+    for row in drift_examples(connection, run_id):
+        examples[row.host, row.kind].append(row)
+    found = (Drift(host, kind, Figures(rows[0].figures or {}), rows) for (host, kind), rows in examples.items())
     return sorted(found, key=lambda drift: (-drift.moved, drift.host))

@@ -1,10 +1,18 @@
-"""The rows of `run_metrics` for one run or host."""
+"""The rows of `run_metrics` for one run or host, and runs with their figures."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from etl.db.quality import runs_with_figures
 
 STATUSES = ("stored", "unchanged", "empty", "skipped", "failed")
-_STAGES = ("discover", "index", "plan", "fetch", "render", "segment", "load", "clean")
+# Any other stage is shown between these two groups.
+_FIRST_STAGES = ("discover", "index", "plan", "fetch", "render", "segment")
+_LAST_STAGES = ("load", "clean")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,4 +54,24 @@ class Figures:
     @property
     def stage_seconds(self) -> dict[str, float]:
         seconds = self.family("seconds")
-        return {stage: seconds[stage] for stage in _STAGES if stage in seconds}
+        others = sorted(seconds.keys() - {*_FIRST_STAGES, *_LAST_STAGES})
+        return {stage: seconds[stage] for stage in (*_FIRST_STAGES, *others, *_LAST_STAGES) if stage in seconds}
+
+
+@dataclass(frozen=True, slots=True)
+class RunFigures:
+    run_id: int
+    kind: str
+    state: str
+    started_at: datetime
+    dag_run: str | None
+    error: str | None
+    sources: list[str]
+    settings: dict[str, Any]
+    figures: Figures  # none until it has finished
+
+
+def runs_until(connection: Connection, last: int | None, count: int) -> list[RunFigures]:
+    """Newest first."""
+    rows = runs_with_figures(connection, last, count)
+    return [RunFigures(*details, Figures(figures or {})) for *details, figures in rows]  # type: ignore[call-arg]

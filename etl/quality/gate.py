@@ -1,7 +1,7 @@
 """The thresholds that fail a run."""
 
 from etl.quality.figures import Figures
-from etl.settings.quality import QualityOptions
+from etl.settings.run import QualityOptions
 
 
 def faults(figures: Figures, options: QualityOptions) -> list[str]:

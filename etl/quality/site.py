@@ -3,28 +3,22 @@
 from collections.abc import Callable
 from typing import Annotated
 
-import psycopg2
 from fastapi import APIRouter, Depends, FastAPI, Path, Query, Request
 from fastapi.responses import HTMLResponse
 
+from etl.db import quality as db
+from etl.db.copying import storable
+from etl.db.engine import DATABASE_ERRORS, describe, transaction
 from etl.errors import PagecutError
-from etl.quality.history import runs_until
+from etl.quality.figures import runs_until
 from etl.quality.report import render, report_page
 from etl.quality.summary import NotFoundError
-from etl.store.copying import storable
-from etl.store.database import describe, transaction
 from etl.web.urls import url_key
 
 _LISTED_RUNS = 50
 _LARGEST_ID = 2**63 - 1
-_VERSIONS = """
-    SELECT page_id, url, title, extracted_from, word_count, left(text, 200) AS snippet FROM pages
-    WHERE url_key = ANY (%(keys)s::uuid[]) ORDER BY extracted_from DESC LIMIT 50
-"""
-_OUTCOMES = """
-    SELECT run_id, status, reason FROM inputs WHERE url_key = ANY (%(keys)s::uuid[]) AND status IS NOT NULL
-    ORDER BY run_id DESC, position DESC LIMIT 10
-"""
+_LISTED_PAGES = 50
+_LISTED_OUTCOMES = 10
 
 Id = Annotated[int, Path(le=_LARGEST_ID)]
 _routes = APIRouter(default_response_class=HTMLResponse)
@@ -34,7 +28,7 @@ def create_site(require_login: Callable[..., object]) -> FastAPI:
     # FastAPI's own documentation pages would not ask for the login.
     site = FastAPI(openapi_url=None, dependencies=[Depends(require_login)])
     site.include_router(_routes)
-    for error in (PagecutError, psycopg2.Error):
+    for error in (PagecutError, *DATABASE_ERRORS):
         site.add_exception_handler(error, _error_page)
     return site
 
@@ -56,24 +50,22 @@ def run(run_id: Id) -> str:
 def find(q: str = "") -> str:
     """A URL's versions and outcomes, or else the pages that hold these words."""
     query = storable(q).strip()
-    keys = {"keys": [url_key(scheme + query) for scheme in ("", "https://", "http://")]}
+    keys = [url_key(scheme + query) for scheme in ("", "https://", "http://")]
     with transaction() as connection:
-        connection.execute("SET LOCAL statement_timeout = '30s'")  # some phrases read the whole corpus
-        outcomes = connection.rows(_OUTCOMES, keys)
-        pages = connection.rows(_VERSIONS if outcomes else "SELECT * FROM search(%(q)s, 50)", keys | {"q": query})
+        outcomes = db.last_outcomes(connection, keys, _LISTED_OUTCOMES)
+        pages = (
+            db.versions(connection, keys, _LISTED_PAGES) if outcomes else db.search(connection, query, _LISTED_PAGES)
+        )
         return render("found.html", "./", query=query, outcomes=outcomes, pages=pages)
 
 
 @_routes.get("/pages/{page_id}")
 def page(page_id: Id) -> str:
-    values = {"page_id": page_id}
     with transaction() as connection:
-        found = connection.row("SELECT * FROM pages WHERE page_id = %(page_id)s", values)
-        blocks = connection.rows("SELECT * FROM blocks WHERE page_id = %(page_id)s ORDER BY position", values)
+        found = db.page_with_blocks(connection, page_id)
     if found is None:
         raise NotFoundError(f"there is no page {page_id}")
-    document = {**found._asdict(), "blocks": blocks}
-    return render("page.html", "../", url=found.url, page=document, picture=(), gaps=None)
+    return render("page.html", "../", url=found["url"], page=found, picture=(), gaps=None)
 
 
 def _error_page(request: Request, error: Exception) -> HTMLResponse:

@@ -4,29 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from sqlalchemy import Connection
+
+from etl.db import quality as db
+from etl.db.expressions import AnyRow
 from etl.errors import PagecutError, printable
 from etl.quality.drift import Drift, drifted_hosts
-from etl.quality.figures import Figures
+from etl.quality.figures import Figures, RunFigures, runs_until
 from etl.quality.gate import counted, faults
-from etl.quality.history import RunFigures, runs_until
-from etl.settings.quality import QualityOptions
-from etl.store.connection import Connection, Row
+from etl.settings.run import QualityOptions
 
 _LISTED = 8
 _LONGEST_LINE = 400
-_FIRST_OF_EACH_REASON = """
-    SELECT status, split_part(reason, ':', 1) AS kind, reason, url, source FROM inputs
-    WHERE run_id = %(run_id)s AND position = ANY (ARRAY(
-        SELECT min(position) FROM inputs WHERE run_id = %(run_id)s AND reason IS NOT NULL
-        GROUP BY status, split_part(reason, ':', 1)
-    ))
-"""
-_DAMAGE = """
-    SELECT source, count(*) AS places, (array_agg(reason ORDER BY position))[1] AS reason,
-        (array_agg(record_offset ORDER BY position))[1] AS record_offset
-    FROM inputs WHERE run_id = %(run_id)s AND starts_with(reason, 'damaged archive')
-    GROUP BY source ORDER BY source
-"""
 
 
 class NotFoundError(PagecutError):
@@ -38,7 +27,7 @@ class Summary:
     run: RunFigures
     faults: list[str]
     drifts: list[Drift]
-    examples: dict[tuple[str, str], Row]  # by status and kind of reason
+    examples: dict[tuple[str, str], AnyRow]  # by status and kind of reason
     damaged_files: list[str]
 
     @property
@@ -107,26 +96,25 @@ class Summary:
         yield from [f"FAILED: {problem}" for problem in self.problems] or ["Passed the quality gate."]
 
 
-def summarise(connection: Connection, run_id: int, options: QualityOptions | None = None) -> Summary:
-    """From the stored metrics, and by the run's own thresholds unless others are given."""
-    values = {"run_id": run_id}
+def summarise(connection: Connection, run_id: int) -> Summary:
+    """From the stored metrics, and by the run's own thresholds."""
     run = next(iter(runs_until(connection, run_id, 1)), None)
     if run is None or run.run_id != run_id:
         raise NotFoundError(f"there is no run {run_id}")
-    options = options or QualityOptions.among(run.settings)
+    options = QualityOptions.from_stored(run.settings)
     figures = run.figures
-    examples = connection.rows(_FIRST_OF_EACH_REASON, values) if figures.reasons else []
+    examples = db.first_of_each_reason(connection, run_id) if figures.reasons else []
     is_damaged = any(reason.kind.startswith("damaged archive") for reason in figures.reasons)
     return Summary(
         run,
         faults(figures, options),
         drifted_hosts(connection, run_id) if figures.count("drifted_hosts") else [],
         {(row.status, row.kind): row for row in examples},
-        [_describe_damage(row) for row in connection.rows(_DAMAGE, values)] if is_damaged else [],
+        [_describe_damage(row) for row in db.damaged_files(connection, run_id)] if is_damaged else [],
     )
 
 
-def _describe_damage(row: Row) -> str:
+def _describe_damage(row: AnyRow) -> str:
     offset = "" if row.record_offset is None or "offset" in row.reason else f" at offset {row.record_offset}"
     more = f" (and {counted(row.places - 1, 'later place')})" if row.places > 1 else ""
     return f"{row.source}{offset}:{row.reason.partition(':')[2]}{more}"

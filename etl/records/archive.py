@@ -1,8 +1,10 @@
-"""A file of captures, and the entries of its index."""
+"""A file of captures, the entries of its index, and where entries are looked up."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal, Protocol
+from uuid import UUID
 
 ArchiveKind = Literal["archive", "html", "mhtml"]
 
@@ -34,17 +36,47 @@ class Entry:
     captured_at: datetime | None = None
     record_id: str = ""
     size: int = 0
-    http_status: int | None = None
+    http_status: int | None = None  # None only for damage
     is_html: bool | None = None  # None for a revisit that does not say
     payload_digest: str | None = None
     target: str | None = None  # where a redirect leads, or whose content a revisit repeats
     target_date: datetime | None = None
     damage: str | None = None
 
-    @property
-    def is_success(self) -> bool:
-        return 200 <= (self.http_status or 0) < 300 or (self.kind == "revisit" and self.http_status == 304)
 
-    @property
-    def is_redirect(self) -> bool:
-        return self.target is not None and self.http_status in (301, 302, 303, 307, 308)
+# A test of a record. Written with operators alone, each works on an Entry and on the columns of `records` alike.
+RecordTest = Callable[[Any], Any]
+
+
+def is_success(record: Any) -> Any:
+    return _has_status_2xx(record) | (record.kind == "revisit") & (record.http_status == 304)
+
+
+def is_redirect(record: Any) -> Any:
+    status = record.http_status
+    redirects = (status == 301) | (status == 302) | (status == 303) | (status == 307) | (status == 308)
+    return redirects & (record.target != None)  # noqa: E711
+
+
+def is_usable(record: Any) -> Any:
+    return is_success(record) | is_redirect(record)
+
+
+def holds_payload(record: Any) -> Any:
+    return (record.kind == "content") & _has_status_2xx(record)
+
+
+def _has_status_2xx(record: Any) -> Any:
+    return (record.http_status >= 200) & (record.http_status < 300)
+
+
+class Catalog(Protocol):
+    """The entries of some archives. It only finds candidates, in its order of preference; `ArchiveLookup` chooses."""
+
+    def around(
+        self, url_keys: Collection[UUID], moment: datetime, test: RecordTest, unreadable: Collection[Archive]
+    ) -> list[tuple[UUID, Entry]]:
+        """For each URL, at least those of its entries that pass the test and are closest to `moment` on each side."""
+
+    def with_digest(self, digest: str, url_key: UUID, unreadable: Collection[Archive]) -> list[tuple[UUID, Entry]]:
+        """Entries that hold this payload: at least one if there is any, and one of this URL if it has one."""

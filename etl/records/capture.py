@@ -41,7 +41,3 @@ class Capture:
     html: str
     resources: Resources
     captured_at: datetime | None = None
-
-
-class PageError(Exception):
-    """One page cannot be processed. The message is the reason in its outcome."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
-from etl.records.layout import Floats, Ints
+from etl.records.layout import Floats, Ints, Layout
 
 
 @dataclass(slots=True)
@@ -18,6 +18,12 @@ class Segmentation:
     ocr_texts: list[str | None] = field(default_factory=list)  # per block, under pixels
     mapped_share: float | None = None  # under pixels
     fallback_reason: str | None = None  # why the segmenter that was asked for was not used
+
+
+@dataclass(slots=True)
+class SegmentedLayout:
+    layout: Layout  # with the text that OCR read in its images
+    segmentation: Segmentation
 
 
 @dataclass(slots=True)
@@ -61,10 +67,11 @@ class Document:
     blocks: list[Block]
     links: list[Link]  # those inside the body
     reader: str
+    fallback_reason: str | None
     segmenter: str
     threshold: float | None
     mapped_share: float | None
     used_ocr: bool
     used_scripts: bool
-    fallback_reason: str | None
     missing_resources: int
+    defect: str | None = None  # why this is not the page that was asked for; it then has no body

@@ -57,3 +57,20 @@ class FetchResult:
     payload_digest: str | None = None
     markup_digest: str | None = None  # of the HTML without scripts, comments and hidden fields
     address_space: AddressSpace = AddressSpace.PUBLIC  # of the server that answered
+
+
+@dataclass(frozen=True, slots=True)
+class UrlInput:
+    """A URL of a chunk."""
+
+    position: int
+    request: FetchRequest
+    capture_id: int | None  # the capture whose validators the request has
+
+
+@dataclass(frozen=True, slots=True)
+class LiveResponse:
+    """A page that was just fetched into its chunk's WARC."""
+
+    record_offset: int
+    address_space: AddressSpace  # of its server, which limits what the page may ask for

@@ -1,18 +1,71 @@
-"""One input on its way through the stages of its chunk."""
+"""A run, its chunks, and its inputs on their way through the stages."""
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
-from etl.records.fetching import AddressSpace
+from etl.settings import Settings
 
 RunKind = Literal["run", "nightly", "backfill", "reextract"]
+ChunkKind = Literal["urls", "records", "layouts"]
 Status = Literal["stored", "unchanged", "empty", "skipped", "failed"]
+MOST_MAPPED_TASKS = 1024  # Airflow's default max_map_length, and so the most parts or batches of a run
+
+Content = TypeVar("Content", covariant=True)
 
 
-@dataclass(slots=True)
-class Observation:
-    """What becomes a row of `captures`. A URL, a moment and a record id identify it."""
+@dataclass(frozen=True, slots=True)
+class Run:
+    run_id: int
+    kind: RunKind
+    started_at: datetime
+    settings: Settings
+    recipe_id: int
+
+    @property
+    def folder(self) -> str:
+        return run_folder(self.run_id, self.started_at)
+
+
+def run_folder(run_id: int, started_at: datetime) -> str:
+    """A run's name in the store, which may outlive a database: with the time in it, ids that recur do not collide."""
+    return f"{started_at:%Y%m%dT%H%M%S}-{run_id}"
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    """The unit of file, transaction and resume. Its properties name its files in the store."""
+
+    run: Run
+    number: int
+    kind: ChunkKind
+    inputs: int
+
+    @property
+    def warc(self) -> str:
+        return f"warc/{self.run.folder}/{self.number}.warc.gz"
+
+    @property
+    def late_warc(self) -> str:
+        """What its pages' scripts and pictures asked for while they were rendered."""
+        return f"warc/{self.run.folder}/{self.number}.late.warc.gz"
+
+    @property
+    def fetched(self) -> str:
+        return f"work/{self.run.folder}/{self.number}.fetched"
+
+    @property
+    def layouts(self) -> str:
+        return f"layouts/{self.run.folder}/{self.number}.layouts"
+
+    @property
+    def documents(self) -> str:
+        return f"work/{self.run.folder}/{self.number}.documents"
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """When and where a capture was made, and where its record and layout lie. Each field is a column of `captures`."""
 
     captured_at: datetime
     record_id: str
@@ -29,20 +82,29 @@ class Observation:
     layout_key: int | None = None
 
 
-@dataclass(slots=True)
-class Item:
-    """Until a stage settles its status, `payload` is a packed Layout, and then a packed Document."""
+@dataclass(frozen=True, slots=True)
+class Pending(Generic[Content]):
+    """An input that goes on to the next stage, with what the last one made of it."""
 
     position: int  # of the input in its run
     url: str
-    observation: Observation | None = None
-    status: Status | None = None
-    reason: str | None = None
-    payload: bytes | None = None
-    attempted: bool = False  # its URL was asked for, and so is no longer stale
-    same_as: int | None = None  # the earlier capture that a 304 confirms
-    late_fetches: tuple[int, int] = (0, 0)  # the stretch of the companion WARC that its render added
-    address_space: AddressSpace = AddressSpace.PUBLIC
+    provenance: Provenance
+    content: Content
+    late_records: tuple[int, int] = (0, 0)  # the stretch of the late WARC that its rendering added
 
-    def settle(self, status: Status, reason: str | None) -> None:
-        self.status, self.reason, self.payload = status, reason, None
+
+@dataclass(frozen=True, slots=True)
+class Settled:
+    """An input whose outcome is known. The stages that are left pass it on untouched."""
+
+    position: int
+    url: str
+    status: Status
+    reason: str | None = None
+    provenance: Provenance | None = None  # without one no capture is stored, and a later run tries again
+    late_records: tuple[int, int] = (0, 0)
+    deferred: bool = False  # its URL was not asked for, and so stays stale
+    confirms: int | None = None  # the earlier capture that a 304, or the same HTML, shows to be current
+
+
+InFlight = Pending[Content] | Settled

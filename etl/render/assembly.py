@@ -6,10 +6,10 @@ import numpy as np
 
 from etl.records.layout import BLOCK, PARAGRAPH_BREAK, PREFORMATTED, Ints, Layout
 from etl.render.head import read_head
-from etl.render.tree import Mask, Numbers, Tree
+from etl.render.tree import MarkupTree, Mask, Numbers
 
 
-def edges_of(tree: Tree, marked: Mask | Ints) -> Numbers:
+def edges_of(tree: MarkupTree, marked: Mask | Ints) -> Numbers:
     """For each gap before a text node, and the gap after the last, how many marked elements start or end in it."""
     chosen = np.flatnonzero(marked)
     return np.bincount(
@@ -17,7 +17,7 @@ def edges_of(tree: Tree, marked: Mask | Ints) -> Numbers:
     )
 
 
-def assemble(tree: Tree, flags: Ints, reader: Literal["browser", "markup"]) -> Layout:
+def assemble(tree: MarkupTree, flags: Ints, reader: Literal["browser", "markup"]) -> Layout:
     kept = tree.worded
     line_breaks = tree.first_texts[[element for element, tag in enumerate(tree.tags) if tag == "br"]]
     gaps = PARAGRAPH_BREAK * edges_of(tree, flags & BLOCK) + np.bincount(line_breaks, minlength=len(tree.texts) + 1)

@@ -13,7 +13,7 @@ from etl.records.ancestry import within
 from etl.render.attributes import AttributeFilter
 from etl.render.images import image_url, is_image, stand_in_style
 from etl.render.inlining import Inliner
-from etl.render.tree import Mask, Tree
+from etl.render.tree import MarkupTree, Mask
 from etl.web.stylesheets import applies_to_screen, resolve
 
 CANVAS_PIXELS = "data-pagecut-pixels"  # snapshot.js leaves a canvas's drawing in this attribute
@@ -23,7 +23,7 @@ _MAY_STAND_IN = _FRAMES | {"img", "input", "canvas"}
 _DOCTYPE = re.compile(r"(?:[\s\ufeff]++|<!--.*?-->|<\?[^>]*+>)*+(<!doctype[^>]*+>)", re.DOTALL | re.IGNORECASE)
 
 
-def blueprint(tree: Tree, inliner: Inliner) -> dict[str, Any]:
+def blueprint(tree: MarkupTree, inliner: Inliner) -> dict[str, Any]:
     stand_ins = _stand_ins(tree, inliner)  # first, since images matter more than the backgrounds that CSS asks for
     extras = _extras(tree, inliner)
     sheets = [css for extra in extras for css in extra[3]]
@@ -70,7 +70,7 @@ def blueprint(tree: Tree, inliner: Inliner) -> dict[str, Any]:
     }
 
 
-def _stand_ins(tree: Tree, inliner: Inliner) -> dict[int, str]:
+def _stand_ins(tree: MarkupTree, inliner: Inliner) -> dict[int, str]:
     """The style of each element that gets one."""
     urls = {}
     for element in [element for element, tag in enumerate(tree.tags) if tag in _MAY_STAND_IN]:
@@ -91,7 +91,7 @@ def _stand_ins(tree: Tree, inliner: Inliner) -> dict[int, str]:
     return styles
 
 
-def _inside_wordless_svg(tree: Tree) -> Mask:
+def _inside_wordless_svg(tree: MarkupTree) -> Mask:
     """A drawing's own box is all that matters, and its shapes can outnumber the rest of the page."""
     tags = np.array(tree.tags, object)
     worded = np.concatenate([[0], np.cumsum((tags == "text") | (tags == "foreignobject"))])
@@ -99,7 +99,7 @@ def _inside_wordless_svg(tree: Tree) -> Mask:
     return np.concatenate([[False], within(drawings, tree.ends)[tree.parents[1:]]])
 
 
-def _extras(tree: Tree, inliner: Inliner) -> list[tuple[int, int, str, list[str]]]:
+def _extras(tree: MarkupTree, inliner: Inliner) -> list[tuple[int, int, str, list[str]]]:
     """For each element that layouts leave out: its parent (-1 for the head), the next element, its media and CSS."""
     placed: list[tuple[int, int, LexborNode]] = []
     for parent, next_element, node in tree.omitted:

@@ -1,5 +1,6 @@
 """The browser reader: a long-lived Chromium that is replaced when it fails or has grown."""
 
+import logging
 import math
 import os
 from collections.abc import Callable
@@ -14,7 +15,9 @@ from etl.render.limits import MAX_BROWSER_DEPTH, MAX_BROWSER_NODES
 from etl.render.measurements import measured_layout
 from etl.render.scripts import run_scripts
 from etl.render.tab import Tab
-from etl.render.tree import Tree
+from etl.render.tree import MarkupTree
+
+log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
@@ -25,14 +28,14 @@ _NODES_BETWEEN_MEMORY_CHECKS = 100_000
 
 
 class BrowserReader:
-    def __init__(self, seconds: float, chromium: Chromium | None = None) -> None:
+    def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self._chromium = chromium
+        self._chromium: Chromium | None = None
         self._tabs: dict[bool, Tab] = {}  # by whether they draw
         self._unchecked_nodes = 0
         self._owner = os.getpid()
 
-    def start(self) -> Chromium:
+    def _start(self) -> Chromium:
         self._disown_after_fork()
         self._chromium = self._chromium or Chromium()
         return self._chromium
@@ -43,14 +46,14 @@ class BrowserReader:
         if chromium:
             chromium.close(broken=broken)
 
-    def read(self, tree: Tree, inliner: Inliner) -> Layout:
+    def read(self, tree: MarkupTree, inliner: Inliner) -> Layout:
         """With a picture, if that is what the inliner is for."""
         if tree.depth > MAX_BROWSER_DEPTH:
             raise BrowserError(f"elements are nested more than {MAX_BROWSER_DEPTH} deep")
         nodes = len(tree.tags) + len(tree.texts)
         if nodes > MAX_BROWSER_NODES:
             raise BrowserError(f"the page has more than {MAX_BROWSER_NODES:,} nodes")
-        self.start()
+        self._start()  # in the background, while the blueprint is drawn
         page = blueprint(tree, inliner)
 
         def attempt(chromium: Chromium) -> Layout:
@@ -81,7 +84,8 @@ class BrowserReader:
         """The browser may have been killed from outside, so a page is only blamed when a new one fails on it too."""
         try:
             result = self._once(attempt)
-        except BrowserError:
+        except BrowserError as error:
+            log.warning("The browser failed, and is replaced: %s", error)
             result = self._once(attempt)
         self._unchecked_nodes += weight
         if self._chromium and self._unchecked_nodes >= _NODES_BETWEEN_MEMORY_CHECKS:
@@ -99,7 +103,7 @@ class BrowserReader:
             raise
 
     def _running(self, attempts: int = _START_ATTEMPTS) -> Chromium:
-        chromium = self.start()
+        chromium = self._start()
         try:
             if not self._tabs:
                 chromium.wait_until_started()

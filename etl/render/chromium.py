@@ -4,25 +4,24 @@ import asyncio
 import os
 import re
 import shutil
+import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Coroutine
 from concurrent.futures import wait
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import psutil
+from playwright.async_api import Browser, CDPSession, Playwright, ViewportSize, async_playwright
 
 from etl.errors import PagecutError
 from etl.render.limits import MAX_BROWSER_MEMORY
 
-if TYPE_CHECKING:
-    from playwright.async_api import Browser, CDPSession, Playwright, ViewportSize
-
 Result = TypeVar("Result")
 
-VIEWPORT: "ViewportSize" = {"width": 1280, "height": 1024}
+VIEWPORT: ViewportSize = {"width": 1280, "height": 1024}
 _NAMES = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
 _CURE = "install chromium-headless-shell (apt-get on Debian), or name it in PAGECUT_CHROMIUM, or use --reader markup"
 _START_SECONDS = 60
@@ -49,22 +48,40 @@ def find_chromium() -> str | None:
     return next(filter(None, map(shutil.which, [given] if given else _NAMES)), None)
 
 
+class _Janitor:
+    """Removes the browser's folders when it is closed, or when this process ends in any way, even by a kill."""
+
+    # It reads folders until an empty line, or until the pipe closes.
+    _SCRIPT = 'while IFS= read -r folder && [ -n "$folder" ]; do set -- "$@" "$folder"; done; rm -rf -- "$@"'
+
+    def __init__(self) -> None:
+        command = ["sh", "-c", self._SCRIPT]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, start_new_session=True)
+
+    def add(self, folder: str) -> str:
+        assert self._process.stdin
+        if "\n" not in folder:  # its first line would name another folder
+            self._process.stdin.write(os.fsencode(folder) + b"\n")
+        return folder
+
+    def close(self) -> None:
+        self._process.communicate(b"\n")
+
+
 class Chromium:
     """Playwright runs on a thread of its own, so no call can outlast its deadline or meet a caller's event loop."""
 
-    browser: "Browser"
-    session: "CDPSession"
+    browser: Browser
+    session: CDPSession
 
     def __init__(self) -> None:
         """Starts in the background: see `wait_until_started`."""
         path = find_chromium()
         if path is None:
             raise PagecutError(f"Headless Chromium was not found: {_CURE}.")
-        # Imported here and not on the thread, where other imports would slow it and so delay the driver's start.
-        from playwright.async_api import async_playwright
-
         self._playwright: Playwright | None = None
         self._ancestry: list[psutil.Process] = []  # the browser, and its parents up to the driver
+        self._janitor = _Janitor()
         self._loop = asyncio.new_event_loop()
         self._loop.set_exception_handler(lambda *_: None)  # calls to a killed browser fail with nobody waiting
         self._thread = threading.Thread(target=self._loop.run_forever, name="chromium", daemon=True)
@@ -112,29 +129,28 @@ class Chromium:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
+        self._janitor.close()
 
     async def _await_start(self) -> None:
         await asyncio.shield(asyncio.wrap_future(self._started))
 
-    async def _start(self, driver: Coroutine[Any, Any, "Playwright"], path: str) -> None:
+    async def _start(self, driver: Coroutine[Any, Any, Playwright], path: str) -> None:
         self._playwright = await driver
-        # Nothing is ever stored, so both of Playwright's folders go at once, and no kill can leave them behind.
-        with tempfile.TemporaryDirectory(prefix="pagecut-") as artifacts:
-            self.browser = await self._playwright.chromium.launch(
-                executable_path=path,
-                args=_SWITCHES,
-                chromium_sandbox=os.geteuid() != 0,
-                artifacts_dir=artifacts,
-                handle_sigint=False,
-                timeout=_START_SECONDS * 500,
-            )
+        self.browser = await self._playwright.chromium.launch(
+            executable_path=path,
+            args=_SWITCHES,
+            chromium_sandbox=os.geteuid() != 0,
+            artifacts_dir=self._janitor.add(tempfile.mkdtemp(prefix="pagecut-")),
+            handle_sigint=False,
+            timeout=_START_SECONDS * 500,
+        )
         self.session = await self.browser.new_browser_cdp_session()
         running = (await self.session.send("SystemInfo.getProcessInfo"))["processInfo"]
         process = psutil.Process(next(each["id"] for each in running if each["type"] == "browser"))
         lineage = [process, *process.parents()]
         self._ancestry = lineage[: lineage.index(psutil.Process())]
         if profile := re.search(r"--user-data-dir=(.+?/playwright_\w+_profile-\w+)", " ".join(process.cmdline())):
-            shutil.rmtree(profile[1], ignore_errors=True)
+            self._janitor.add(profile[1])
 
     async def _stop(self) -> None:
         try:

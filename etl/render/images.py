@@ -4,6 +4,8 @@ import io
 import re
 import warnings
 
+from PIL import Image
+
 from etl.records.capture import Resource
 from etl.render.chromium import VIEWPORT
 from etl.web.stylesheets import resolve
@@ -65,8 +67,6 @@ def natural_size(image: Resource) -> tuple[int, int] | None:
         given = dict(_SVG_SIZE.findall(start[0].decode("latin-1"))) if start else {}
         view = dict(zip(("width", "height"), given.get("viewBox", "").replace(",", " ").split()[2:], strict=False))
         return _stated_size(given) or _stated_size(view) or _DEFAULT_SIZE
-    from PIL import Image
-
     try:
         with warnings.catch_warnings(action="ignore"):  # about decoding it, which is not done here
             return Image.open(io.BytesIO(image.body), formats=("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP")).size

@@ -10,7 +10,7 @@ from w3lib.url import parse_data_uri
 
 from etl.records.capture import Resource, Resources
 from etl.render.limits import MAX_INLINED_BYTES, MAX_RESOURCES
-from etl.render.tree import Tree
+from etl.render.tree import MarkupTree
 from etl.web.stylesheets import URL_TOKEN, resolve, split_imports
 
 _MAX_IMPORT_DEPTH = 8
@@ -30,7 +30,7 @@ class Inliner:
     """Serves one rendering of one page, and keeps it within the limits on resources and bytes."""
 
     def __init__(
-        self, tree: Tree, resources: Resources, *, for_picture: bool = False, after_scripts: bool = False
+        self, tree: MarkupTree, resources: Resources, *, for_picture: bool = False, after_scripts: bool = False
     ) -> None:
         self.for_picture = for_picture
         self.stylesheets = 0

@@ -1,8 +1,4 @@
-"""How much of everything a page may have. docs/rendering.md says what happens past each."""
-
-# Past these, no reader takes the page.
-MAX_TAGS = 1_000_000
-MAX_DEPTH = 5_000
+"""How much of a page the browser takes. docs/rendering.md says what happens past each."""
 
 # Past these, the markup reader takes the page from the browser.
 MAX_BROWSER_NODES = 150_000

@@ -2,12 +2,12 @@
 
 from etl.records.layout import Layout
 from etl.render.assembly import assemble
-from etl.render.tree import Tree, pass_down, read_tree
+from etl.render.tree import MarkupTree, pass_down, read_tree
 
 
 def read_markup(html: str, url: str) -> Layout:
     return layout_without_boxes(read_tree(html, url))
 
 
-def layout_without_boxes(tree: Tree) -> Layout:
+def layout_without_boxes(tree: MarkupTree) -> Layout:
     return assemble(tree, pass_down(tree.flags, tree.ends), "markup")

@@ -17,7 +17,7 @@ from etl.records.layout import (
     Layout,
 )
 from etl.render.assembly import assemble, edges_of
-from etl.render.tree import Mask, Numbers, Tree, pass_down
+from etl.render.tree import MarkupTree, Mask, Numbers, pass_down
 
 # Bits that measure.js adds to the flags.
 _INLINE_BOX = 4096  # inline-block and its like
@@ -28,7 +28,7 @@ _FIRST_UNSPACED_SCRIPT = "\u0e00"  # Thai; Chinese and Japanese come later
 _WORD_GAP = 0.15  # em
 
 
-def measured_layout(tree: Tree, measurements: str) -> Layout:
+def measured_layout(tree: MarkupTree, measurements: str) -> Layout:
     numbers = np.fromstring(measurements, np.int32, sep=",")
     rows = numbers[2 : 2 + 8 * len(tree.tags)].reshape(-1, 8)
     kept = tree.worded
@@ -62,11 +62,11 @@ def measured_layout(tree: Tree, measurements: str) -> Layout:
     return layout
 
 
-def _count_under(tree: Tree, texts: Numbers) -> Numbers:
+def _count_under(tree: MarkupTree, texts: Numbers) -> Numbers:
     return np.searchsorted(texts, tree.text_ends) - np.searchsorted(texts, tree.first_texts)
 
 
-def _hidden(tree: Tree, rows: Ints, shown: Numbers) -> Mask:
+def _hidden(tree: MarkupTree, rows: Ints, shown: Numbers) -> Mask:
     """An element is hidden when nothing in it shows: a child can show in a parent that does not."""
     painted = rows[:, 0] & HIDDEN == 0
     evident = (_count_under(tree, shown) > 0) | painted & (rows[:, 3:5] - rows[:, 1:3] > 1).all(axis=1)
@@ -76,7 +76,7 @@ def _hidden(tree: Tree, rows: Ints, shown: Numbers) -> Mask:
     return within((before[tree.ends] == before[:-1]) & (~painted | (_count_under(tree, tree.worded) > 0)), tree.ends)
 
 
-def _blocks(tree: Tree, styled: Ints, hidden: Mask) -> Mask:
+def _blocks(tree: MarkupTree, styled: Ints, hidden: Mask) -> Mask:
     """Tags that are blocks stay blocks, so that no words are glued. Styles add those that truly break the line."""
     by_tag = tree.flags & BLOCK != 0
     by_style = ~by_tag & (styled & BLOCK != 0)
@@ -88,7 +88,7 @@ def _blocks(tree: Tree, styled: Ints, hidden: Mask) -> Mask:
     return blocks
 
 
-def _is_drop_cap(tree: Tree, element: int) -> bool:
+def _is_drop_cap(tree: MarkupTree, element: int) -> bool:
     first, end = tree.first_texts[element], tree.text_ends[element]
     if end - first > 3 or end == len(tree.texts) or tree.tags[tree.text_parents[end]] == "a":
         return False

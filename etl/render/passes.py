@@ -2,31 +2,30 @@
 
 from collections.abc import Callable
 
-from etl.records.capture import Capture, PageError
+from etl.errors import PageError
+from etl.records.capture import Capture
 from etl.records.layout import Layout, PictureWish
 from etl.render import shells
 from etl.render.blueprint import CANVAS_PIXELS
 from etl.render.browser import BrowserReader
-from etl.render.chromium import BrowserError, Chromium
+from etl.render.chromium import BrowserError
 from etl.render.images import image_url, natural_size
 from etl.render.inlining import Inliner
 from etl.render.markup import layout_without_boxes
 from etl.render.scripts import ScriptError
-from etl.render.tree import Tree, read_tree
+from etl.render.tree import MarkupTree, read_tree
 from etl.settings.render import RenderOptions
 
 
 class BrowserPasses:
     """When a pass fails, the page keeps the result of the one before, with the reason."""
 
-    def __init__(
-        self, options: RenderOptions, wants_picture: Callable[[Layout], PictureWish], chromium: Chromium | None
-    ) -> None:
-        self.reader = BrowserReader(options.render_timeout, chromium)
+    def __init__(self, options: RenderOptions, wants_picture: Callable[[Layout], PictureWish]) -> None:
+        self.reader = BrowserReader(options.render_timeout)
         self._scripts = options.scripts
         self._wants_picture = wants_picture
 
-    def render(self, capture: Capture, tree: Tree) -> Layout:
+    def render(self, capture: Capture, tree: MarkupTree) -> Layout:
         try:
             layout = self.reader.read(tree, Inliner(tree, capture.resources))
         except BrowserError as error:
@@ -44,12 +43,12 @@ class BrowserPasses:
                 given.pop(CANVAS_PIXELS, None)
         return layout
 
-    def _wants_scripts(self, capture: Capture, tree: Tree, layout: Layout) -> bool:
+    def _wants_scripts(self, capture: Capture, tree: MarkupTree, layout: Layout) -> bool:
         if self._scripts == "auto":
             return shells.is_fillable_shell(tree, layout, capture.resources)
         return self._scripts == "on" and shells.has_scripts(tree)
 
-    def _with_scripts(self, capture: Capture, tree: Tree, layout: Layout) -> tuple[Tree, Layout]:
+    def _with_scripts(self, capture: Capture, tree: MarkupTree, layout: Layout) -> tuple[MarkupTree, Layout]:
         try:
             filled_tree = read_tree(self.reader.run_scripts(capture), capture.url)
             filled = self.reader.read(filled_tree, Inliner(filled_tree, capture.resources, after_scripts=True))
@@ -61,7 +60,7 @@ class BrowserPasses:
             return filled_tree, filled
         return tree, layout
 
-    def _with_picture(self, tree: Tree, inliner: Inliner, layout: Layout) -> Layout:
+    def _with_picture(self, tree: MarkupTree, inliner: Inliner, layout: Layout) -> Layout:
         """Real images can move things, so the page is measured again as it is pictured."""
         try:
             pictured = self.reader.read(tree, inliner)

@@ -1,17 +1,14 @@
 """Captures to layouts: which reader takes a page, and which further passes it gets."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from etl.records.capture import Capture
 from etl.records.layout import Layout, PictureWish
 from etl.render.markup import layout_without_boxes
+from etl.render.passes import BrowserPasses
 from etl.render.tree import read_tree
 from etl.settings.render import RenderOptions
-
-if TYPE_CHECKING:
-    from etl.render.chromium import Chromium
-    from etl.render.passes import BrowserPasses
 
 
 def never(layout: Layout) -> bool:
@@ -21,29 +18,14 @@ def never(layout: Layout) -> bool:
 class Renderer:
     """Keep one for as long as there are pages: its Chromium starts with the first. Use it from one thread."""
 
-    def __init__(
-        self,
-        options: RenderOptions,
-        wants_picture: Callable[[Layout], PictureWish] = never,
-        chromium: "Chromium | None" = None,
-    ) -> None:
-        """A given `chromium`, which was started ahead of need, becomes its own."""
-        self._browser: BrowserPasses | None = None
-        if options.reader == "browser":
-            from etl.render import passes
-
-            self._browser = passes.BrowserPasses(options, wants_picture, chromium)
+    def __init__(self, options: RenderOptions, wants_picture: Callable[[Layout], PictureWish] = never) -> None:
+        self._browser = BrowserPasses(options, wants_picture) if options.reader == "browser" else None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def start(self) -> None:
-        """Start Chromium in the background, when a page is sure to come and there is other work to do first."""
-        if self._browser:
-            self._browser.reader.start()
 
     def close(self) -> None:
         if self._browser:

@@ -12,17 +12,16 @@ import base64
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
+
+from playwright.async_api import Browser
 
 from etl.records.capture import Capture, Resource
 from etl.render.chromium import VIEWPORT, BrowserError, Chromium
 from etl.render.limits import MAX_INLINED_BYTES, MAX_RESOURCES
 from etl.render.tab import script, value_of
 from etl.web.urls import normal_form
-
-if TYPE_CHECKING:
-    from playwright.async_api import Browser
 
 _STAND_IN_ORIGIN = "https://page.invalid"  # for saved pages: one opened from file: could read other files
 _ANSWERED = frozenset({"Script", "Stylesheet", "XHR", "Fetch", "Other"})
@@ -85,7 +84,7 @@ class _Visit:
         self._waiting: dict[str, _Request] = {}  # by their ids, the requests that the caller has not been told of
         self._told: dict[str, _Request] = {}
 
-    async def open(self, browser: "Browser") -> None:
+    async def open(self, browser: Browser) -> None:
         self._news = asyncio.Event()
         self._time_spent = asyncio.Event()
         self._context = await browser.new_context(

@@ -9,7 +9,7 @@ from etl.records.ancestry import within
 from etl.records.capture import Resources
 from etl.records.layout import Layout
 from etl.render.blueprint import CANVAS_PIXELS
-from etl.render.tree import Mask, Numbers, Tree
+from etl.render.tree import MarkupTree, Mask, Numbers
 from etl.web.stylesheets import resolve
 
 _MOST_SHELL_CHARACTERS = 250
@@ -26,11 +26,11 @@ _WRITES_CONTENT = re.compile(
 )
 
 
-def has_scripts(tree: Tree) -> bool:
+def has_scripts(tree: MarkupTree) -> bool:
     return bool(tree.document.tags("script")) or any("onload" in given for given in tree.attributes)
 
 
-def is_fillable_shell(tree: Tree, layout: Layout, resources: Resources) -> bool:
+def is_fillable_shell(tree: MarkupTree, layout: Layout, resources: Resources) -> bool:
     """An archive often lacks a page's scripts, and then a second rendering would be paid for nothing."""
     lengths = _lengths(layout)
     if not _looks_like_shell(layout, np.where(_inside(layout, _FRAME_TAGS), 0, lengths)):

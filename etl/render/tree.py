@@ -11,8 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from etl.records.ancestry import within
 from etl.records.layout import BLOCK, BOLD, HIDDEN, ITALIC, PINNED, PREFORMATTED, Ints
 from etl.render import shadow
-from etl.render.limits import MAX_DEPTH
-from etl.render.parsing import parse, too_deep
+from etl.web.html import MAX_DEPTH, parse, too_deep
 from etl.web.stylesheets import document_base
 
 Mask = NDArray[np.bool_]
@@ -44,7 +43,7 @@ class Omitted(NamedTuple):
 
 
 @dataclass(slots=True)
-class Tree:
+class MarkupTree:
     """The columns of a Layout, but with blank text nodes still among the texts."""
 
     html: str
@@ -64,7 +63,7 @@ class Tree:
     depth: int
 
 
-def read_tree(html: str, url: str) -> Tree:
+def read_tree(html: str, url: str) -> MarkupTree:
     document = parse(html)
     node = document.root
     if node is not None and any(shadow.HOST in template.attrs for template in document.tags("template")):
@@ -115,7 +114,7 @@ def read_tree(html: str, url: str) -> Tree:
     tags = list(map(str.lower, tags))
     endings = np.array(closed, np.int32).reshape(-1, 3)
     endings = endings[np.argsort(endings[:, 0])]
-    return Tree(
+    return MarkupTree(
         html=html,
         document=document,
         url=document_base(document, url),

@@ -9,7 +9,7 @@ from etl.segment.atoms import Atoms, find_atoms
 from etl.segment.blocks import Indices, block_count, enclose
 from etl.segment.learned.structure import with_hidden_blocks
 from etl.segment.thresholds import estimate
-from etl.settings.segment import SegmentOptions
+from etl.settings.segment import GapEstimator, SegmentOptions
 
 
 def segment_by_threshold(layout: Layout, geometry: Geometry, options: SegmentOptions) -> Segmentation:
@@ -23,7 +23,10 @@ def segment_by_threshold(layout: Layout, geometry: Geometry, options: SegmentOpt
     def count_at(threshold: float) -> int:
         return len(np.unique(groups_at(threshold)[atoms.of_texts[visible]]))
 
-    threshold = estimate(gaps, options.gap_threshold, options.granularity, count_at)
+    if isinstance(options.gap_threshold, GapEstimator):
+        threshold = estimate(gaps, options.gap_threshold, options.granularity, count_at)
+    else:
+        threshold = float(options.gap_threshold)
     groups = groups_at(threshold)
     labels = groups[atoms.of_texts[visible]]
     text_blocks = with_hidden_blocks(layout, labels)

@@ -6,34 +6,35 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from etl.records.layout import Floats
+from etl.settings.segment import GapEstimator, Granularity
 
 _STEPS = {"fine": -1, "normal": 0, "coarse": 1}
 _MANY_CLUSTERS = 16
 
 
-def estimate(distances: Floats, estimator: str, granularity: str, count_at: Callable[[float], int]) -> float:
-    """`estimator` is a value of the option gap_threshold; `count_at` gives the number of segments at a threshold."""
-    name, _, argument = estimator.partition(":")
-    if name[0].isdigit():
-        return float(name)
+def estimate(
+    distances: Floats, estimator: GapEstimator, granularity: Granularity, count_at: Callable[[float], int]
+) -> float:
+    """`count_at` gives the number of segments at a threshold."""
+    name, argument = estimator.name, estimator.argument
     # Touching boxes merge at any threshold, and are so many that they would be every page's peak.
     distances = distances[distances > 0]
     if not len(distances):
         return 0.0
-    if granularity.isdigit():
+    if isinstance(granularity, int):
         if name == "kmeans":
             candidates = cluster_tops(distances, int(argument or _MANY_CLUSTERS))
         else:
             candidates = [0.0, *np.unique(distances).tolist()]
-        return nearest_to_target(candidates, int(granularity), count_at)
+        return nearest_to_target(candidates, granularity, count_at)
     step = _STEPS[granularity]
     if name == "peak":
         return peak(distances, step)
     if name == "deviation":
-        return max(float(distances.mean() + (float(argument or -2) + step) * distances.std()), 0.0)
+        return max(float(distances.mean() + ((-2 if argument is None else argument) + step) * distances.std()), 0.0)
     if name == "kmeans":
         return _two_means(distances, int(argument or 2), step)
-    return float(np.percentile(distances, np.clip(float(argument or 50) + 25 * step, 0, 100)))
+    return float(np.percentile(distances, np.clip((50 if argument is None else argument) + 25 * step, 0, 100)))
 
 
 def peak(distances: Floats, step: int = 0) -> float:

@@ -1,11 +1,8 @@
 """Every option, defined once for the command line, the DAGs and Python."""
 
-from etl.settings.clean import CleanOptions
 from etl.settings.extract import ExtractOptions
-from etl.settings.fetch import FetchOptions
-from etl.settings.quality import QualityOptions
 from etl.settings.render import RenderOptions
-from etl.settings.run import FilterOptions, WorkOptions
+from etl.settings.run import CleanOptions, FetchOptions, FilterOptions, QualityOptions, WorkOptions
 from etl.settings.segment import SegmentOptions
 
 
@@ -22,5 +19,6 @@ class Settings(
     """The options of all stages."""
 
 
+RECIPE_GROUPS = (RenderOptions, SegmentOptions, ExtractOptions)  # these decide a page's result
 REEXTRACT_GROUPS = (SegmentOptions, ExtractOptions, WorkOptions, FilterOptions, CleanOptions, QualityOptions)
 BACKFILL_GROUPS = (RenderOptions, *REEXTRACT_GROUPS)

@@ -1,59 +1,76 @@
 """Options of body selection."""
 
+import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from etl.settings.options import Options, option
+from cssselect import HTMLTranslator, SelectorError
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
 
-
-def host_and_selector(rule: str) -> tuple[str, str]:
-    host, _, selector = rule.partition("=")
-    return host.strip().lower(), selector.strip()
-
-
-def _found_model(model: str) -> str | None:
-    if not model:
-        return None
-    path = Path(model).expanduser().absolute()  # workers may run in another folder
-    if not path.is_file():
-        raise ValueError(f"there is no file {path}")
-    return str(path)
+from etl.settings.options import Options, Several
+from etl.web.urls import host_of
 
 
-def _checked_rules(rules: tuple[str, ...]) -> tuple[str, ...]:
-    for rule in rules:
-        from cssselect import HTMLTranslator, SelectorError
+@dataclass(frozen=True, slots=True)
+class HostSelector:
+    """A CSS selector for the pages of a host and its subdomains, or of any host."""
 
-        host, selector = host_and_selector(rule)
-        if not selector or not (host == "*" or host.replace(".", "").replace("-", "").replace("_", "").isalnum()):
-            raise ValueError(f"{rule!r} is not HOST=SELECTOR, such as example.com=.promo")
-        try:
-            HTMLTranslator().css_to_xpath(selector)
-        except SelectorError as error:
-            raise ValueError(f"{selector!r} is not a usable CSS selector: {error}") from None
-    return rules
+    host: str  # as stored, or *
+    css: str
+
+    def __str__(self) -> str:
+        return f"{self.host}={self.css}"
+
+    def applies_to(self, host: str) -> bool:
+        return self.host == "*" or f".{host}".endswith(f".{self.host}")
+
+
+def _host_selector(given: object) -> HostSelector:
+    host, _, css = (part.strip() for part in str(given).partition("="))
+    if not css or not re.fullmatch(r"\*|[\w.-]+", host):
+        raise ValueError(f"{str(given)!r} is not HOST=SELECTOR, such as example.com=.promo")
+    try:
+        HTMLTranslator().css_to_xpath(css)
+    except SelectorError as error:
+        raise ValueError(f"{css!r} is not a usable CSS selector: {error}") from None
+    return HostSelector(host if host == "*" else host_of(f"http://{host}/"), css)
+
+
+def _absolute(given: object) -> Path | None:
+    """Workers may run in another folder."""
+    return Path(str(given)).expanduser().absolute() if given else None
+
+
+_HostSelectors = Several[Annotated[HostSelector, PlainValidator(_host_selector), PlainSerializer(str, return_type=str)]]
 
 
 class ExtractOptions(Options):
-    selector: Literal["learned", "rules"] = option("learned", "Choose the body by the model, or by rule.")
-    model: str | None = option(None, "A file from `pagecut train`, to use in place of the shipped model.", _found_model)
-    comments: bool = option(False, "Keep readers' comments in the text.")
-    keep: tuple[str, ...] = option(
-        (), "HOST=SELECTOR: always put these elements in the body (* for any host).", _checked_rules
+    selector: Literal["learned", "rules"] = Field(
+        default="learned", description="Choose the body by the model, or by rule."
     )
-    drop: tuple[str, ...] = option(
-        (), "HOST=SELECTOR: never put these elements in the body; wins over keep.", _checked_rules
+    model: Annotated[Path | None, BeforeValidator(_absolute)] = Field(
+        default=None, description="A file from `pagecut train`, to use in place of the shipped model."
     )
-    max_link_ratio: float = option(0.35, "Under rules: the largest share of link text in a block.", min=0, max=1)
-    body_left: float = option(
-        0.0, "Under rules: a block starts right of this share of the page's width.", max=1, max_open=True
+    comments: bool = Field(default=False, description="Keep readers' comments in the text.")
+    keep: _HostSelectors = Field(
+        default=(), description="HOST=SELECTOR: always put these elements in the body (* for any host)."
     )
-    body_right: float = option(
-        1.0, "Under rules: a block ends left of this share of the page's width.", min=0, min_open=True
+    drop: _HostSelectors = Field(
+        default=(), description="HOST=SELECTOR: never put these elements in the body; wins over keep."
     )
-    body_top: float = option(
-        0.01, "Under rules: a block starts below this share of the page's height.", max=1, max_open=True
+    max_link_ratio: float = Field(
+        default=0.35, ge=0, le=1, description="Under rules: the largest share of link text in a block."
     )
-    body_bottom: float = option(
-        0.99, "Under rules: a block ends above this share of the page's height.", min=0, min_open=True
+    body_left: float = Field(
+        default=0.0, lt=1, description="Under rules: a block starts right of this share of the page's width."
+    )
+    body_right: float = Field(
+        default=1.0, gt=0, description="Under rules: a block ends left of this share of the page's width."
+    )
+    body_top: float = Field(
+        default=0.01, lt=1, description="Under rules: a block starts below this share of the page's height."
+    )
+    body_bottom: float = Field(
+        default=0.99, gt=0, description="Under rules: a block ends above this share of the page's height."
     )

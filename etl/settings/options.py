@@ -1,16 +1,13 @@
-"""The base of each stage's options. click's types convert and check the values, wherever they come from."""
+"""The base of each group of options. pydantic converts and checks the values, wherever they come from."""
 
-import math
-from collections.abc import Callable, Mapping
-from dataclasses import Field, dataclass, field, fields
+import os
+from collections.abc import Mapping
 from functools import cache
-from typing import Any, Literal, Self, TypeVar, dataclass_transform, get_args, get_origin
+from typing import Annotated, Any, Self, TypeVar
 
-import click
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WithJsonSchema
 
 from etl.errors import PagecutError
-
-Default = TypeVar("Default")
 
 
 class OptionError(PagecutError, ValueError):
@@ -18,67 +15,70 @@ class OptionError(PagecutError, ValueError):
         super().__init__(f"option {name.replace('_', '-')}: {fault}")
 
 
-def option(default: Default, description: str, check: Callable[[Any], Any] | None = None, **bounds: float) -> Default:
-    """`bounds` are those of click's ranges. `check` returns the value in its normal form, or raises ValueError."""
-    return field(default=default, metadata={"description": description, "check": check, "bounds": bounds})
+def lines_of(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
-class Option:
-    def __init__(self, declared: Field[Any]) -> None:
-        self.name, self.default, self.description = declared.name, declared.default, declared.metadata["description"]
-        self.is_list, self._check = isinstance(declared.default, tuple), declared.metadata["check"]
-        kinds, bounds = (declared.type, *get_args(declared.type)), declared.metadata["bounds"]
-        self.type: click.ParamType[Any] = click.BOOL if bool in kinds else click.STRING
-        if get_origin(declared.type) is Literal:
-            self.type = click.Choice(get_args(declared.type))
-        elif int in kinds or float in kinds:
-            self.type = (click.IntRange if int in kinds else click.FloatRange)(**bounds)
-
-    def convert(self, given: Any) -> Any:
-        """Text for an option with several values has one on each line."""
-        try:
-            if self.is_list:
-                value = tuple(map(str, given) if isinstance(given, list | tuple) else lines_of(str(given)))
-            elif isinstance(value := self.type.convert(str(given), None, None), float) and not math.isfinite(value):
-                raise ValueError(f"{value} is not a number")
-            return self._check(value) if self._check else value
-        except (click.BadParameter, ValueError) as error:
-            raise OptionError(self.name, str(error).removesuffix(".").removesuffix(" range")) from None
+def _as_list(given: object) -> object:
+    return given if isinstance(given, list | tuple) else lines_of(str(given))
 
 
-@dataclass_transform(frozen_default=True, kw_only_default=True)
-@dataclass(frozen=True)
-class Options:
-    """Each field is at once an option of `pagecut run`, a DAG Param and a `PAGECUT_` variable.
+Member = TypeVar("Member")
+# An option with several values. Text gives one on each line.
+Several = Annotated[tuple[Member, ...], BeforeValidator(_as_list), WithJsonSchema({"type": ["array", "string"]})]
 
-    So a field is a scalar, a Literal or a tuple of strings, with a default and a description that gives its unit.
+
+class Options(BaseModel):
+    """Each field is at once a flag of `pagecut run`, a DAG Param and a `PAGECUT_` variable.
+
+    So each has a default, and a description that gives its unit.
     """
 
-    def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, kw_only=True)(cls)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
 
-    def __post_init__(self) -> None:
-        for name, declared in self.options().items():
-            if (given := getattr(self, name)) is not declared.default:
-                object.__setattr__(self, name, declared.default if given is None else declared.convert(given))
+    def __init__(self, /, **values: Any) -> None:
+        """None stands for the default. A wrong name or value raises OptionError."""
+        if unknown := values.keys() - type(self).model_fields.keys():
+            raise OptionError(min(unknown), "there is no such option")
+        try:
+            super().__init__(**{name: value for name, value in values.items() if value is not None})
+        except ValidationError as error:
+            raise _first_fault(error) from None
+
+    @classmethod
+    def from_user(cls, given: Mapping[str, object]) -> Self:
+        """Given values win over `PAGECUT_` variables, and those over the defaults. None means that none was given."""
+        variables = {name: os.environ.get(f"PAGECUT_{name.upper()}", "").strip() or None for name in cls.model_fields}
+        return cls(**variables | {name: value for name, value in given.items() if value is not None})
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        """Stored values may include those of other groups, or of other versions."""
+        return cls(**{name: value for name, value in stored.items() if name in cls.model_fields})
+
+    def as_stored(self) -> dict[str, Any]:
+        """As JSON, with each value spelled as a user would type it."""
+        return self.model_dump(mode="json")
 
     @classmethod
     @cache
-    def options(cls) -> dict[str, Option]:
-        return {declared.name: Option(declared) for declared in fields(cls)}
-
-    @classmethod
-    def given(cls, values: Mapping[str, Any]) -> Self:
-        """From a user, who may have misspelled a name."""
-        if unknown := values.keys() - cls.options().keys():
-            raise OptionError(min(unknown), "there is no such option")
-        return cls(**values)
-
-    @classmethod
-    def among(cls, values: Mapping[str, Any]) -> Self:
-        """From values that may include those of other groups, or of other versions."""
-        return cls(**{name: values[name] for name in cls.options() if name in values})
+    def schemas(cls) -> dict[str, dict[str, Any]]:
+        """Each option's JSON Schema, whose `type` is a list. Flags and Params are made from it."""
+        return {name: _flattened(schema) for name, schema in cls.model_json_schema()["properties"].items()}
 
 
-def lines_of(text: str) -> list[str]:
-    return [line.strip() for line in text.splitlines() if line.strip()]
+def _flattened(schema: dict[str, Any]) -> dict[str, Any]:
+    """An optional field is an `anyOf` of its own type and null; every option may be left out."""
+    merged = schema | schema.get("anyOf", [{}])[0]
+    types = merged["type"] if isinstance(merged["type"], list) else [merged["type"]]
+    return {key: value for key, value in merged.items() if key not in ("anyOf", "title")} | {"type": types}
+
+
+def _first_fault(error: ValidationError) -> OptionError:
+    fault = error.errors()[0]
+    name = str(fault["loc"][0])
+    if fault["type"] == "value_error":
+        return OptionError(name, str(fault["ctx"]["error"]))
+    return OptionError(name, fault["msg"].replace("Input should be", f"{fault['input']!r} is not"))

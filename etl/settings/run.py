@@ -1,31 +1,60 @@
-"""Options of a run as a whole: what it takes from its sources, and how it shares out the work."""
+"""Options of a run as a whole. None is part of a recipe: none changes what a capture's page is."""
 
 import os
-from dataclasses import replace
+import re
 from datetime import UTC, datetime
-from typing import Self
+from typing import Annotated, Self
 
-from etl.settings.options import Options, option
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+
+from etl.settings.options import Options, Several
 from etl.web.urls import host_of
 
+_DAY_SECONDS = 86_400
 
-def moment_of(given: str) -> datetime:
+
+def moment_of(given: object) -> datetime:
     try:
-        moment = datetime.fromisoformat(given.strip())
+        moment = datetime.fromisoformat(str(given).strip())
     except ValueError:
         raise ValueError("give a date or time such as 2024-05-31 or 2024-05-31T12:00") from None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _as_stored(hosts: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(host_of(host if "://" in host else f"http://{host.strip().lstrip('*.')}") for host in hosts)
+def _stored_host(given: str) -> str:
+    return host_of(given if "://" in given else f"http://{given.strip().lstrip('*.')}")
+
+
+def _header_value(user_agent: str) -> str:
+    if not (user_agent[:1].isalpha() and user_agent.isascii() and user_agent.isprintable()):
+        raise ValueError("give one line of ASCII that starts with a letter")
+    return user_agent
+
+
+def _language_codes(languages: tuple[str, ...]) -> tuple[str, ...]:
+    """A name that no page has would empty the corpus without a word."""
+    names = re.findall(r"[^\s,]+", " ".join(languages).lower())
+    codes = {name.partition("-")[0] for name in names}
+    if not all(re.fullmatch("[a-z]{2}", code) for code in codes):
+        raise ValueError("give two-letter codes, such as en or zh")
+    return tuple(sorted(codes))
+
+
+# Plain text in a Param, since the format date-time would refuse a date alone.
+_Moment = Annotated[datetime, BeforeValidator(moment_of), WithJsonSchema({"type": "string"})]
 
 
 class WorkOptions(Options):
-    workers: int = option(0, "Processes to work in; 0 is one for each core.", min=0, max=1024)
-    chunk_pages: int = option(200, "Most pages in one file and transaction.", min=1, max=1000)
-    keep_days: int = option(
-        0, "Days to keep fetched WARCs, and layouts that no latest page needs; 0 is for ever.", min=0
+    """How a run shares out its work, and what one page may cost."""
+
+    workers: int = Field(default=0, ge=0, le=1024, description="Processes to work in; 0 is one for each core.")
+    chunk_pages: int = Field(default=200, ge=1, le=1000, description="Most pages in one file and transaction.")
+    page_timeout: float = Field(
+        default=120.0, gt=0, description="Seconds of a worker's processor time that one page may take in one stage."
+    )
+    page_memory: int = Field(default=2048, ge=64, description="MB by which one page may grow a worker in one stage.")
+    keep_days: int = Field(
+        default=0, ge=0, description="Days to keep fetched WARCs, and layouts that no latest page needs; 0 is for ever."
     )
 
     @property
@@ -34,13 +63,87 @@ class WorkOptions(Options):
         return self.workers or cores or 1
 
 
+class FetchOptions(Options):
+    """Proxies and passwords come from the environment instead, since options are stored and shown."""
+
+    host_delay: float = Field(default=1.0, ge=0, le=_DAY_SECONDS, description="Seconds between requests to one host.")
+    allow_private: bool = Field(default=False, description="Allow private and loopback addresses.")
+    user_agent: Annotated[str, AfterValidator(_header_value)] = Field(
+        default="pagecut/0.1",
+        description="The User-Agent header, in ASCII. Its product name is the one looked up in robots.txt.",
+    )
+    fetch_timeout: float = Field(
+        default=30.0, gt=0, le=_DAY_SECONDS, description="Seconds allowed for one whole response."
+    )
+    fetch_retries: int = Field(
+        default=2, ge=0, le=10, description="Further tries after a lost connection, a 429 or a 5xx."
+    )
+    fetch_budget: float = Field(
+        default=0.0, ge=0, description="Seconds into a run after which URLs are left for the next one; 0 is no limit."
+    )
+
+
 class FilterOptions(Options):
-    captured_from: datetime | None = option(None, "Take captures from this date or time on (UTC).", moment_of)
-    captured_before: datetime | None = option(None, "Take captures from before this date or time (UTC).", moment_of)
-    host: tuple[str, ...] = option((), "Take only these hosts and their subdomains.", _as_stored)
-    url_pattern: str | None = option(None, "Take only URLs that this POSIX regular expression matches.")
+    """What a run or an export takes from its sources."""
+
+    captured_from: _Moment | None = Field(default=None, description="Take captures from this date or time on (UTC).")
+    captured_before: _Moment | None = Field(
+        default=None, description="Take captures from before this date or time (UTC)."
+    )
+    host: Several[Annotated[str, AfterValidator(_stored_host)]] = Field(
+        default=(), description="Take only these hosts and their subdomains."
+    )
+    url_pattern: str | None = Field(
+        default=None, description="Take only URLs that this POSIX regular expression matches."
+    )
 
     def between(self, start: datetime | None, end: datetime | None) -> Self:
         """Narrowed to an interval."""
-        starts, ends = filter(None, (start, self.captured_from)), filter(None, (end, self.captured_before))
-        return replace(self, captured_from=max(starts, default=None), captured_before=min(ends, default=None))
+        latest_start = max(filter(None, (start, self.captured_from)), default=None)
+        earliest_end = min(filter(None, (end, self.captured_before)), default=None)
+        return self.model_copy(update={"captured_from": latest_start, "captured_before": earliest_end})
+
+
+class CleanOptions(Options):
+    """They apply to the whole corpus, from the first run that has them."""
+
+    languages: Annotated[Several[str], AfterValidator(_language_codes)] = Field(
+        default=(), description="Keep only these languages (ISO 639-1) in the corpus."
+    )
+    min_words: int = Field(default=0, ge=0, description="Leave pages of fewer words out of the corpus.")
+    min_confidence: float = Field(
+        default=0.0, ge=0, le=1, description="Leave pages of lower confidence out of the corpus."
+    )
+    duplicate_similarity: float = Field(
+        default=0.75, ge=0.6, le=1, description="Share of three-word phrases that near duplicates have in common."
+    )
+    boilerplate_pages: int = Field(
+        default=5,
+        ge=0,
+        le=100,
+        description="A paragraph on this many different pages of a host is boilerplate; 0 is never.",
+    )
+
+
+class QualityOptions(Options):
+    """The quality gate and drift."""
+
+    max_failed_share: float = Field(
+        default=0.5, ge=0, le=1, description="Fail a run in which a larger share of inputs fails."
+    )
+    max_empty_share: float = Field(
+        default=0.5, ge=0, le=1, description="Fail a run in which a larger share of pages has no body."
+    )
+    min_estimated_f1: float = Field(
+        default=0.5, ge=0, le=1, description="Fail a run whose pages' mean confidence is lower."
+    )
+    max_fallback_share: float = Field(
+        default=0.5, ge=0, le=1, description="Fail a run in which the browser fails on a larger share of pages."
+    )
+    gate_pages: int = Field(
+        default=20, ge=1, description="Judge the empty and fallback shares and the F1 from this many pages on."
+    )
+    max_drifted_hosts: int | None = Field(default=None, ge=0, description="Fail a run in which more hosts drift.")
+    drift_factor: float = Field(
+        default=2.0, gt=1, description="How many times shorter or longer a body must be to have moved."
+    )

@@ -1,57 +1,108 @@
 """Options of segmentation."""
 
 import re
-from collections.abc import Callable
-from typing import Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal, cast
 
-from etl.settings.options import Options, option
+from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
 
+from etl.settings.options import Options
 
-def _matching(pattern: str, wanted: str) -> Callable[[str], str]:
-    def check(value: str) -> str:
-        if not re.fullmatch(pattern, value, re.ASCII):
-            raise ValueError(f"{value!r} is not {wanted}")
-        return value
-
-    return check
+Granularity = Literal["fine", "normal", "coarse"] | int  # a number is that of the segments wanted
 
 
-_GRANULARITY = _matching(
-    r"fine|normal|coarse|[1-9][0-9]{0,8}", "fine, normal, coarse or a number of segments from 1 up"
-)
-_GAP_THRESHOLD = _matching(
+@dataclass(frozen=True, slots=True)
+class GapEstimator:
+    """A way to estimate one threshold for a page from its gaps."""
+
+    name: str  # peak, percentile, deviation or kmeans
+    argument: float | None = None
+
+    def __str__(self) -> str:
+        return self.name if self.argument is None else f"{self.name}:{_spelled(self.argument)}"
+
+
+GapThreshold = Literal["learned"] | GapEstimator | float  # a number is in pixels
+
+_GRANULARITY = r"fine|normal|coarse|[1-9][0-9]{0,8}"
+_GAP_THRESHOLD = (
     r"learned|peak|percentile(:(100|[0-9]{1,2}(\.[0-9]+)?))?|deviation(:-?[0-9]{1,3}(\.[0-9]+)?)?"
-    r"|kmeans(:([2-9]|[1-9][0-9]))?|[0-9]{1,9}(\.[0-9]+)?",
-    "learned, peak, percentile[:0 to 100], deviation[:SIGMAS], kmeans[:2 to 99] or a number of pixels",
+    r"|kmeans(:([2-9]|[1-9][0-9]))?|[0-9]{1,9}(\.[0-9]+)?"
 )
-_LANGUAGES = _matching(r"auto|[\w/]+(\+[\w/]+)*", "auto or Tesseract's language names joined by +")
+
+
+def _spelled(value: object) -> str:
+    return f"{value:f}".rstrip("0").removesuffix(".") if isinstance(value, float) else str(value)
+
+
+def _matched(given: object, pattern: str, wanted: str) -> str:
+    text = _spelled(given)
+    if not re.fullmatch(pattern, text, re.ASCII):
+        raise ValueError(f"{text!r} is not {wanted}")
+    return text
+
+
+def _granularity(given: object) -> Granularity:
+    text = _matched(given, _GRANULARITY, "fine, normal, coarse or a number of segments from 1 up")
+    return int(text) if text.isdigit() else cast(Granularity, text)
+
+
+def _gap_threshold(given: object) -> GapThreshold:
+    wanted = "learned, peak, percentile[:0 to 100], deviation[:SIGMAS], kmeans[:2 to 99] or a number of pixels"
+    name, _, argument = _matched(given, _GAP_THRESHOLD, wanted).partition(":")
+    if name == "learned":
+        return "learned"
+    if name[0].isdigit():
+        return float(name)
+    return GapEstimator(name, float(argument) if argument else None)
+
+
+def _tesseract_languages(given: str) -> str:
+    return _matched(given, r"auto|[\w/]+(\+[\w/]+)*", "auto or Tesseract's language names joined by +")
+
+
+_AS_TEXT = PlainSerializer(_spelled)
+_NAME_OR_NUMBER = WithJsonSchema({"type": ["string", "number"]})
 
 
 class SegmentOptions(Options):
-    segmenter: Literal["gaps", "pixels"] = option("gaps", "Cut blocks by gaps between boxes, or by pixels.")
-    granularity: str = option("normal", "fine, normal, coarse, or a number of segments.", _GRANULARITY)
-    gap_threshold: str = option(
-        "learned",
-        "Which gaps part blocks: learned weighs each gap with its surroundings; peak, percentile[:P], "
+    segmenter: Literal["gaps", "pixels"] = Field(
+        default="gaps", description="Cut blocks by gaps between boxes, or by pixels."
+    )
+    granularity: Annotated[Granularity, PlainValidator(_granularity), _AS_TEXT, _NAME_OR_NUMBER] = Field(
+        default="normal", description="fine, normal, coarse, or a number of segments."
+    )
+    gap_threshold: Annotated[GapThreshold, PlainValidator(_gap_threshold), _AS_TEXT, _NAME_OR_NUMBER] = Field(
+        default="learned",
+        description="Which gaps part blocks: learned weighs each gap with its surroundings; peak, percentile[:P], "
         "deviation[:SIGMAS] and kmeans[:K] estimate one threshold a page; a number gives it in pixels.",
-        _GAP_THRESHOLD,
     )
-    min_overlap: float = option(
-        0.0, "Under a plain threshold, boxes pair up only above this overlap rate, 0 to 1.", min=0, max=1, max_open=True
+    min_overlap: float = Field(
+        default=0.0,
+        ge=0,
+        lt=1,
+        description="Under a plain threshold, boxes pair up only above this overlap rate, 0 to 1.",
     )
-    text_mapping: Literal["context", "published"] = option(
-        "context", "Under pixels, map text nodes to blocks all together, or one by one as published."
+    text_mapping: Literal["context", "published"] = Field(
+        default="context",
+        description="Under pixels, map text nodes to blocks all together, or one by one as published.",
     )
-    gram_unit: Literal["character", "word"] = option("character", "What pixels makes its n-grams of.")
-    gram_size: int = option(3, "The n of the n-grams that map text to blocks under pixels.", min=1, max=10)
-    min_inclusion: float = option(
-        0.8,
-        "Under pixels, a text maps to a block that holds over this share of its n-grams.",
-        min=0,
-        max=1,
-        max_open=True,
+    gram_unit: Literal["character", "word"] = Field(
+        default="character", description="What pixels makes its n-grams of."
     )
-    ocr: Literal["auto", "on", "off"] = option(
-        "auto", "Read text in images: auto does where the body is one, on wherever there is a large one."
+    gram_size: int = Field(
+        default=3, ge=1, le=10, description="The n of the n-grams that map text to blocks under pixels."
     )
-    ocr_languages: str = option("auto", "Tesseract's languages, such as deu+eng; auto goes by the page.", _LANGUAGES)
+    min_inclusion: float = Field(
+        default=0.8,
+        ge=0,
+        lt=1,
+        description="Under pixels, a text maps to a block that holds over this share of its n-grams.",
+    )
+    ocr: Literal["auto", "on", "off"] = Field(
+        default="auto",
+        description="Read text in images: auto does where the body is one, on wherever there is a large one.",
+    )
+    ocr_languages: Annotated[str, AfterValidator(_tesseract_languages)] = Field(
+        default="auto", description="Tesseract's languages, such as deu+eng; auto goes by the page."
+    )

@@ -11,7 +11,7 @@ from typing import IO
 
 from etl.locations import open_file, reading
 from etl.records.archive import Archive, Entry
-from etl.sources.collection import scan
+from etl.sources.archive_reader import scan
 from etl.sources.streams import FileStream, GzipMember
 
 _GZIP_HEADER_BYTES = 10

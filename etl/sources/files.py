@@ -7,10 +7,10 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from etl.errors import PagecutError
-from etl.locations import UnreadableError, filesystem, location_of, modified_at, open_file, reading
+from etl.locations import UnreadableFileError, filesystem, location_of, modified_at, open_file, reading
 from etl.records.archive import Archive, ArchiveKind
 from etl.sources.framing import starts_record
 from etl.sources.names import LIST_NAME, RESOURCE_NAME, SAVED_FOLDER, kind_by_name
@@ -34,7 +34,7 @@ class Unusable:
     """One of the many files of a folder or glob, which is no reason to stop."""
 
     location: str
-    status: str
+    status: Literal["skipped", "failed"]
     reason: str
 
 
@@ -102,7 +102,7 @@ def _one_of_many(location: str, info: dict[str, Any], may_be_list: bool) -> Iter
                 yield ListFile(location)
             else:
                 yield Unusable(location, "skipped", "not a page or archive")
-    except UnreadableError as error:
+    except UnreadableFileError as error:
         yield Unusable(location, "failed", f"unreadable file: {error}")
 
 

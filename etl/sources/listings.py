@@ -5,8 +5,8 @@ import io
 import zlib
 from collections.abc import Callable, Iterator
 
-from etl.errors import PagecutError
-from etl.records.capture import PageError, Resource
+from etl.errors import PagecutError, PageError
+from etl.records.capture import Resource
 from etl.records.fetching import ListedUrl
 from etl.sources.sitemaps import root_name, xml_entries
 from etl.sources.url_lists import list_entries

@@ -13,9 +13,10 @@ from datetime import UTC
 from email.message import Message
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
+from etl.errors import PageError
 from etl.locations import filesystem, is_local, modified_at, open_file
 from etl.records.archive import Archive, Entry
-from etl.records.capture import PageError, Resource, Resources
+from etl.records.capture import Resource, Resources
 from etl.web.codings import decode_content
 from etl.web.media import MAX_BODY_BYTES, is_html
 from etl.web.urls import normal_form, without_credentials

@@ -8,9 +8,10 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import IO
 
+from etl.errors import PageError
 from etl.locations import open_file
 from etl.records.archive import Archive, Entry
-from etl.records.capture import PageError, Resource
+from etl.records.capture import Resource
 from etl.sources.framing import frame_at, frames, past_padding, starts_record
 from etl.sources.streams import FileStream, GzipMember, Stream, find
 from etl.sources.warc_records import content_of, damage_at, entry_of, record_id_of

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from urllib.parse import quote, urljoin
 
+from etl.errors import PageError
 from etl.records.archive import Archive, Entry
-from etl.records.capture import CORS_HEADERS, PageError, Resource
+from etl.records.capture import CORS_HEADERS, Resource
 from etl.sources.framing import Frame, split_head
 from etl.sources.streams import Stream
 from etl.web.codings import dechunk, decode_content

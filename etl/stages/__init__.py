@@ -1,1 +1,1 @@
-"""The pipeline's stages. They know nothing of Airflow: the DAGs and `pagecut run` drive the same functions."""
+"""A file for each stage. A stage calls no other and knows nothing of Airflow; `etl.pipeline` puts them in order."""

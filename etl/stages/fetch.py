@@ -1,73 +1,54 @@
 """The stage that turns a chunk's URLs into a WARC, so that they go on like any archive's pages."""
 
+import os
 import tempfile
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
-from etl.records.fetching import FetchRequest, FetchResult
-from etl.records.work import Item, Observation
-from etl.stages.chunk import Chunk
-from etl.stages.worker import Worker
-from etl.store.runs import timed
-
-# The last good capture spares a download only if it would give the same page again. What scripts fetch may have
-# changed behind the same HTML.
-_REUSABLE_CAPTURE = """
-    JOIN runs r USING (run_id) LEFT JOIN urls u USING (url_key) LEFT JOIN captures c
-    ON c.capture_id = u.capture_id AND c.recipe_id = r.recipe_id AND NOT c.fell_back AND NOT c.used_scripts
-        AND c.has_text
-"""
+from etl.records.fetching import FetchResult, LiveResponse, UrlInput
+from etl.records.work import Chunk, InFlight, Pending, Provenance, Settled
+from etl.worker import PageStep, Worker
 
 
-def fetch(worker: Worker, chunk: Chunk) -> None:
-    if chunk.kind != "urls" or worker.store.exists(chunk.fetched):
-        return
-    with timed(chunk.run.run_id, "fetch", chunk.number), tempfile.TemporaryFile() as warc:
-        rows = chunk.rows(
-            "c.*, i.position, i.url AS input_url, i.url_key AS input_key, u.attempted_at", _REUSABLE_CAPTURE
-        )
-        rows.sort(key=lambda row: row.attempted_at.timestamp() if row.attempted_at else 0)  # stalest first
-        requests = [
-            FetchRequest(
-                row.input_url,
-                row.etag,
-                row.last_modified,
-                row.payload_digest,
-                row.final_url,
-                row.markup_digest,
-                row.input_key,
-            )
-            for row in rows
-        ]
-        if any(row.capture_id is None for row in rows):
-            worker.expect_pages()
-        results = worker.fetcher(chunk.run).pages(requests, warc)
-        if warc.seek(0, 2):
+def fetch(urls: Sequence[UrlInput], chunk: Chunk, worker: Worker) -> list[InFlight[LiveResponse]]:
+    def parsing(index: int) -> AbstractContextManager[None]:
+        return worker.heartbeat.on(PageStep(urls[index].position, "fetch"))
+
+    with tempfile.TemporaryFile() as warc:
+        results = worker.fetcher.pages([url.request for url in urls], warc, parsing)
+        if warc.seek(0, os.SEEK_END):
             worker.store.put(chunk.warc, warc)
-        items = []
-        for row, result in zip(rows, results, strict=True):
-            item = Item(row.position, row.input_url, _observation(result, chunk, worker.store.location(chunk.warc)))
-            item.address_space = result.address_space
-            item.attempted = result.status != "deferred"
-            if result.status == "not_modified":
-                item.status, item.same_as = "unchanged", row.capture_id
-            elif result.status == "deferred":
-                item.settle("skipped", result.reason)
-            elif result.status != "fetched":
-                item.settle(result.status, result.reason)
-            items.append(item)
-        worker.store.write_items(chunk.fetched, items)
+    location = worker.store.location(chunk.warc)
+    return [
+        _record(url, result, _provenance(result, location, chunk.run.recipe_id))
+        for url, result in zip(urls, results, strict=True)
+    ]
 
 
-def _observation(result: FetchResult, chunk: Chunk, warc_location: str) -> Observation | None:
+def _record(source: UrlInput, result: FetchResult, provenance: Provenance | None) -> InFlight[LiveResponse]:
+    position, url = source.position, source.request.url
+    if result.status == "fetched":
+        assert provenance and result.record_offset is not None
+        return Pending(position, url, provenance, LiveResponse(result.record_offset, result.address_space))
+    if result.status == "not_modified":
+        return Settled(position, url, "unchanged", provenance=provenance, confirms=source.capture_id)
+    if result.status == "deferred":
+        return Settled(position, url, "skipped", result.reason, provenance, deferred=True)
+    return Settled(position, url, result.status, result.reason, provenance)
+
+
+def _provenance(result: FetchResult, warc_location: str, recipe_id: int) -> Provenance | None:
+    """None if the page's server did not answer."""
     if result.captured_at is None or result.final_url is None:
         return None
-    return Observation(
+    return Provenance(
         captured_at=result.captured_at,
         record_id=result.record_id or "",
         http_status=result.http_status,
         final_url=result.final_url,
         file=None if result.record_offset is None else warc_location,
         record_offset=result.record_offset,
-        recipe_id=chunk.run.recipe_id,
+        recipe_id=recipe_id,
         etag=result.etag,
         last_modified=result.last_modified,
         payload_digest=result.payload_digest,

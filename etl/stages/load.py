@@ -1,24 +1,133 @@
 """The stage that turns a chunk's documents into rows, in one transaction."""
 
-from etl.stages.chunk import Chunk
-from etl.stages.segment import segment
-from etl.stages.worker import Worker
-from etl.store.database import transaction
-from etl.store.loading import load_items
-from etl.store.runs import timed
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from etl.db import captures as db
+from etl.db.captures import LatestPage, Outcome, StoredCapture
+from etl.db.chunks import claim_chunk
+from etl.db.engine import transaction
+from etl.db.expressions import new_ids
+from etl.db.pages import Extraction, PageWriter
+from etl.db.tables import captures
+from etl.records.document import Document
+from etl.records.work import Chunk, InFlight, Pending, Provenance, Settled, Status
+
+log = logging.getLogger(__name__)
+
+Loadable = InFlight[Document]
+_VALIDATORS = ("etag", "last_modified", "payload_digest", "markup_digest")
 
 
-def load(worker: Worker, chunk: Chunk) -> None:
-    """Like each stage, it first runs the one before if that has left no file, as after a cleared task."""
-    run_id = chunk.run.run_id
-    segment(worker, chunk)
-    with transaction() as connection, timed(run_id, "load", chunk.number, connection):
-        values = {"run_id": run_id, "chunk": chunk.number}
-        claim = (
-            "UPDATE chunks SET loaded_at = now() WHERE (run_id, chunk) = (%(run_id)s, %(chunk)s) AND loaded_at IS NULL"
+def load(records: Sequence[Loadable], chunk: Chunk) -> None:
+    """Store a capture and an outcome for each record. A chunk that is loaded already is left as it is."""
+    with transaction() as connection:
+        if claim_chunk(connection, chunk):
+            _Load(connection, chunk, [_settled_if_defective(record) for record in records]).write()
+        else:
+            log.info("Chunk %d was loaded by another attempt", chunk.number)
+
+
+def _settled_if_defective(record: Loadable) -> Loadable:
+    """What stands in for a page is a capture, but no page."""
+    if isinstance(record, Pending) and record.content.defect:
+        return Settled(record.position, record.url, "empty", record.content.defect, record.provenance)
+    return record
+
+
+class _Load:
+    """All that is stored of the chunk's URLs is read first, under their locks, and all that is new is written last."""
+
+    def __init__(self, connection: Connection, chunk: Chunk, records: list[Loadable]) -> None:
+        self._connection, self._chunk, self._records = connection, chunk, records
+        settled = [record for record in records if isinstance(record, Settled)]
+        deferred = {record.position for record in settled if record.deferred}
+        attempted = {record.position for record in records} - deferred if chunk.kind == "urls" else set()
+        self._latest = db.lock_urls(connection, chunk, attempted)
+        self._url_keys = db.url_keys_by_position(connection, chunk)
+
+        captured = [(record, record.provenance) for record in records if record.provenance]
+        self._captured = sorted(captured, key=lambda pair: pair[1].captured_at)
+        self._stored = db.captures_by_identity(connection, (self._identity(*pair) for pair in captured))
+        self._confirmed = db.captures_by_id(connection, [record.confirms for record in settled if record.confirms])
+        self._extractions = {each.position: self._extraction(each) for each in records if isinstance(each, Pending)}
+        self._pages = PageWriter(connection, list(self._extractions.values()))
+        self._new_ids = iter(new_ids(connection, captures.c.capture_id, len(captured)))
+        self._written: list[StoredCapture] = []
+        self._replaced: list[StoredCapture] = []
+
+    def write(self) -> None:
+        uncaptured = [record for record in self._records if isinstance(record, Settled) and not record.provenance]
+        outcomes = [Outcome(record.position, record.status, record.reason) for record in uncaptured]
+        outcomes += [self._add(record, provenance) for record, provenance in self._captured]
+        rewritten_pages = self._pages.write()
+        db.write_captures(self._connection, self._written, self._replaced)
+        db.refresh_urls(self._connection, {capture.url_key for capture in self._written}, rewritten_pages)
+        db.write_outcomes(self._connection, self._chunk, outcomes)
+
+    def _add(self, record: Loadable, provenance: Provenance) -> Outcome:
+        """Note the record's capture for writing, unless the one that is stored is to stay."""
+        position = record.position
+        old = self._stored.get(self._identity(record, provenance))
+        if old and old.provenance.recipe_id == provenance.recipe_id and not old.fell_back:
+            return Outcome(position, "skipped", "already loaded", old.capture_id)  # by a run going on at the same time
+        if old and old.has_text and not (isinstance(record, Pending) and record.content.text):
+            return Outcome(position, "empty", "no text: the earlier text is kept", old.capture_id)
+
+        if old:  # an archive's record knows less about a capture than the fetcher did
+            provenance = replace(provenance, **{name: getattr(old.provenance, name) for name in _VALIDATORS})
+            self._replaced.append(old)
+        capture_id, run_id = (old.capture_id, old.run_id) if old else (next(self._new_ids), self._chunk.run.run_id)
+        capture = StoredCapture(provenance, capture_id, run_id, self._url_keys[position], record.url)
+        if isinstance(record, Pending):
+            capture, status = self._with_page(capture, self._extractions[position], old)
+            reason = "no text" if status == "empty" else None
+        else:
+            status, reason = record.status, record.reason
+            if record.confirms in self._confirmed:
+                capture = _confirming(capture, self._confirmed[record.confirms])
+        self._written.append(capture)
+        return Outcome(position, status, reason, capture_id)
+
+    def _with_page(
+        self, capture: StoredCapture, extraction: Extraction, old: StoredCapture | None
+    ) -> tuple[StoredCapture, Status]:
+        """Stored means a new version or a return to an earlier one; for a known capture, other text than it had."""
+        page_id, is_new_version = self._pages.add(extraction)
+        document = extraction.document
+        capture = replace(
+            capture,
+            page_id=page_id,
+            has_text=bool(document.text),
+            fell_back=extraction.fell_back,
+            used_scripts=document.used_scripts,
         )
-        if connection.execute(claim, values).rowcount:
-            load_items(connection, run_id, chunk.number, worker.store.read_items(chunk.documents))
-    worker.store.remove(chunk.documents)
-    if chunk.kind == "urls":
-        worker.store.remove(chunk.fetched)
+        if not capture.has_text:
+            return capture, "empty"
+        latest = self._latest[capture.url_key]
+        is_newest = latest.captured_at is None or extraction.captured_at >= latest.captured_at
+        if is_newest:
+            self._latest[capture.url_key] = LatestPage(page_id, extraction.captured_at)
+        has_returned = is_newest and latest.page_id != page_id
+        has_changed = old.page_id != page_id if old else is_new_version or has_returned
+        return capture, "stored" if has_changed else "unchanged"
+
+    def _identity(self, record: Loadable, provenance: Provenance) -> db.CaptureIdentity:
+        return self._url_keys[record.position], provenance.captured_at, provenance.record_id
+
+    def _extraction(self, record: Pending[Document]) -> Extraction:
+        key, provenance = self._url_keys[record.position], record.provenance
+        return Extraction(record.url, key, provenance.captured_at, provenance.recipe_id, record.content)
+
+
+def _confirming(capture: StoredCapture, earlier: StoredCapture) -> StoredCapture:
+    """A capture that shows an earlier one to be current shares its page, recipe and layout."""
+    own, theirs = capture.provenance, earlier.provenance
+    inherited = {
+        name: getattr(own, name) or getattr(theirs, name) for name in ("layout_file", "layout_key", *_VALIDATORS)
+    }
+    provenance = replace(own, recipe_id=theirs.recipe_id, **inherited)
+    return replace(capture, provenance=provenance, page_id=earlier.page_id, has_text=earlier.has_text)

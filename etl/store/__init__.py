@@ -1,1 +1,1 @@
-"""PostgreSQL, and the store of files that lie between the stages."""
+"""The store of files that lie between the stages."""

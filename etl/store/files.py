@@ -4,20 +4,17 @@ import os
 import posixpath
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from typing import IO
 
-import msgspec
-
 from etl.errors import PagecutError
-from etl.locations import filesystem, is_local, location_of, reading
+from etl.locations import atomic_write, filesystem, is_local, location_of, reading
 from etl.paths import home
-from etl.records.work import Item
+from etl.records.work import InFlight
+from etl.store.packing import decode_records, encode_records
 
-# A file of items starts with this line. Raise the number, and go on reading the old form, if Item or Layout changes.
-_FORMAT = b"pagecut items 1\n"
 _FOLDERS = ("warc", "layouts", "work")
 
 
@@ -57,20 +54,17 @@ class Store:
         except OSError as error:
             raise PagecutError(f"cannot write to the store {self._location}: {error.strerror or error}") from None
 
-    def write_items(self, name: str, items: list[Item]) -> None:
-        self.put(name, BytesIO(_FORMAT + msgspec.msgpack.encode(items)))
+    def write_records(self, name: str, records: Iterable[InFlight[bytes]]) -> None:
+        self.put(name, BytesIO(encode_records(records)))
 
-    def read_items(self, name: str) -> list[Item]:
+    def read_records(self, name: str) -> list[InFlight[bytes]]:
+        """The content of each is still packed."""
         with reading(self.location(name)):
             content = self._system.cat_file(self._path(name))
-        if not content.startswith(_FORMAT):
-            raise PagecutError(
-                f"{self.location(name)}: not in a format that this pagecut reads; is it from a newer one?"
-            )
         try:
-            return msgspec.msgpack.decode(memoryview(content)[len(_FORMAT) :], type=list[Item])
-        except msgspec.DecodeError as error:
-            raise PagecutError(f"{self.location(name)}: damaged ({error})") from None
+            return decode_records(content)
+        except ValueError as error:
+            raise PagecutError(f"{self.location(name)}: {error}") from None
 
     def _close_to_others(self) -> None:
         """A folder that the user named may hold other things too, so there only pagecut's own folders are closed."""
@@ -112,13 +106,5 @@ class Store:
                     yield file
             return
         self._make_folder(os.path.dirname(path))
-        partial = f"{path}.{os.getpid()}.partial"
-        try:
-            with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, self._access() & 0o666)) as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(partial, path)
-        finally:
-            with suppress(FileNotFoundError):
-                os.remove(partial)
+        with atomic_write(path, self._access() & 0o666) as file:
+            yield file

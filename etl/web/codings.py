@@ -7,7 +7,7 @@ import zlib
 import brotli
 import zstandard
 
-from etl.records.capture import PageError
+from etl.errors import PageError
 
 _CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,8})[ \t]*(?:;[^\r\n]*)?\r?\n")
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")

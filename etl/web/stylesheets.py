@@ -7,6 +7,8 @@ from urllib.parse import urljoin
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.url import safe_url_string
 
+from etl.web.html import parse
+
 # Possessive, so that an unclosed token costs one scan.
 URL_TOKEN = r"""url\(\s*+("[^"\n]*+"|'[^'\n]*+'|[^()'"]*+)\s*+\)"""
 _PREAMBLE = re.compile(r"(?:[\s\ufeff;]++|/\*.*?\*/|<!--|-->|@(?:charset|layer)[^;{]*+;)*+", re.DOTALL | re.IGNORECASE)
@@ -73,7 +75,7 @@ def imported_stylesheets(css: str, base_url: str) -> list[str]:
 
 def linked_stylesheets(html: str, base_url: str) -> list[str]:
     """Those that the page links to, and those that its <style> elements import."""
-    document = LexborHTMLParser(html)
+    document = parse(html)
     base_url = document_base(document, base_url)
     urls = []
     for node in filter(applies_to_screen, document.css("link[href], style")):

@@ -3,11 +3,13 @@
 import random
 from hashlib import md5
 
-from etl.clean import clean
-from etl.settings.clean import CleanOptions
-from etl.store.copying import copy_rows
-from etl.store.database import transaction
+from etl.db.copying import copy_rows
+from etl.db.engine import transaction
+from etl.db.tables import pages
+from etl.settings.run import CleanOptions
+from etl.stages.clean import clean
 from etl.web.urls import host_of, url_key
+from tests.support.rows import execute
 
 _CONSTANTS = {
     "recipe_id": 1,
@@ -49,9 +51,11 @@ class Pages:
         keys = {"keys": [row["url_key"] for row in rows]}
         with transaction() as connection:
             self._delete(connection, keys)
-            copy_rows(connection, "pages", list(rows[0]), (list(row.values()) for row in rows))
-            connection.execute(
-                "INSERT INTO urls SELECT url_key, host, page_id FROM pages WHERE url_key = ANY (%(keys)s)", keys
+            copy_rows(connection, [pages.c[name] for name in rows[0]], (list(row.values()) for row in rows))
+            execute(
+                connection,
+                "INSERT INTO urls SELECT url_key, host, page_id FROM pages WHERE url_key = ANY (%(keys)s)",
+                keys,
             )
 
     def forget(self, *urls):
@@ -64,12 +68,12 @@ class Pages:
             "DELETE FROM pages WHERE url_key = ANY (%(keys)s)",
             "INSERT INTO unclean_urls SELECT unnest(%(keys)s) ON CONFLICT DO NOTHING",
         ):
-            connection.execute(statement, keys)
+            execute(connection, statement, keys)
 
     def clean(self, **options):
         """Return the corpus as {url: text}, and the pages left out as {url: (reason, matched url)}."""
         clean(CleanOptions(**options))
         with transaction() as connection:
-            corpus = dict(connection.rows("SELECT url, text FROM corpus"))
-            left_out = connection.rows("SELECT url, reason, matched_url FROM left_out")
+            corpus = dict(execute(connection, "SELECT url, text FROM corpus"))
+            left_out = execute(connection, "SELECT url, reason, matched_url FROM left_out")
             return corpus, {url: (reason, matched) for url, reason, matched in left_out}

@@ -3,8 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from etl.clean import duplicates, rounds
-from etl.settings.clean import CleanOptions
+from etl.clean import duplicates
+from etl.settings.run import CleanOptions
+from etl.stages import clean as clean_stage
 from tests.clean.pages import article, page
 
 A, B, C = "https://a.example", "https://bb.example", "https://ccc.example"
@@ -159,7 +160,7 @@ def test_any_history_gives_what_cleaning_its_end_at_once_gives(pages, query, mon
     urls = [f"{host}/{n}" for host in (A, B) for n in range(35)]
     options = {"min_confidence": 0.5, "boilerplate_pages": 4}
     with monkeypatch.context() as patch:
-        patch.setattr(rounds, "PAGES_AT_ONCE", 7)
+        patch.setattr(clean_stage, "PAGES_AT_ONCE", 7)
         for _ in range(10):
             changed = {url: tangled_page(chance, url) for url in chance.sample(urls, 14)}
             pages.store(*changed.values())
@@ -175,7 +176,7 @@ def test_any_history_gives_what_cleaning_its_end_at_once_gives(pages, query, mon
 
 
 def test_a_failed_round_changes_nothing_and_two_cleaners_share_the_work(pages, query, monkeypatch):
-    monkeypatch.setattr(rounds, "PAGES_AT_ONCE", 3)
+    monkeypatch.setattr(clean_stage, "PAGES_AT_ONCE", 3)
     pages.store(*site(A, 12), *site(B, 12))
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(duplicates, "match", lambda *_: 1 / 0)

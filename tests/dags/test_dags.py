@@ -10,7 +10,8 @@ import pytest
 from tests.conftest import discard_server
 from tests.support.airflow import running_airflow
 from tests.support.commands import wait_for
-from tests.support.pages import article, articles, record, write_warc
+from tests.support.layouts import spoil_layout
+from tests.support.pages import article, articles, font_bomb, record, write_warc
 from tests.support.shared import ROOT
 
 
@@ -27,6 +28,7 @@ def airflow(shared_database, tmp_path_factory):
         patch.setenv("PAGECUT_DATABASE_URL", shared_database)
         patch.setenv("PAGECUT_RETRY_SECONDS", "0")
         with running_airflow() as running:
+            running.home = home
             yield running
     discard_server(home)
 
@@ -63,6 +65,21 @@ def test_nightly_runs_the_published_method_whole(airflow, query, server):
     options = {"allow_private": True, "host_delay": 0, "segmenter": "pixels", "selector": "rules"}
     assert airflow.run("pagecut_nightly", sources=[server.url()], **options) == "success"
     assert query("SELECT segmenter, word_count > 200 FROM pages WHERE host = '127.0.0.1'") == [("pixels", True)]
+
+
+def test_a_page_past_its_limits_fails_alone_and_the_logs_name_it(airflow, query, tmp_path, monkeypatch):
+    pages = {f"http://limits.example/{n}": page for n, page in enumerate([article(700), font_bomb(), article(701)])}
+    sources = [str(write_warc(tmp_path / "a.warc", [record(url, page) for url, page in pages.items()]))]
+    assert airflow.run("pagecut_backfill", sources=sources, reader="markup", page_memory=100) == "success"
+    assert last_outcomes(query) == {"stored": 2, "failed": 1}
+
+    monkeypatch.setenv("PAGECUT_HOME", str(airflow.home))
+    spoil_layout("http://limits.example/0")
+    assert airflow.run("pagecut_reextract", host="limits.example", granularity=2) == "success"
+    logs = "".join(file.read_text() for file in airflow.home.glob("airflow/logs/dag_id=*/*/task_id=batch.*/*/*.log"))
+    assert "http://limits.example/1 failed in render: too much memory" in logs
+    [line] = [line for line in logs.splitlines() if "Internal error in segment on http://limits.example/0" in line]
+    assert "ZstdError" in line and "packing.py" in line
 
 
 def test_run_whose_fetches_fail_is_red_and_has_metrics(airflow, query, server):

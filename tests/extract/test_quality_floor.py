@@ -6,7 +6,7 @@ import pytest
 
 from etl.learn.labelled import open_set
 from etl.learn.scoring import count
-from etl.page import make_document
+from etl.runners.single_page import make_document
 from etl.settings import Settings
 from tests.support.shared import SHARED, needs_shared
 

@@ -1,13 +1,16 @@
 import io
 import os
+from functools import partial
 
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
+from etl.db.fetch_state import SharedState
 from etl.fetch import client
 from etl.fetch.fetcher import Fetcher
+from etl.fetch.state import LocalState
 from etl.records.fetching import FetchRequest
-from etl.settings.fetch import FetchOptions
+from etl.settings.run import FetchOptions
 
 
 class Warc(io.BytesIO):
@@ -47,7 +50,8 @@ def fetcher():
     """Makes a fetcher for loopback servers, without a delay unless one is asked for."""
 
     def make(run_id=None, started_at=None, **options):
-        return Fetcher(FetchOptions(**{"host_delay": 0, "allow_private": True, **options}), run_id, started_at)
+        new_state = partial(SharedState, run_id) if run_id else LocalState
+        return Fetcher(FetchOptions(**{"host_delay": 0, "allow_private": True, **options}), new_state, started_at)
 
     return make
 

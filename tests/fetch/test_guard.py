@@ -8,10 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etl.errors import PagecutError
+from etl.errors import PagecutError, PageError
 from etl.fetch.guard import PRIVATE, RESERVED, Initiator, address_space, refusal, request_url
 from etl.fetch.responses import FetchError
-from etl.records.capture import PageError
 from etl.records.fetching import AddressSpace
 from etl.sources.listings import listed_urls
 from tests.support.server import Reply, Server

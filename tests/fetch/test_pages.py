@@ -8,15 +8,15 @@ import time
 import zlib
 
 import brotli
-import psycopg2
 import pytest
 import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sqlalchemy.exc import OperationalError
 from warcio.archiveiterator import ArchiveIterator
 
+from etl.errors import PageError
 from etl.fetch.guard import Initiator
-from etl.records.capture import PageError
 from etl.records.fetching import AddressSpace, FetchRequest
 from tests.support.server import Reply, Server
 
@@ -298,7 +298,7 @@ def test_a_fetcher_outlives_the_loss_of_its_connection(server, fetcher, database
             "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
             " WHERE datname = current_database() AND pid <> pg_backend_pid()"
         )
-        with pytest.raises(psycopg2.OperationalError):
+        with pytest.raises(OperationalError):
             opened.pages([FetchRequest(server.url())], warc)
         assert opened.pages([FetchRequest(server.url())], warc)[0].status == "fetched"
 

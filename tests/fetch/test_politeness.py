@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import pytest
 
+from etl.db.engine import transaction
+from etl.db.fetch_state import drop_fetch_state
 from etl.fetch.robots import product_token
-from etl.fetch.state import end_run
 from etl.records.fetching import FetchRequest
-from etl.store.database import transaction
 from tests.support.server import Reply, Server
 
 PAGE = '<link rel=stylesheet href="/s.css"><p>Text'
@@ -156,5 +156,5 @@ def test_the_end_of_a_run_drops_its_cache(server, fetch, database, query):
     fetch(server.url(), run_id=1)
     assert query("SELECT count(*) FROM cached_responses") == [(2,)]
     with transaction() as connection:
-        end_run(connection, 1)
+        drop_fetch_state(connection, 1)
     assert query("SELECT count(*) FROM cached_responses") == [(0,)]

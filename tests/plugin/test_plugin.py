@@ -3,7 +3,7 @@ import sys
 
 import httpx
 
-from etl import local_airflow
+from etl.admin import local_airflow
 from tests.quality.runs import Nights
 from tests.quality.viewing import INJECTED, MARKUP, URLS, browser_page, run_two_nights
 from tests.support.airflow import running_airflow

@@ -11,7 +11,7 @@ import httpx
 import pytest
 import yaml
 
-from etl.local_airflow import stop_processes
+from etl.admin.local_airflow import stop_processes
 from tests.support.airflow import Airflow
 from tests.support.commands import PAGECUT, free_port, wait_for
 from tests.support.pages import articles, write_warc

@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from etl.store import embedded
+from etl.admin import embedded_postgres
 from tests.conftest import discard_server
 from tests.support.airflow import running_airflow
 from tests.support.commands import PAGECUT, pagecut, wait_for
@@ -146,7 +146,7 @@ def test_ctrl_c(job, seed):
 def test_postgres_restarts(job, seed):
     process = job.start_and_wait_a_while(seed)
     if seed % 2:
-        embedded.stop()
+        embedded_postgres.stop()
     else:  # as in a crash, with recovery from the log
         os.kill(int((job.home / "postgres/data/postmaster.pid").read_text().split()[0]), signal.SIGQUIT)
     assert succeeds(process)

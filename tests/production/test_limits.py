@@ -10,9 +10,10 @@ import psutil
 import pytest
 
 from etl.records.layout import Layout
-from etl.records.packing import unpack
 from etl.render import limits
 from etl.store.files import Store
+from etl.store.packing import unpack
+from etl.web.html import MAX_DEPTH, MAX_TAGS
 from etl.web.media import MAX_BODY_BYTES
 from tests.render.helpers import png
 from tests.support.commands import PAGECUT
@@ -94,12 +95,12 @@ def test_nodes_in_the_browser(outcomes_of):
 
 
 def test_tags(outcomes_of):
-    bodies = [ending_in("<table>" + "<tr><td>x</td></tr>" * ((limits.MAX_TAGS + step) // 4)) for step in (-100, 100)]
+    bodies = [ending_in("<table>" + "<tr><td>x</td></tr>" * ((MAX_TAGS + step) // 4)) for step in (-100, 100)]
     assert [outcome[:3] for outcome in outcomes_of(*bodies)] == [READ_FROM_MARKUP[:3], failed("too large")[:3]]
 
 
 def test_depth(outcomes_of):
-    depths = limits.MAX_BROWSER_DEPTH, limits.MAX_BROWSER_DEPTH + 1, limits.MAX_DEPTH, limits.MAX_DEPTH + 1
+    depths = limits.MAX_BROWSER_DEPTH, limits.MAX_BROWSER_DEPTH + 1, MAX_DEPTH, MAX_DEPTH + 1
     assert outcomes_of(*map(nested, depths)) == [RENDERED, READ_FROM_MARKUP, READ_FROM_MARKUP, failed("too deep")]
 
 
@@ -113,7 +114,7 @@ def test_page_height(outcomes_of, query):
     tops = query("SELECT y + height FROM blocks WHERE text LIKE '%The end of the page.%' ORDER BY 1")
     assert [top > height for (top,), height in zip(tops, heights, strict=True)] == [True, True]
     [(file,)] = query("SELECT DISTINCT layout_file FROM captures")
-    assert [len(unpack(item.payload, Layout).picture) for item in Store().read_items(file)] == [16, 16, 0]
+    assert [len(unpack(item.content, Layout).picture) for item in Store().read_records(file)] == [16, 16, 0]
 
 
 def test_resources(outcomes_of, query):

@@ -1,7 +1,7 @@
 """Real runs over small archives, for the tests of quality, exports and the plugin."""
 
+from etl.runners.local import run_pipeline
 from etl.settings import Settings
-from etl.stages.local import run_pipeline
 from tests.support.pages import paragraphs, record, write_warc
 
 

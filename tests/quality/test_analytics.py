@@ -2,17 +2,17 @@ import csv
 import io
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import psycopg2
 import pytest
 from psycopg2.extensions import parse_dsn
+from sqlalchemy import NullPool, create_engine
 
+from etl.db.engine import own_connection
+from etl.db.migrations import migrate
 from etl.export.statements import run_script
-from etl.store.connection import Connection
-from etl.store.database import connect
-from etl.store.migrations import migrate
 from tests.quality.runs import story
+from tests.support.rows import execute
 from tests.support.shared import ROOT
 
 CITING = '<p>The figures were first given by <a href="https://cited.example/x">the harbour office</a> last winter.</p>'
@@ -29,7 +29,7 @@ def test_every_shipped_query_gives_the_right_answer_to_an_analyst(night, databas
 
     def ask(name, *columns, **variables):
         asked.add(name)
-        with closing(connect()) as connection:
+        with own_connection() as connection:
             file = io.BytesIO()
             run_script(connection, f"SET ROLE pagecut_analyst; {QUERIES[name]}", variables, file)
         return [
@@ -68,9 +68,12 @@ def test_an_analyst_may_only_read_the_documented_relations(query, statement):
 
 
 def migrated(url, user=None):
-    with closing(psycopg2.connect(url, Connection, user=user, options="-c search_path=pagecut")) as connection:
+    def connect():
+        return psycopg2.connect(url, user=user, options="-c search_path=pagecut")
+
+    with create_engine("postgresql+psycopg2://", creator=connect, poolclass=NullPool).connect() as connection:
         migrate(connection)
-        return connection.value("SELECT relacl::text FROM pg_class WHERE relname = 'pages'") or ""
+        return execute(connection, "SELECT relacl::text FROM pg_class WHERE relname = 'pages'")[0][0] or ""
 
 
 @pytest.fixture

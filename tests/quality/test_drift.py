@@ -37,7 +37,7 @@ def test_the_one_host_among_ten_whose_template_broke_is_named(night, metrics, re
     summary = night(sites(make=redesign) | edited)
 
     assert drifts(summary) == [("site0.example", direction)]
-    assert [example["url"][:22] for example in summary.drifts[0].examples] == ["https://site0.example/"] * 3
+    assert [example.url[:22] for example in summary.drifts[0].examples] == ["https://site0.example/"] * 3
     assert metrics(2, "site0.example")[f"drift.{direction}"] == 4
     assert summary.as_json()["drifted_hosts"] == ["site0.example"]
     assert any(line.startswith(f"Drift: site0.example {direction}: 4 of 4") for line in summary.lines())

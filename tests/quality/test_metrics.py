@@ -5,11 +5,12 @@ import statistics
 
 import pytest
 
-from etl.quality import assess
+from etl.db.engine import transaction
+from etl.db.quality import compute_metrics
 from etl.quality.figures import Figures
 from etl.quality.gate import faults
-from etl.settings.quality import QualityOptions
-from etl.store.database import transaction
+from etl.quality.summary import summarise
+from etl.settings.run import QualityOptions
 from tests.quality.runs import run, story
 from tests.support.commands import pagecut
 from tests.support.pages import articles, record
@@ -63,7 +64,8 @@ def test_assessing_again_changes_nothing(night, database, query):
     summary = night(PAGES)
     before = query("SELECT * FROM run_metrics ORDER BY host, name")
     with transaction() as connection:
-        assert assess(connection, 1, QualityOptions()).lines() == summary.lines()
+        compute_metrics(connection, 1, QualityOptions().drift_factor)
+        assert summarise(connection, 1).lines() == summary.lines()
     assert query("SELECT * FROM run_metrics ORDER BY host, name") == before
     assert json.loads(json.dumps(summary.as_json()))["stored"] == 4
 

@@ -1,12 +1,12 @@
 import pytest
 from fastapi.testclient import TestClient
 
+from etl.db.engine import transaction
+from etl.db.runs import create_run
 from etl.errors import PagecutError
 from etl.quality.report import report_page
 from etl.quality.site import create_site
 from etl.settings import Settings
-from etl.store.database import transaction
-from etl.store.runs import create_run
 from tests.quality.runs import run
 from tests.quality.viewing import INJECTED, MARKUP, URLS, browser_page, run_two_nights
 from tests.support.commands import pagecut

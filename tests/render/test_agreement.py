@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from etl.stages.standalone import captures_of
+from etl.runners.single_page import captures_of
 from tests.render.helpers import page, png
 from tests.render.navigation import Navigator, compare
 from tests.support.shared import SHARED, needs_shared

@@ -14,10 +14,10 @@ import psutil
 import pytest
 
 from etl.errors import PagecutError
-from etl.records.packing import pack
 from etl.render import browser, chromium
 from etl.render.renderer import Renderer
 from etl.settings.render import RenderOptions
+from etl.store.packing import pack
 from tests.render.helpers import page
 from tests.support.shared import ROOT
 

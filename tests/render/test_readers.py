@@ -6,11 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from etl.records.capture import PageError
+from etl.errors import PageError
 from etl.records.layout import BOLD, HIDDEN, PREFORMATTED, Layout
-from etl.records.packing import pack, unpack
 from etl.render import limits
 from etl.render.markup import read_markup
+from etl.store.packing import pack, unpack
+from etl.web.html import MAX_DEPTH
 from tests.render.helpers import element, page, shown, text_of
 
 
@@ -107,7 +108,7 @@ def test_tag_soup_loses_no_text_and_is_one_tree_to_both(render, html):
         ("<table>" + "<tr><td>1" * 1_000_000, "too large"),
         ("<div>" * 100_000, "too deep"),
         ("<div></span>" * 100_000, "too deep"),
-        ("<div>" * (limits.MAX_DEPTH - 1), "too deep"),
+        ("<div>" * (MAX_DEPTH - 1), "too deep"),
     ],
     ids=["rows", "nested", "stray end tags", "just too deep"],
 )
@@ -125,7 +126,7 @@ def test_many_unclosed_tags_that_do_not_nest_are_read():
     [
         ("<div>" * (limits.MAX_BROWSER_DEPTH - 2), "browser"),
         ("<div>" * (limits.MAX_BROWSER_DEPTH - 1), "markup"),
-        ("<div>" * (limits.MAX_DEPTH - 2), "markup"),
+        ("<div>" * (MAX_DEPTH - 2), "markup"),
         ("<p>a" * (limits.MAX_BROWSER_NODES // 2) + "<p>", "markup"),
     ],
     ids=["deepest", "too deep", "deepest of all", "too many"],

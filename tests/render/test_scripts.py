@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 from etl.records.capture import Capture
-from etl.records.packing import pack
 from etl.render.renderer import Renderer
 from etl.settings.render import RenderOptions
+from etl.store.packing import pack
 from tests.render.helpers import Files, element, page, shown, size_of, text_of
 
 SHELL = '<!doctype html><noscript>Please turn on JavaScript to see this.</noscript><div id="app">Loading</div>'

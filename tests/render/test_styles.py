@@ -5,8 +5,8 @@ import random
 import pytest
 
 from etl.records import layout as bits
-from etl.records.packing import pack
 from etl.render import inlining, limits, packing
+from etl.store.packing import pack
 from tests.render.helpers import element, page, png, shown, size_of, text_of
 
 

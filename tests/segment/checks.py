@@ -1,9 +1,9 @@
 import numpy as np
 
+from etl.runners.single_page import captures_of
 from etl.segment import segment
 from etl.segment.blocks import hidden_texts
 from etl.settings import Settings
-from etl.stages.standalone import captures_of
 from tests.support.shared import ROOT
 
 

@@ -6,7 +6,6 @@ import pytest
 from etl.errors import PagecutError
 from etl.segment.atoms import find_atoms
 from etl.segment.thresholds import cluster_tops, estimate, peak
-from etl.settings.parsing import parse
 from etl.settings.segment import SegmentOptions
 from tests.segment.checks import blocks_of, checked, example
 
@@ -17,7 +16,10 @@ WORKED = np.repeat(list(COUNTS), list(COUNTS.values())).astype(np.float32)
 
 def threshold(distances, estimator, granularity="normal"):
     distances = np.float32(distances)
-    return estimate(distances, estimator, granularity, lambda limit: 1 + int((distances > limit).sum()))
+    options = SegmentOptions(gap_threshold=estimator, granularity=granularity)
+    return estimate(
+        distances, options.gap_threshold, options.granularity, lambda limit: 1 + int((distances > limit).sum())
+    )
 
 
 def placed(*boxes):
@@ -107,4 +109,4 @@ def test_granularity_orders_the_number_of_blocks(render, estimator):
 )
 def test_a_bad_option_is_named(given):
     with pytest.raises(PagecutError, match=f"option {next(iter(given)).replace('_', '-')}: .* is not"):
-        parse(SegmentOptions, given)
+        SegmentOptions.from_user(given)

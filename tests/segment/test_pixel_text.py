@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from etl.page import make_document
 from etl.records.capture import Capture, Resource
+from etl.runners.single_page import make_document
 from etl.segment import add_pixel_text
 from etl.settings import Settings
 from tests.segment.drawn import draw_text, image_article, img, page, png

@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from etl.errors import PagecutError
-from etl.records.capture import PageError, Resource
+from etl.errors import PagecutError, PageError
+from etl.records.capture import Resource
 from etl.sources import listings
 from etl.sources.listings import is_listing, listed_urls
 from tests.support.shared import SHARED, needs_shared

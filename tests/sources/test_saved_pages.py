@@ -6,9 +6,9 @@ import pytest
 
 from etl.errors import PagecutError
 from etl.records.archive import Archive
+from etl.runners.single_page import captures_of
 from etl.sources.dated import paths_for_days
 from etl.sources.files import Unusable, files_of
-from etl.stages.standalone import captures_of
 from tests.support.pages import article, articles, write_warc
 
 

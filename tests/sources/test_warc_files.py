@@ -10,12 +10,12 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from etl.errors import PageError
 from etl.records.archive import Archive
-from etl.records.capture import PageError
+from etl.runners.single_page import captures_of
 from etl.sources import streams
-from etl.sources.collection import scan
+from etl.sources.archive_reader import scan
 from etl.sources.warc_files import WarcFile
-from etl.stages.standalone import captures_of
 from tests.support.pages import article, articles, record, revisit, write_warc
 from tests.support.shared import SHARED, needs_shared
 

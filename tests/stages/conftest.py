@@ -1,7 +1,7 @@
 import pytest
 
+from etl.runners.local import run_pipeline
 from etl.settings import Settings
-from etl.stages.local import run_pipeline
 
 
 @pytest.fixture

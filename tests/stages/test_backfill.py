@@ -4,19 +4,18 @@ from collections import Counter
 
 import pytest
 
+from etl.db.chunks import pending_chunks
+from etl.db.runs import get_run
 from etl.errors import PagecutError
+from etl.pipeline import advance_chunk, clean_after, open_run
+from etl.records.work import MOST_MAPPED_TASKS
+from etl.runners.local import count_work
 from etl.settings import Settings
-from etl.stages.chunk import pending_chunks
-from etl.stages.discover import MOST_MAPPED_TASKS, discover
-from etl.stages.driver import count_work
+from etl.stages.discover import discover
 from etl.stages.index import index
-from etl.stages.load import load
 from etl.stages.plan import batch_count, plan
-from etl.stages.publish import clean, publish
-from etl.stages.start import start
-from etl.stages.worker import Worker
-from etl.store.database import transaction
-from etl.store.runs import get_run
+from etl.stages.publish import publish
+from etl.worker import Worker
 from tests.support.pages import article, articles, paragraphs, record, revisit, write_warc
 from tests.support.rows import content
 
@@ -148,26 +147,25 @@ def test_page_that_fell_back_is_tried_again(run, query, tmp_path):
 
 def test_each_stage_may_be_repeated_even_after_a_failed_publish(database, query, tmp_path, home):
     sources = [str(write_warc(tmp_path / "a.warc", articles(20)))]
-    with transaction() as connection:
-        run_id, again = (start(connection, "backfill", sources, Settings(reader="markup"), "dag/1") for _ in range(2))
+    run_id, again = (open_run("backfill", sources, Settings(reader="markup"), "dag/1") for _ in range(2))
     assert run_id == again and discover(run_id, sources) == discover(run_id, sources)
     for part in discover(run_id, sources) * 2:
         index(run_id, part)
     assert plan(run_id) == plan(run_id) == [0]
     first, *rest = pending_chunks(get_run(run_id))
-    with Worker() as worker:
-        load(worker, first)
-        load(worker, first)
+    with Worker(first.run) as worker:
+        advance_chunk(first, worker)
+        advance_chunk(first, worker)
         assert publish(run_id).problems
         assert query("SELECT state, count(*) FROM runs JOIN outcomes USING (run_id) GROUP BY 1") == [("failed", 20)]
         for chunk in rest:
-            load(worker, chunk)
-    clean(run_id)
+            advance_chunk(chunk, worker)
+    clean_after(run_id)
     assert not publish(run_id).problems
     assert query("SELECT state, status, count(*) FROM runs JOIN outcomes USING (run_id) GROUP BY 1, 2") == [
         ("success", "stored", 20)
     ]
-    assert query("SELECT count(*) FROM captures") == [(20,)] and not list((home / "store/work").iterdir())
+    assert query("SELECT count(*) FROM captures") == [(20,)] and not list(home.glob("store/work/*"))
 
 
 def test_backfill_refuses_to_fetch(run, server):

@@ -3,10 +3,11 @@ import subprocess
 
 from warcio.archiveiterator import ArchiveIterator
 
+from etl.db.engine import database_url
 from etl.records.layout import Layout
-from etl.records.packing import unpack
-from etl.store.database import database_url
+from etl.records.work import Pending
 from etl.store.files import Store
+from etl.store.packing import unpack
 from tests.support.commands import pagecut
 from tests.support.pages import article, articles, paragraphs, write_warc
 from tests.support.server import Reply
@@ -18,9 +19,11 @@ def everything_stored(home):
     items = [
         item
         for file in home.glob("store/layouts/*/*")
-        for item in Store().read_items(str(file.relative_to(home / "store")))
+        for item in Store().read_records(str(file.relative_to(home / "store")))
     ]
-    return "\n".join([dump, *warcs, *(str(unpack(item.payload, Layout).texts) for item in items if item.payload)])
+    return "\n".join(
+        [dump, *warcs, *(str(unpack(item.content, Layout).texts) for item in items if isinstance(item, Pending))]
+    )
 
 
 def test_forgotten_url_leaves_no_copy_and_stays_out(run, query, server, home):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from etl.store.database import database_url
+from etl.db.engine import database_url
 from etl.web.urls import masked_source, without_secrets
 from tests.support.commands import pagecut
 from tests.support.pages import article

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 import httpx
 
-from etl import local_airflow
+from etl.admin import local_airflow
 from tests.support.commands import PAGECUT, free_port, wait_for
 
 

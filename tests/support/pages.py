@@ -64,3 +64,8 @@ def write_warc(path, records):
 
 def articles(count, hosts=3):
     return [record(f"http://site{n % hosts}.example/{n}", article(n)) for n in range(count)]
+
+
+def font_bomb(paragraph_count=5000):
+    """Each paragraph reopens all the <font>s before it, so the tree grows as the square of their number."""
+    return "".join(f'<p><font color="#{n:06x}">x' for n in range(paragraph_count))

@@ -1,12 +1,19 @@
 """What the configured database holds."""
 
-from etl.store.database import transaction
+from etl.db.engine import transaction
 
 
 def query(statement, *parameters):
     """Run one statement, with `%s` for its parameters, and return its rows."""
     with transaction() as connection:
-        return connection.rows(statement, parameters or None)
+        return execute(connection, statement, parameters or None)
+
+
+def execute(connection, statement, parameters=None):
+    """On the driver's own cursor, so that the statement and its errors are as written."""
+    with connection.connection.cursor() as cursor:
+        cursor.execute(statement, parameters)
+        return cursor.fetchall() if cursor.description else []
 
 
 def content():

@@ -8,7 +8,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etl.records.capture import PageError
+from etl.errors import PageError
 from etl.web.charset import decode
 from etl.web.codings import dechunk, decode_content
 from etl.web.urls import host_of, normal_form, url_key, without_credentials

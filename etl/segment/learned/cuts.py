@@ -5,12 +5,13 @@ import numpy as np
 from etl.records.layout import Floats
 from etl.segment.blocks import Mask
 from etl.segment.learned.seams import KIND, Seams
+from etl.settings.segment import Granularity
 
 _LEAST_LOG_ODDS = {"fine": -1.4, "normal": -0.4, "coarse": 0.8}
 _RULE_WEIGHT = 3
 
 
-def choose_cuts(seams: Seams, log_odds: Floats, granularity: str) -> Mask:
+def choose_cuts(seams: Seams, log_odds: Floats, granularity: Granularity) -> Mask:
     """`log_odds` is the model's belief in a boundary at each seam."""
     # Repeated items are parted alike: each seam leans halfway to the mean of those under the same element.
     shared = np.bincount(seams.around, log_odds)[seams.around] / np.bincount(seams.around)[seams.around]
@@ -22,8 +23,8 @@ def choose_cuts(seams: Seams, log_odds: Floats, granularity: str) -> Mask:
     strengths -= _RULE_WEIGHT * (flowing | (closing == KIND["heading"]))
     strengths += _RULE_WEIGHT * ((closing == KIND["landmark"]) | (opening == KIND["landmark"]))
 
-    if not granularity.isdigit():
+    if isinstance(granularity, str):
         return np.asarray(strengths > _LEAST_LOG_ODDS[granularity])
     cuts = np.zeros(len(seams), bool)
-    cuts[np.argsort(-strengths, kind="stable")[: int(granularity) - 1]] = True
+    cuts[np.argsort(-strengths, kind="stable")[: granularity - 1]] = True
     return cuts

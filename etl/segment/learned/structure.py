@@ -10,9 +10,10 @@ from etl.segment.learned.cuts import choose_cuts
 from etl.segment.learned.forests import load_forest
 from etl.segment.learned.seams import find_seams
 from etl.segment.learned.tree_features import tree_features
+from etl.settings.segment import Granularity
 
 
-def segment_by_structure(layout: Layout, granularity: str) -> Segmentation:
+def segment_by_structure(layout: Layout, granularity: Granularity) -> Segmentation:
     text_blocks = with_hidden_blocks(layout, _labels_by_tree(layout, ~hidden_texts(layout), granularity))
     return Segmentation("structure", text_blocks, np.full((block_count(text_blocks), 4), np.nan, np.float32))
 
@@ -27,7 +28,7 @@ def with_hidden_blocks(layout: Layout, visible_labels: Indices) -> Ints:
     return number_blocks(labels)
 
 
-def _labels_by_tree(layout: Layout, taking_part: Mask, granularity: str) -> Indices:
+def _labels_by_tree(layout: Layout, taking_part: Mask, granularity: Granularity) -> Indices:
     if not taking_part.any():
         return np.empty(0, np.intp)
     seams = find_seams(layout, taking_part)

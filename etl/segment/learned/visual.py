@@ -13,9 +13,10 @@ from etl.segment.learned.seams import KIND, Seams, find_seams
 from etl.segment.learned.structure import segment_by_structure, with_hidden_blocks
 from etl.segment.learned.tree_features import tree_features
 from etl.segment.learned.visual_features import visual_features
+from etl.settings.segment import Granularity
 
 
-def segment_by_model(layout: Layout, geometry: Geometry, granularity: str) -> Segmentation:
+def segment_by_model(layout: Layout, geometry: Geometry, granularity: Granularity) -> Segmentation:
     visible = ~hidden_texts(layout)
     if not visible.any():
         return segment_by_structure(layout, granularity)

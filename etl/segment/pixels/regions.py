@@ -9,6 +9,7 @@ from etl.segment.blocks import Indices, block_count, enclose, number_blocks
 from etl.segment.pixels.picture import Marks
 from etl.segment.pixels.whitespace import empty_rectangles
 from etl.segment.thresholds import nearest_to_target
+from etl.settings.segment import Granularity
 
 # How thick an empty rectangle must be, in pixels, to part two marks.
 _STACKED = 14
@@ -23,7 +24,7 @@ _SCALES = {"fine": 0.6, "normal": 1.0, "coarse": 1.6}
 _BAND_HEIGHT = 2048
 
 
-def find_regions(marks: Marks, width: int, granularity: str) -> Indices:
+def find_regions(marks: Marks, width: int, granularity: Granularity) -> Indices:
     """A label for each of the lines."""
     # The lines of a paragraph are one obstacle: that spares the search the many rectangles along a ragged edge.
     paragraphs = _paragraphs(marks.lines)
@@ -49,10 +50,10 @@ def find_regions(marks: Marks, width: int, granularity: str) -> Indices:
     def regions_at(scale: float) -> Indices:
         return merge(len(boxes), pairs[strengths <= scale])[paragraphs]
 
-    if not granularity.isdigit():
+    if isinstance(granularity, str):
         return regions_at(_SCALES[granularity])
     scales = np.unique(np.append(strengths, 0)).tolist()
-    return regions_at(nearest_to_target(scales, int(granularity), lambda scale: len(np.unique(regions_at(scale)))))
+    return regions_at(nearest_to_target(scales, granularity, lambda scale: len(np.unique(regions_at(scale)))))
 
 
 def reading_order(lines: Floats, regions: Indices, *, by_paragraph: bool) -> list[Indices]:

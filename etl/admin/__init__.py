@@ -1,0 +1,1 @@
+"""Looking after an installation: the embedded PostgreSQL, the local Airflow, doctor, forget and retention."""

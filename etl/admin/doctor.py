@@ -1,0 +1,61 @@
+"""Tries each part that pagecut needs. A check says what it found, or raises PagecutError with the cure."""
+
+import io
+import os
+import shutil
+import subprocess
+from collections.abc import Callable
+
+from sqlalchemy import func, select
+
+from etl.db.engine import transaction
+from etl.errors import PagecutError
+from etl.records.capture import Capture, NoResources
+from etl.render.renderer import Renderer
+from etl.segment.ocr import installed_languages, require
+from etl.settings import Settings
+from etl.store.files import Store
+
+
+def _chromium() -> str:
+    with Renderer(Settings()) as renderer:
+        layout = renderer.render(Capture("http://doctor.invalid/", "<p>A page.</p>", NoResources()))
+    if layout.fallback_reason:
+        raise PagecutError(f"it starts, but does not render: {layout.fallback_reason}")
+    return "renders a page, " + ("without its sandbox, as root" if os.geteuid() == 0 else "in its sandbox")
+
+
+def _fonts() -> str:
+    if not shutil.which("fc-list"):
+        return "not checked, as there is no fc-list"
+    for language, package in {"en": "fonts-liberation", "zh": "fonts-noto-cjk", "ja": "fonts-noto-cjk"}.items():
+        if not subprocess.run(["fc-list", f":lang={language}"], capture_output=True, check=False).stdout:
+            raise PagecutError(f"none covers the language {language}: install one (on Debian, {package})")
+    return "English, Chinese and Japanese"
+
+
+def _tesseract() -> str:
+    require("eng+chi_sim+chi_tra+jpn")
+    return ", ".join(sorted(installed_languages() - {"osd"}))
+
+
+def _database() -> str:
+    with transaction() as connection:
+        version = connection.scalar(select(func.current_setting("server_version")))
+    return f"{version}, " + ("at PAGECUT_DATABASE_URL" if os.environ.get("PAGECUT_DATABASE_URL") else "embedded")
+
+
+def _store() -> str:
+    store, probe = Store(), f"doctor-{os.getpid()}"
+    store.put(probe, io.BytesIO())
+    store.remove(probe)
+    return store.location("")
+
+
+CHECKS: dict[str, Callable[[], str]] = {
+    "Chromium": _chromium,
+    "Fonts": _fonts,
+    "Tesseract": _tesseract,
+    "PostgreSQL": _database,
+    "Store": _store,
+}

@@ -1,0 +1,127 @@
+"""Where a chunk's pages come from: the user's archives, the WARC that was just fetched, or stored layouts."""
+
+import os
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import BinaryIO
+
+from etl.db.captures import capture_from
+from etl.db.chunks import capture_inputs, record_inputs
+from etl.db.engine import transaction
+from etl.db.recipes import reextraction_recipes
+from etl.errors import PagecutError, PageError, SkippedError
+from etl.fetch.fetcher import Fetcher
+from etl.fetch.guard import Initiator
+from etl.records.archive import Archive, Entry, is_success
+from etl.records.capture import Capture, Resource, Resources
+from etl.records.fetching import LiveResponse
+from etl.records.layout import Layout
+from etl.records.work import Chunk, InFlight, Pending, Provenance, Settled
+from etl.segment import wants_picture
+from etl.settings import Settings
+from etl.sources.archive_reader import ArchiveReader, scan
+from etl.sources.lookup import MemoryCatalog
+from etl.store.files import Store
+from etl.store.packing import unpack
+from etl.web.urls import origin_of
+from etl.worker import Worker
+
+
+def archived_records(chunk: Chunk) -> Iterator[InFlight[Entry]]:
+    for position, entry in record_inputs(chunk):
+        assert entry.url and entry.captured_at, "only damage has neither, and it is in no chunk"
+        provenance = Provenance(
+            captured_at=entry.captured_at,
+            record_id=entry.record_id,
+            http_status=entry.http_status,
+            final_url=entry.url,
+            file=entry.archive.name,
+            record_offset=entry.record_offset,
+            recipe_id=chunk.run.recipe_id,
+        )
+        if is_success(entry):
+            yield Pending(position, entry.url, provenance, entry)
+        else:
+            yield Settled(position, entry.url, "skipped", f"http {entry.http_status}", provenance)
+
+
+def stored_layouts(chunk: Chunk, store: Store) -> Iterator[InFlight[bytes]]:
+    """The packed layouts that earlier runs left for the chunk's captures, each under its new recipe."""
+    with transaction() as connection:
+        new_recipes = reextraction_recipes(connection, chunk.run.recipe_id)
+        rows = capture_inputs(connection, chunk)
+    for file, in_file in groupby(rows, key=lambda row: row.layout_file):
+        try:
+            layouts = {each.position: each.content for each in store.read_records(file) if isinstance(each, Pending)}
+            fault = "it was removed"
+        except PagecutError as error:
+            layouts, fault = {}, str(error)
+        for row in in_file:
+            if packed := layouts.get(row.layout_key):
+                provenance = replace(capture_from(row).provenance, recipe_id=new_recipes[row.recipe_id])
+                yield Pending(row.position, row.url, provenance, packed)
+            else:
+                yield Settled(row.position, row.url, "failed", f"no layout: {fault}")
+
+
+def usable_layout(packed: bytes, settings: Settings) -> Layout:
+    """A stored layout, if it has all that these settings need."""
+    layout = unpack(packed, Layout)
+    reads_pixels = settings.segmenter == "pixels" or settings.ocr == "on"
+    if reads_pixels and not layout.picture and wants_picture(layout, settings):
+        raise SkippedError("no picture: these settings need the page's source to be run again")
+    return layout
+
+
+class LivePages:
+    """Captures out of a WARC that was just fetched. What it lacks comes from the web, and is written to `late_warc`."""
+
+    def __init__(self, warc_location: str, fetcher: Fetcher, late_warc: BinaryIO) -> None:
+        self.late_warc = late_warc
+        self._entries = {entry.record_offset: entry for entry in scan(Archive(warc_location))}
+        self._reader = ArchiveReader(MemoryCatalog(self._entries.values()))
+        self._fetcher = fetcher
+
+    def close(self) -> None:
+        self._reader.close()
+
+    def capture(self, response: LiveResponse) -> Capture:
+        entry = self._entries[response.record_offset]
+        if entry.damage:
+            raise PageError(entry.damage)
+        capture = self._reader.capture(entry)
+        initiator = Initiator(origin_of(capture.url), response.address_space)
+        resources = _CapturedOrFetched(capture.resources, self._fetcher, self.late_warc, initiator)
+        return replace(capture, resources=resources)
+
+
+@contextmanager
+def live_pages(chunk: Chunk, worker: Worker) -> Iterator[LivePages]:
+    """Leaving it puts the late WARC in the store."""
+    with tempfile.TemporaryFile() as late_warc:
+        with closing(LivePages(worker.store.location(chunk.warc), worker.fetcher, late_warc)) as pages:
+            yield pages
+        if late_warc.seek(0, os.SEEK_END):
+            worker.store.put(chunk.late_warc, late_warc)
+
+
+@dataclass(frozen=True, slots=True)
+class _CapturedOrFetched:
+    captured: Resources
+    fetcher: Fetcher
+    late_warc: BinaryIO
+    initiator: Initiator
+
+    def get(self, urls: Collection[str], *, fetch: bool = False, cors: bool = False) -> Mapping[str, Resource]:
+        captured = self.captured.get(urls)
+        if not fetch:
+            return captured
+        # The WARC also holds what other pages were given, with their passwords and from their networks.
+        is_own = self.initiator.owns
+        found = {url: resource for url, resource in captured.items() if is_own(url) and is_own(resource.url)}
+        if lacking := [url for url in urls if url not in found]:
+            found |= self.fetcher.resources(lacking, self.late_warc, self.initiator, cors=cors)
+        return found

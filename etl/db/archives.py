@@ -1,0 +1,176 @@
+"""The archive files that runs have met, and the index of their records."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import astuple, fields
+from datetime import datetime
+from functools import cache
+from operator import attrgetter
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import (
+    Column,
+    CompoundSelect,
+    Connection,
+    MetaData,
+    Table,
+    Text,
+    Uuid,
+    all_,
+    bindparam,
+    cast,
+    column,
+    delete,
+    exists,
+    func,
+    select,
+    true,
+    union_all,
+    update,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from etl.db.copying import copy_rows
+from etl.db.engine import transaction
+from etl.db.expressions import AnyRow, Query, array_literal, set_until_commit, static_statement
+from etl.db.tables import archives, records, run_archives
+from etl.keys import key_of
+from etl.records.archive import Archive, Entry, RecordTest, holds_payload
+from etl.web.urls import host_of, url_key
+
+_PART_BYTES = 2**30  # what one index task reads
+_FILE_COST_BYTES = 2**18  # opening a file costs about as much as reading this much of it
+
+_ARCHIVE_COLUMNS = tuple(archives.c[field.name].label(f"archive_{field.name}") for field in fields(Archive))
+_ENTRY_COLUMNS = tuple(records.c[field.name] for field in fields(Entry) if field.name != "archive")
+_entry_values = attrgetter(*(each.name for each in _ENTRY_COLUMNS))
+_FOUND = Table(
+    "found_archives",
+    MetaData(),
+    Column("identity", Uuid),
+    *(Column(field.name, archives.c[field.name].type) for field in fields(Archive)),
+    prefixes=["TEMPORARY"],
+    postgresql_on_commit="DROP",
+)
+
+
+def select_entries() -> Query:
+    """Rows for `entry_from`."""
+    of_archive = records.c.archive_id == archives.c.archive_id
+    return select(*_ARCHIVE_COLUMNS, *_ENTRY_COLUMNS).select_from(records.join(archives, of_archive))
+
+
+def entry_from(row: AnyRow) -> Entry:
+    return Entry(_archive_from(row), *_entry_values(row))
+
+
+def _archive_from(row: AnyRow) -> Archive:
+    return Archive(*row[: len(_ARCHIVE_COLUMNS)])
+
+
+def _identity_of(archive: Archive) -> UUID:
+    return key_of(f"{archive.location}\0{archive.member}")
+
+
+def register_archives(
+    connection: Connection, run_id: int, found: Iterable[Archive], least_parts: int, most_parts: int
+) -> None:
+    """Record a run's files, and share those that are new or changed among parts of about equal size."""
+    by_identity = {_identity_of(archive): archive for archive in found}
+    if not by_identity:
+        return
+    _FOUND.create(connection)
+    rows = ((key, *astuple(archive)) for key, archive in by_identity.items())
+    copy_rows(connection, list(_FOUND.c), rows)
+    sizes = {"file_cost": _FILE_COST_BYTES, "part_bytes": _PART_BYTES, "least": least_parts, "most": most_parts}
+    connection.execute(static_statement("register_archives"), {"run_id": run_id, **sizes})
+
+
+def parts_to_index(connection: Connection, run_id: int) -> list[int]:
+    parts = select(run_archives.c.part).where(run_archives.c.run_id == run_id, run_archives.c.part.is_not(None))
+    return list(connection.scalars(parts.distinct().order_by(run_archives.c.part)))
+
+
+def archives_in_part(connection: Connection, run_id: int, part: int) -> list[int]:
+    ids = select(run_archives.c.archive_id).where(run_archives.c.run_id == run_id, run_archives.c.part == part)
+    return list(connection.scalars(ids.order_by(run_archives.c.archive_id)))
+
+
+def claim_archive(connection: Connection, archive_id: int) -> Archive | None:
+    """The file, with its old entries gone; None if it is indexed. A second run waits here for this transaction."""
+    set_until_commit(connection, synchronous_commit="off")  # the commit that ends the part flushes these too
+    claim = update(archives).where(archives.c.archive_id == archive_id, ~archives.c.indexed).values(indexed=True)
+    row = connection.execute(claim.returning(*_ARCHIVE_COLUMNS)).first()
+    if row is None:
+        return None
+    connection.execute(delete(records).where(records.c.archive_id == archive_id))
+    return _archive_from(row)
+
+
+def add_entries(connection: Connection, archive_id: int, entries: Iterable[Entry]) -> None:
+    def row_of(entry: Entry) -> tuple[object, ...]:
+        key, host = (url_key(entry.url), host_of(entry.url)) if entry.url else (None, None)
+        return archive_id, key, host, *_entry_values(entry)
+
+    copy_rows(connection, [*records.c["archive_id", "url_key", "host"], *_ENTRY_COLUMNS], map(row_of, entries))
+
+
+def record_fault(connection: Connection, run_id: int, archive_id: int, fault: str) -> None:
+    in_run = update(run_archives).where(run_archives.c.run_id == run_id, run_archives.c.archive_id == archive_id)
+    connection.execute(in_run.values(fault=fault))
+
+
+class DatabaseCatalog:
+    """All the archives that were ever indexed: a later file may refer to an earlier run's."""
+
+    def around(
+        self, url_keys: Collection[UUID], moment: datetime, test: RecordTest, unreadable: Collection[Archive]
+    ) -> list[tuple[UUID, Entry]]:
+        with transaction() as connection:
+            # Most URLs are not held at all, and this much cheaper query says so.
+            held = connection.scalars(_HELD, {"url_keys": array_literal(url_keys)}).all()
+            if not held:
+                return []
+            return _found(connection, _around(test), unreadable, url_keys=array_literal(held), moment=moment)
+
+    def with_digest(self, digest: str, url_key: UUID, unreadable: Collection[Archive]) -> list[tuple[UUID, Entry]]:
+        with transaction() as connection:
+            return _found(connection, _with_digest(), unreadable, digest=digest, key=url_key)
+
+
+def _found(
+    connection: Connection, query: Query | CompoundSelect[Any], unreadable: Collection[Archive], **values: object
+) -> list[tuple[UUID, Entry]]:
+    rows = connection.execute(query, {"unreadable": array_literal(map(_identity_of, unreadable)), **values})
+    return [(row.url_key, entry_from(row)) for row in rows]
+
+
+# These statements are run for every page, so each is built once.
+_UUIDS = ARRAY(Uuid)
+_ASKED = func.unnest(cast(bindparam("url_keys", type_=Text), _UUIDS)).table_valued(column("key", Uuid)).render_derived()
+_HELD = select(_ASKED.c.key).where(exists().where(records.c.url_key == _ASKED.c.key))
+
+
+def _readable(test: RecordTest) -> Query:
+    is_readable = archives.c.identity != all_(cast(bindparam("unreadable", type_=Text), _UUIDS))
+    candidates = select_entries().add_columns(records.c.url_key)
+    return candidates.where(archives.c.kind == "archive", is_readable, test(records.c))
+
+
+@cache
+def _around(test: RecordTest) -> Query:
+    moment = bindparam("moment", type_=records.c.captured_at.type)
+    of_url = (
+        _readable(test).add_columns(records.c.archive_id).where(records.c.url_key == _ASKED.c.key).correlate(_ASKED)
+    )
+    before = of_url.where(records.c.captured_at <= moment).order_by(records.c.captured_at.desc())
+    after = of_url.where(records.c.captured_at > moment).order_by(records.c.captured_at)
+    closest = union_all(before.fetch(1, with_ties=True), after.fetch(1, with_ties=True)).lateral()
+    newest_file_first = (closest.c.archive_id.desc(), closest.c.record_offset, closest.c.inner_offset)
+    return select(closest).select_from(_ASKED.join(closest, true())).order_by(*newest_file_first)
+
+
+@cache
+def _with_digest() -> CompoundSelect[Any]:
+    same = _readable(holds_payload).where(records.c.payload_digest == bindparam("digest"))
+    return union_all(same.where(records.c.url_key == bindparam("key")).limit(1), same.limit(1))

@@ -1,0 +1,146 @@
+"""The statements that load a chunk's captures and outcomes, and keep each URL's latest page up to date."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from operator import attrgetter
+from uuid import UUID
+
+from sqlalchemy import Connection, case, delete, exists, func, select, true, tuple_, update
+from sqlalchemy.dialects.postgresql import insert
+
+from etl.db.chunks import in_chunk
+from etl.db.copying import copy_rows, storable
+from etl.db.expressions import AnyRow, as_table, is_among, url_state
+from etl.db.tables import captures, inputs, pages, unclean_urls, urls
+from etl.records.work import Chunk, Provenance, Status
+from etl.web.urls import without_credentials
+
+CaptureIdentity = tuple[UUID, datetime, str]  # the URL's key, the time and the record's id
+
+_PROVENANCE_COLUMNS = [captures.c[field.name] for field in fields(Provenance)]
+_provenance_values = attrgetter(*(column.name for column in _PROVENANCE_COLUMNS))
+
+
+@dataclass(frozen=True, slots=True)
+class StoredCapture:
+    """A row of `captures`."""
+
+    provenance: Provenance
+    capture_id: int
+    run_id: int  # the first to load it
+    url_key: UUID
+    url: str
+    page_id: int | None = None
+    has_text: bool = False
+    fell_back: bool = False
+    used_scripts: bool = False
+
+    @property
+    def identity(self) -> CaptureIdentity:
+        return self.url_key, self.provenance.captured_at, self.provenance.record_id
+
+
+_OWN_COLUMNS = [captures.c[field.name] for field in fields(StoredCapture) if field.name != "provenance"]
+_own_values = attrgetter(*(column.name for column in _OWN_COLUMNS))
+
+
+@dataclass(frozen=True, slots=True)
+class LatestPage:
+    page_id: int | None
+    captured_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    position: int
+    status: Status
+    reason: str | None
+    capture_id: int | None = None
+
+
+def capture_from(row: AnyRow) -> StoredCapture:
+    return StoredCapture(Provenance(*_provenance_values(row)), *_own_values(row))
+
+
+def lock_urls(connection: Connection, chunk: Chunk, attempted: Collection[int]) -> dict[UUID, LatestPage]:
+    """Lock the chunk's URLs in key order, so that loads with URLs in common wait for each other and never deadlock.
+
+    `attempted` are the positions of those that were asked for, and so are no longer stale.
+    """
+    attempted_at = case((func.bool_or(is_among(inputs.c.position, attempted)), func.now()))
+    of_chunk = select(inputs.c.url_key, func.min(inputs.c.host), attempted_at).where(in_chunk(chunk))
+    in_key_order = of_chunk.group_by(inputs.c.url_key).order_by(inputs.c.url_key)
+    add = insert(urls).from_select(["url_key", "host", "attempted_at"], in_key_order)
+    last_attempt = func.coalesce(add.excluded.attempted_at, urls.c.attempted_at)
+    add_or_lock = add.on_conflict_do_update(index_elements=["url_key"], set_={"attempted_at": last_attempt})
+    rows = connection.execute(add_or_lock.returning(urls.c.url_key, urls.c.page_id, urls.c.captured_at))
+    return {row.url_key: LatestPage(row.page_id, row.captured_at) for row in rows}
+
+
+def url_keys_by_position(connection: Connection, chunk: Chunk) -> dict[int, UUID]:
+    rows = connection.execute(select(inputs.c.position, inputs.c.url_key).where(in_chunk(chunk)))
+    return {row.position: row.url_key for row in rows}
+
+
+def captures_by_identity(
+    connection: Connection, identities: Iterable[CaptureIdentity]
+) -> dict[CaptureIdentity, StoredCapture]:
+    wanted = as_table(list(captures.c["url_key", "captured_at", "record_id"]), identities)
+    query = select(captures).where(*(captures.c[column.name] == column for column in wanted.c))
+    return {capture.identity: capture for capture in map(capture_from, connection.execute(query))}
+
+
+def captures_by_id(connection: Connection, capture_ids: Collection[int]) -> dict[int, StoredCapture]:
+    if not capture_ids:
+        return {}
+    rows = connection.execute(select(captures).where(is_among(captures.c.capture_id, capture_ids)))
+    return {row.capture_id: capture_from(row) for row in rows}
+
+
+def write_captures(connection: Connection, written: Sequence[StoredCapture], replaced: Sequence[StoredCapture]) -> None:
+    """A page that only the replaced rows had goes with them."""
+    if replaced:
+        old_ids = [capture.capture_id for capture in replaced]
+        connection.execute(delete(captures).where(is_among(captures.c.capture_id, old_ids)))
+    rows = ((*_own_values(capture), *_provenance_values(capture.provenance)) for capture in written)
+    copy_rows(connection, [*_OWN_COLUMNS, *_PROVENANCE_COLUMNS], rows)
+    if replaced:
+        was_theirs = is_among(pages.c.page_id, [capture.page_id for capture in replaced])
+        connection.execute(delete(pages).where(was_theirs, ~exists().where(captures.c.page_id == pages.c.page_id)))
+
+
+def refresh_urls(connection: Connection, url_keys: Collection[UUID], rewritten_pages: Collection[int]) -> None:
+    """Give each URL its latest page, and queue for cleaning those whose page is another or was written anew."""
+    before = urls.alias()
+    state = url_state(before.c.url_key)
+    has_moved = tuple_(before.c.page_id, before.c.gone).is_distinct_from(tuple_(state.c.page_id, state.c.gone))
+    has_changed = has_moved | is_among(state.c.page_id, rewritten_pages)
+    fresh = (
+        select(before.c.url_key, state, has_changed.label("has_changed"))
+        .join_from(before, state, true())
+        .where(is_among(before.c.url_key, url_keys))
+        .cte("fresh")
+    )
+    latest = {name: fresh.c[name] for name in state.c.keys()}  # noqa: SIM118
+    updated = update(urls).where(urls.c.url_key == fresh.c.url_key).values(latest).cte("updated")
+    changed = select(fresh.c.url_key).where(fresh.c.has_changed).order_by(fresh.c.url_key)
+    queue = insert(unclean_urls).from_select(["url_key"], changed).add_cte(updated)
+    # An update that changes nothing, so that it waits for a clean that has taken the URL from the queue.
+    connection.execute(
+        queue.on_conflict_do_update(index_elements=["url_key"], set_={"url_key": queue.excluded.url_key})
+    )
+
+
+def write_outcomes(connection: Connection, chunk: Chunk, outcomes: Iterable[Outcome]) -> None:
+    """An input without one was not found again in its file."""
+    rows = (
+        (each.position, each.status, each.reason and storable(without_credentials(each.reason)), each.capture_id)
+        for each in outcomes
+    )
+    new = as_table(list(inputs.c["position", "status", "reason", "capture_id"]), rows)
+    capture_id = func.coalesce(new.c.capture_id, inputs.c.capture_id)
+    settled = update(inputs).where(in_chunk(chunk), inputs.c.position == new.c.position)
+    connection.execute(settled.values(status=new.c.status, reason=new.c.reason, capture_id=capture_id))
+    unsettled = update(inputs).where(in_chunk(chunk), inputs.c.status.is_(None))
+    connection.execute(unsettled.values(status="failed", reason="unreadable file: it changed during the run"))

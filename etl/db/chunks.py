@@ -1,0 +1,149 @@
+"""A run's chunks: how its inputs are cut into them, and what each holds."""
+
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    and_,
+    cast,
+    func,
+    insert,
+    literal,
+    select,
+    text,
+    true,
+    update,
+)
+
+from etl.db.archives import entry_from, select_entries
+from etl.db.engine import transaction
+from etl.db.expressions import AnyRow, Condition, Query, lookup
+from etl.db.tables import captures, chunks, inputs, records, urls
+from etl.records.archive import Entry
+from etl.records.fetching import FetchRequest, UrlInput
+from etl.records.work import Chunk, ChunkKind, Run
+
+_RECORD_PLACE = ("archive_id", "record_offset", "inner_offset")
+_IS_INPUTS_RECORD = and_(*(records.c[name] == inputs.c[name] for name in _RECORD_PLACE))
+
+
+def _unsettled(run_id: int, kind: ChunkKind) -> Query:
+    """The inputs that a kind of chunk takes: the position, the bytes and the place in the order of work of each."""
+    is_unsettled = (inputs.c.run_id == run_id) & inputs.c.status.is_(None)
+    no_size, in_order = literal(0).label("size"), inputs.c.position.label("place")
+    if kind == "layouts":
+        return select(inputs.c.position, no_size, in_order).where(is_unsettled)
+    if kind == "records":
+        record = lookup(select(records.c.size).where(_IS_INPUTS_RECORD))
+        return select(inputs.c.position, record.c.size, in_order).join_from(inputs, record, true()).where(is_unsettled)
+
+    # Each host's stalest URL first, then each host's next: a chunk then holds many hosts to fetch from at once.
+    url = lookup(select(urls.c.attempted_at).where(urls.c.url_key == inputs.c.url_key))
+    stalest_first = (url.c.attempted_at.nulls_first(), inputs.c.position)
+    turn = func.row_number().over(partition_by=inputs.c.host, order_by=stalest_first)
+    in_turn = (
+        select(inputs.c.position, url.c.attempted_at, turn.label("turn"))
+        .outerjoin_from(inputs, url, true())
+        .where(is_unsettled, inputs.c.archive_id.is_(None))
+        .subquery()
+    )
+    place = func.row_number().over(order_by=(in_turn.c.turn, in_turn.c.attempted_at.nulls_first(), in_turn.c.position))
+    return select(in_turn.c.position, no_size, place.label("place"))
+
+
+def work_left(connection: Connection, run_id: int, kind: ChunkKind) -> tuple[int, int]:
+    """How many inputs a kind of chunk has to take, and their bytes."""
+    unsettled = _unsettled(run_id, kind).subquery()
+    pages, size = connection.execute(select(func.count(), cast(func.sum(unsettled.c.size), BigInteger))).one()
+    return pages, size or 0
+
+
+def cut_chunks(connection: Connection, run_id: int, kind: ChunkKind, most_pages: int, most_bytes: int) -> None:
+    """A page weighs its bytes, but at least so much that `most_pages` fill a chunk. One running total cuts by both."""
+    unsettled = _unsettled(run_id, kind).subquery()
+    least_weight = most_bytes // most_pages + 1
+    weight = func.least(most_bytes, func.greatest(unsettled.c.size, least_weight))
+    weight_before = func.sum(weight).over(order_by=unsettled.c.place) - weight
+    first_free = select(func.coalesce(func.max(chunks.c.chunk) + 1, 0)).where(chunks.c.run_id == run_id)
+    number = first_free.scalar_subquery() + func.div(weight_before, least_weight * most_pages)
+    cut = select(unsettled.c.position, number.label("chunk")).cte("cut")
+
+    in_cut = (inputs.c.run_id == run_id) & (inputs.c.position == cut.c.position)
+    assigned = update(inputs).where(in_cut).values(chunk=cut.c.chunk).returning(inputs.c.chunk).cte("assigned")
+    counted = select(literal(run_id), assigned.c.chunk, literal(0), literal(kind), func.count())
+    names = ["run_id", "chunk", "batch", "kind", "inputs"]
+    connection.execute(insert(chunks).from_select(names, counted.group_by(assigned.c.chunk)))
+
+
+def chunked_inputs(connection: Connection, run_id: int) -> int:
+    return int(connection.scalar(select(func.sum(chunks.c.inputs)).where(chunks.c.run_id == run_id)) or 0)
+
+
+def refresh_input_statistics(connection: Connection) -> None:
+    connection.execute(text("ANALYZE inputs"))
+
+
+def deal_batches(connection: Connection, run_id: int, batch_count: int) -> None:
+    connection.execute(update(chunks).where(chunks.c.run_id == run_id).values(batch=chunks.c.chunk % batch_count))
+
+
+def batches_of(connection: Connection, run_id: int) -> list[int]:
+    batches = select(chunks.c.batch).where(chunks.c.run_id == run_id)
+    return list(connection.scalars(batches.distinct().order_by(chunks.c.batch)))
+
+
+def pending_chunks(run: Run, batch: int | None = None) -> list[Chunk]:
+    """Those not yet loaded, of one batch or of all."""
+    unloaded = select(chunks).where(chunks.c.run_id == run.run_id, chunks.c.loaded_at.is_(None))
+    if batch is not None:
+        unloaded = unloaded.where(chunks.c.batch == batch)
+    with transaction() as connection:
+        rows = connection.execute(unloaded.order_by(chunks.c.chunk))
+        return [Chunk(run, row.chunk, row.kind, row.inputs) for row in rows]
+
+
+def claim_chunk(connection: Connection, chunk: Chunk) -> bool:
+    """Mark it as loaded. False if it was; a second attempt waits here for the first one's transaction."""
+    unloaded = update(chunks).where(
+        chunks.c.run_id == chunk.run.run_id, chunks.c.chunk == chunk.number, chunks.c.loaded_at.is_(None)
+    )
+    return bool(connection.execute(unloaded.values(loaded_at=func.now())).rowcount)
+
+
+def in_chunk(chunk: Chunk) -> Condition:
+    return (inputs.c.run_id == chunk.run.run_id) & (inputs.c.chunk == chunk.number)
+
+
+def url_inputs(chunk: Chunk) -> list[UrlInput]:
+    """The chunk's URLs, the stalest first."""
+    # The last good capture spares a download only if it would give the same page again. What scripts fetch may have
+    # changed behind the same HTML.
+    is_reusable = and_(
+        captures.c.capture_id == urls.c.capture_id,
+        captures.c.recipe_id == chunk.run.recipe_id,
+        captures.c.has_text,
+        ~captures.c.fell_back,
+        ~captures.c.used_scripts,
+    )
+    validators = captures.c["etag", "last_modified", "payload_digest", "final_url", "markup_digest"]
+    query = (
+        select(inputs.c.position, captures.c.capture_id, inputs.c.url, *validators, inputs.c.url_key)
+        .select_from(inputs.outerjoin(urls, urls.c.url_key == inputs.c.url_key).outerjoin(captures, is_reusable))
+        .where(in_chunk(chunk))
+        .order_by(urls.c.attempted_at.nulls_first(), inputs.c.position)
+    )
+    with transaction() as connection:
+        rows = connection.execute(query)
+        return [UrlInput(position, FetchRequest(*request), capture_id) for position, capture_id, *request in rows]
+
+
+def record_inputs(chunk: Chunk) -> list[tuple[int, Entry]]:
+    """The chunk's archived records, each with its position."""
+    query = select_entries().add_columns(inputs.c.position).join(inputs, _IS_INPUTS_RECORD).where(in_chunk(chunk))
+    with transaction() as connection:
+        return [(row.position, entry_from(row)) for row in connection.execute(query.order_by(inputs.c.position))]
+
+
+def capture_inputs(connection: Connection, chunk: Chunk) -> list[AnyRow]:
+    """The stored captures that the chunk extracts again, each with its `position`."""
+    query = select(inputs.c.position, captures).where(in_chunk(chunk), captures.c.capture_id == inputs.c.capture_id)
+    return list(connection.execute(query.order_by(inputs.c.position)))

@@ -1,0 +1,130 @@
+"""The statements of a round of cleaning: its queue and options, and the rows of `cleaned_pages`."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, fields
+from uuid import UUID
+
+from sqlalchemy import Connection, delete, false, func, or_, select, true, tuple_, update
+from sqlalchemy.dialects.postgresql import insert
+
+from etl.db.copying import copy_rows
+from etl.db.expressions import AnyRow, array_literal, as_table, is_among, lock_until_commit, set_until_commit
+from etl.db.tables import clean_options, cleaned_pages, pages, unclean_urls, urls
+from etl.settings.run import CleanOptions
+
+Posting = tuple[int, int, int]  # a row of host_paragraphs: the paragraph's key, the page's fingerprint and its id
+BucketMember = tuple[int, int, int]  # a row of buckets: the bucket's key, the page's rank and its id
+
+_FILTER_REASONS = ("language", "too short", "low confidence")
+_CONFIDENCE_ROUNDING = 1e-6  # it is stored in single precision
+_PAGE_COLUMNS = pages.c["url_key", "page_id", "url", "host", "title", "language", "confidence", "word_count", "text"]
+
+
+@dataclass(frozen=True, slots=True)
+class CleanedRow:
+    """A row of `cleaned_pages`, before its duplicates are known."""
+
+    url_key: UUID
+    page_id: int
+    excluded: str | None
+    word_count: int
+    fingerprint: int
+    paragraph_keys: Collection[int]
+    rank: int
+    bucket_keys: Collection[int]
+    text: str | None
+    markdown: str | None
+
+
+def lock_cleaning(connection: Connection) -> None:
+    lock_until_commit(connection, "clean")
+
+
+def look_up_by_index_only(connection: Connection) -> None:
+    """A scan costs as much as the corpus is large, and the planner would choose one for a table that has just grown."""
+    set_until_commit(connection, enable_seqscan="off", enable_hashjoin="off", enable_mergejoin="off")
+
+
+def stored_options(connection: Connection) -> CleanOptions | None:
+    stored = connection.scalar(select(clean_options.c.options))
+    return None if stored is None else CleanOptions.from_stored(stored)
+
+
+def store_options(connection: Connection, options: CleanOptions) -> None:
+    row = insert(clean_options).values(only_row=True, options=options.as_stored())
+    connection.execute(row.on_conflict_do_update(index_elements=["only_row"], set_={"options": row.excluded.options}))
+
+
+def queue_again(connection: Connection, filters: CleanOptions | None) -> None:
+    """Queue the pages that were filtered out, or that `filters` may leave out; without `filters`, all pages."""
+    queued = select(cleaned_pages.c.url_key).where(cleaned_pages.c.page_id == pages.c.page_id)
+    if filters:
+        is_other_language = func.coalesce(pages.c.language, "").not_in(filters.languages)
+        queued = queued.where(
+            or_(
+                cleaned_pages.c.excluded.in_(_FILTER_REASONS),
+                is_other_language if filters.languages else false(),
+                cleaned_pages.c.word_count < filters.min_words,
+                pages.c.confidence < filters.min_confidence + _CONFIDENCE_ROUNDING,
+            )
+        )
+    in_key_order = queued.order_by(cleaned_pages.c.url_key)
+    connection.execute(insert(unclean_urls).from_select(["url_key"], in_key_order).on_conflict_do_nothing())
+
+
+def take_from_queue(connection: Connection, count: int) -> Sequence[UUID]:
+    keys = connection.scalars(select(unclean_urls.c.url_key).order_by(unclean_urls.c.url_key).limit(count)).all()
+    if keys:
+        # A load that found a URL already queued must commit before its page is read here.
+        locking = select(true()).select_from(urls).where(is_among(urls.c.url_key, keys)).order_by(urls.c.url_key)
+        connection.execute(locking.with_for_update(read=True))
+        connection.execute(delete(unclean_urls).where(is_among(unclean_urls.c.url_key, keys)))
+    return keys
+
+
+def latest_pages(connection: Connection, url_keys: Iterable[UUID]) -> Sequence[AnyRow]:
+    of_urls = select(*_PAGE_COLUMNS, urls.c.gone).where(urls.c.page_id == pages.c.page_id)
+    return connection.execute(of_urls.where(is_among(urls.c.url_key, url_keys))).all()
+
+
+def pages_as_cleaned(connection: Connection, page_ids: Iterable[int]) -> Sequence[AnyRow]:
+    """Each page, and last the fingerprint that it had when it was cleaned."""
+    cleaned = select(*_PAGE_COLUMNS, cleaned_pages.c.fingerprint).where(cleaned_pages.c.page_id == pages.c.page_id)
+    return connection.execute(cleaned.where(is_among(pages.c.page_id, page_ids))).all()
+
+
+def page_columns(connection: Connection, page_ids: Iterable[int], *names: str) -> Sequence[AnyRow]:
+    """Each page's id and these columns. A page that was deleted since is left out: its URL is in the queue."""
+    query = select(pages.c.page_id, *pages.c[names]).where(is_among(pages.c.page_id, page_ids))
+    return connection.execute(query).all()
+
+
+def postings_of(connection: Connection, url_keys: Iterable[UUID]) -> set[Posting]:
+    query = select(*cleaned_pages.c["paragraph_keys", "fingerprint", "page_id"])
+    rows = connection.execute(query.where(is_among(cleaned_pages.c.url_key, url_keys)))
+    return {(key, fingerprint, page_id) for keys, fingerprint, page_id in rows for key in keys}
+
+
+def delete_cleaned(connection: Connection, url_keys: Iterable[UUID]) -> set[BucketMember]:
+    """Return the places that these pages had in buckets."""
+    of_urls = delete(cleaned_pages).where(is_among(cleaned_pages.c.url_key, url_keys))
+    rows = connection.execute(of_urls.returning(*cleaned_pages.c["bucket_keys", "rank", "page_id"]))
+    return {(key, rank, page_id) for keys, rank, page_id in rows for key in keys}
+
+
+def write_cleaned(connection: Connection, rows: Iterable[CleanedRow]) -> None:
+    names = tuple(field.name for field in fields(CleanedRow))
+
+    def values(row: CleanedRow) -> list[object]:
+        return [array_literal(getattr(row, name)) if name.endswith("_keys") else getattr(row, name) for name in names]
+
+    copy_rows(connection, list(cleaned_pages.c[names]), map(values, rows))
+
+
+def record_matches(connection: Connection, matches: Iterable[tuple[int, int | None, float | None]]) -> None:
+    """Each is a page, the page that it duplicates, and their similarity unless it is exact."""
+    new = as_table(list(cleaned_pages.c["page_id", "duplicate_of", "similarity"]), matches)
+    known = tuple_(cleaned_pages.c.duplicate_of, cleaned_pages.c.similarity)
+    differs = known.is_distinct_from(tuple_(new.c.duplicate_of, new.c.similarity))
+    changed = update(cleaned_pages).where(cleaned_pages.c.page_id == new.c.page_id, differs)
+    connection.execute(changed.values(duplicate_of=new.c.duplicate_of, similarity=new.c.similarity))

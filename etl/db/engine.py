@@ -1,0 +1,138 @@
+"""The engine and its transactions, on a schema that has been brought up to date."""
+
+import logging
+import os
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from functools import cache
+from typing import Any, TypeVar
+
+import psycopg2
+from psycopg2 import extensions
+from sqlalchemy import Connection, Engine, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from etl.admin import embedded_postgres
+from etl.db.migrations import migrate
+from etl.errors import PagecutError
+from etl.paths import home
+
+log = logging.getLogger(__name__)
+
+# COPY and users' own SQL go to psycopg2 directly, so its errors also come unwrapped.
+DATABASE_ERRORS = (DBAPIError, psycopg2.Error)
+
+_OUTAGE_SECONDS = 60
+_LONGEST_PAUSE_SECONDS = 5
+_DEFAULT_PARAMETERS: dict[str, Any] = {"connect_timeout": 10, "application_name": "pagecut"}
+# Compiling costs more than it saves on queries as short as these.
+_SESSION_SETTINGS = "SET search_path = pagecut, public; SET timezone = 'UTC'; SET jit = off"
+
+Result = TypeVar("Result")
+
+
+class UnreachableError(PagecutError):
+    """No connection could be made."""
+
+
+def database_url() -> str:
+    """As libpq reads it: without the `+driver` that Airflow's URLs have. Empty if it is no PostgreSQL URL."""
+    url = os.environ.get("PAGECUT_DATABASE_URL", "").strip() or embedded_postgres.url()
+    scheme, _, rest = url.partition("://")
+    return f"postgresql://{rest}" if scheme.partition("+")[0] in ("postgresql", "postgres") else ""
+
+
+def engine() -> Engine:
+    return _engine(os.environ.get("PAGECUT_DATABASE_URL"), str(home()), os.getpid())
+
+
+def transaction() -> AbstractContextManager[Connection]:
+    """It commits unless an error leaves it."""
+    return engine().begin()
+
+
+def own_connection() -> Connection:
+    """A connection outside the pool, whose locks and settings end when it is closed. Each statement commits."""
+    connection = engine().connect().execution_options(isolation_level="AUTOCOMMIT")
+    connection.detach()
+    return connection
+
+
+def outlasting_outages(action: Callable[[], Result]) -> Result:
+    """Repeat `action` until PostgreSQL is back from a restart. The action must be safe to repeat."""
+    deadline, pause = None, 0.2
+    while True:
+        try:
+            return action()
+        except (*DATABASE_ERRORS, UnreachableError) as error:
+            if not _is_outage(error):
+                raise
+            deadline = deadline or time.monotonic() + _OUTAGE_SECONDS
+            if time.monotonic() > deadline:
+                raise PagecutError(f"the database failed: {describe(error)}") from None
+            log.warning("The database failed; trying again in %.1f s: %s", pause, describe(error))
+            time.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+
+def describe(error: Exception) -> str:
+    """The driver's own message on one line, without the statement and its parameters."""
+    lines = str(_unwrapped(error)).strip().splitlines()
+    return lines[0] if lines else type(error).__name__
+
+
+def _unwrapped(error: Exception) -> BaseException:
+    return error.orig if isinstance(error, DBAPIError) and error.orig else error
+
+
+def _is_outage(error: Exception) -> bool:
+    cause = _unwrapped(error)
+    # When the server crashes in the middle of a call, the driver has no code to choose a subclass by.
+    is_crash = type(cause) is psycopg2.DatabaseError
+    return is_crash or isinstance(cause, psycopg2.OperationalError | psycopg2.InterfaceError | UnreachableError)
+
+
+@cache  # keyed by process too: a forked child must not share its parent's sockets
+def _engine(_url: str | None, _home: str, _process: int) -> Engine:
+    # A creator, so that the embedded server is started again whenever a new connection finds it stopped.
+    created = create_engine(
+        "postgresql+psycopg2://",
+        creator=_connect,
+        pool_size=2,
+        max_overflow=-1,
+        pool_pre_ping=True,
+        hide_parameters=True,  # they hold pages' text, which has no place in a log
+        use_native_hstore=False,
+    )
+    try:
+        with created.connect() as connection:
+            migrate(connection)
+    except DATABASE_ERRORS as error:
+        fault = UnreachableError if _is_outage(error) else PagecutError
+        raise fault(f"cannot set up the schema pagecut: {describe(error)}") from None
+    return created
+
+
+def _connect() -> extensions.connection:
+    try:
+        connection: extensions.connection = psycopg2.connect(**_DEFAULT_PARAMETERS | _parameters(database_url()))
+    except psycopg2.Error as error:
+        raise UnreachableError(f"cannot reach the database: {describe(error)}") from None
+    connection.cursor().execute(_SESSION_SETTINGS)
+    connection.commit()
+    return connection
+
+
+def _parameters(url: str) -> dict[str, Any]:
+    """A password with a bare @ or / spills into the other parts, which libpq's messages would quote."""
+    with suppress(psycopg2.Error):
+        parameters = extensions.parse_dsn(url)
+        spilt_into_name = "@" in parameters.get("host", "") + parameters.get("dbname", "")
+        spilt_into_port = parameters.get("port", "").strip("0123456789,")
+        if url and not spilt_into_name and not spilt_into_port:
+            return parameters | {"client_encoding": "utf8"}
+    raise PagecutError(
+        "PAGECUT_DATABASE_URL is not of the form postgresql://user:password@host:port/database;"
+        " in a password, write @, / and % as %40, %2F and %25"
+    )

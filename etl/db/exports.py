@@ -1,0 +1,110 @@
+"""Which pages an export holds, as one query."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Connection, Text, cast, column, exists, func, select, true
+
+from etl.db.expressions import AnyRow, Expression, Query, filter_conditions, url_state
+from etl.db.tables import BLOCK_COLUMNS, DOCUMENT_COLUMNS, blocks, captures, corpus, inputs, pages, runs, urls
+from etl.errors import PagecutError
+from etl.settings.run import FilterOptions
+
+EXPORTED_BLOCK_COLUMNS: list[Column[Any]] = list(blocks.c["position", *BLOCK_COLUMNS])
+_CAPTURE_COLUMNS = ("captured_at", "capture_id", "http_status", "final_url", "file", "record_offset", "record_id")
+_FETCHED_ROWS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class ExportChoice:
+    """With nothing set, the latest page of each URL."""
+
+    run: int | None = None
+    corpus: bool = False
+    since: int | None = None
+    as_of: datetime | None = None
+    all_captures: bool = False
+    blocks: bool = False
+    languages: Sequence[str] = ()
+    filters: FilterOptions = field(default_factory=FilterOptions)
+
+    def __post_init__(self) -> None:
+        if self.corpus and (self.as_of or self.all_captures or self.since is not None):
+            raise PagecutError(
+                "the corpus keeps no history: --corpus cannot go with --as-of, --all-captures or --since"
+            )
+        if self.since is not None and (self.as_of or self.all_captures or self.run is not None):
+            raise PagecutError("--since compares with the present: it cannot go with --run, --as-of or --all-captures")
+
+
+def exported_rows(connection: Connection, choice: ExportChoice) -> tuple[list[Expression], Iterator[Sequence[AnyRow]]]:
+    """The columns, and the rows in batches. `blocks`, if asked for, comes last and as JSON."""
+    for run_id in (choice.run, choice.since or None):  # since 0 is since the beginning
+        if run_id is not None and not connection.scalar(select(exists().where(runs.c.run_id == run_id))):
+            raise PagecutError(f"there is no run {run_id}")
+    query = _query(choice)
+    result = connection.execute(query, execution_options={"yield_per": _FETCHED_ROWS})  # the rest stays on the server
+    return list(query.selected_columns), result.partitions()
+
+
+def _query(choice: ExportChoice) -> Query:
+    chosen = _chosen_captures(choice).subquery()
+    page = corpus if choice.corpus else pages
+    query = select(
+        page.c.page_id,
+        captures.c.url,  # a URL's spelling is its capture's
+        *page.c["host", *DOCUMENT_COLUMNS],
+        *captures.c[_CAPTURE_COLUMNS],
+        *(each for each in chosen.c if each.name != "capture_id"),
+    ).where(captures.c.capture_id == chosen.c.capture_id, page.c.page_id == captures.c.page_id)
+    if choice.blocks:
+        query = query.add_columns(_blocks_as_json(page.c.page_id))
+    if choice.languages:
+        codes = [language.strip().lower().partition("-")[0] for language in choice.languages]
+        query = query.where(page.c.language.in_(codes))
+    filters = filter_conditions(choice.filters, page.c.host, captures.c.url, captures.c.captured_at)
+    query = query.where(*(condition for _, condition in filters))
+    if choice.all_captures:
+        return query.order_by(*captures.c["url_key", "captured_at", "record_id"])
+    return query.order_by(captures.c.page_id)
+
+
+def _chosen_captures(choice: ExportChoice) -> Query:
+    """Each `capture_id` with whether its URL is `gone`, and under `since` with its `change`."""
+    if choice.since is not None:
+        changes = func.changes_since(choice.since).table_valued(
+            column("capture_id", BigInteger), column("change", Text)
+        )
+        return select(changes.c.capture_id, (changes.c.change == "removed").label("gone"), changes.c.change)
+    if choice.all_captures:
+        return _history(choice)
+    if choice.run is not None:
+        best_first = (captures.c.has_text.desc(), captures.c.captured_at.desc(), captures.c.record_id.desc())
+        place = func.row_number().over(partition_by=captures.c.url_key, order_by=best_first)
+        ranked = _history(choice).add_columns(place.label("place")).subquery()
+        return select(ranked.c.capture_id, ranked.c.gone).where(ranked.c.place == 1)
+    if choice.as_of:
+        state = url_state(urls.c.url_key, choice.as_of)
+        return select(state.c.capture_id, state.c.gone).select_from(urls.join(state, true()))
+    return select(urls.c.capture_id, urls.c.gone)
+
+
+def _history(choice: ExportChoice) -> Query:
+    history = select(captures.c.capture_id, urls.c.gone)
+    history = history.where(captures.c.url_key == urls.c.url_key, captures.c.page_id.is_not(None))
+    if choice.as_of:
+        history = history.where(captures.c.captured_at <= choice.as_of)
+    if choice.run is not None:
+        history = history.where(
+            captures.c.capture_id.in_(select(inputs.c.capture_id).where(inputs.c.run_id == choice.run))
+        )
+    return history
+
+
+def _blocks_as_json(page_id: Column[int]) -> Expression:
+    in_order = select(*EXPORTED_BLOCK_COLUMNS).where(blocks.c.page_id == page_id).order_by(blocks.c.position)
+    block = in_order.correlate(page_id.table).subquery("block")
+    as_array = func.array(select(block.table_valued()).scalar_subquery())
+    return cast(func.array_to_json(as_array), Text).label("blocks")

@@ -1,0 +1,131 @@
+"""The PostgreSQL idioms that statements are put together from."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from sqlalchemy import (
+    Column,
+    ColumnClause,
+    ColumnElement,
+    Connection,
+    Float,
+    Integer,
+    Row,
+    Select,
+    TableValuedAlias,
+    Text,
+    TextClause,
+    Uuid,
+    any_,
+    cast,
+    exists,
+    func,
+    literal,
+    or_,
+    select,
+    text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.sql.selectable import LateralFromClause
+
+from etl.db.tables import forgotten, urls
+from etl.paths import bundled
+from etl.settings.run import FilterOptions
+
+AnyRow = Row[*tuple[Any, ...]]
+Query = Select[*tuple[Any, ...]]
+Expression = ColumnElement[Any]
+Condition = ColumnElement[bool]
+
+
+@cache
+def static_statement(name: str) -> TextClause:
+    """A long statement that has no variable parts, from sql/statements."""
+    return text((bundled("sql") / f"statements/{name}.sql").read_text(encoding="utf-8"))
+
+
+def array_literal(values: Iterable[object]) -> str:
+    """Numbers or UUIDs as PostgreSQL writes an array, which both ends handle many times faster than ARRAY[…]."""
+    return "{" + ",".join("NULL" if value is None else str(value) for value in values) + "}"
+
+
+def array_for(column: Expression, values: Iterable[object]) -> Expression:
+    """One parameter for any number of values of the column's type."""
+    if isinstance(column.type, Integer | Float | Uuid):
+        return cast(literal(array_literal(values), Text), ARRAY(column.type))
+    return cast(list(values), ARRAY(column.type))
+
+
+def is_among(column: Expression, values: Iterable[object]) -> Condition:
+    return column == any_(array_for(column, values))
+
+
+def as_table(columns: Sequence[Column[Any]], rows: Iterable[Sequence[object]]) -> TableValuedAlias:
+    """Rows from Python as a table to join, whose columns have the names and types of the given ones."""
+    by_column = list(zip(*rows, strict=True)) or [()] * len(columns)
+    arrays = [array_for(column, values) for column, values in zip(columns, by_column, strict=True)]
+    heading = [ColumnClause(column.name, column.type) for column in columns]
+    return func.unnest(*arrays).table_valued(*heading).render_derived()
+
+
+def url_state(url_key: Expression, *until: datetime) -> LateralFromClause:
+    """The SQL function that gives a URL's latest page, now or at a moment."""
+    heading = [
+        ColumnClause(column.name, column.type) for column in urls.c["page_id", "capture_id", "captured_at", "gone"]
+    ]
+    return func.url_state(url_key, *until).table_valued(*heading).lateral()
+
+
+def new_ids(connection: Connection, column: Column[Any], count: int) -> list[int]:
+    """Ids for rows that COPY is to write, since it returns none."""
+    next_id = func.nextval(func.pg_get_serial_sequence(column.table.name, column.name))
+    return list(connection.scalars(select(next_id).select_from(func.generate_series(1, count))))
+
+
+def lookup(query: Query) -> LateralFromClause:
+    """A subquery that is run by index for each row before it. OFFSET 0 keeps the planner from making it a join."""
+    return query.offset(0).lateral()
+
+
+def set_until_commit(connection: Connection, **settings: str) -> None:
+    connection.execute(select(*(func.set_config(name, value, True) for name, value in settings.items())))
+
+
+def lock_until_commit(connection: Connection, name: str, *, shared: bool = False) -> None:
+    take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+    connection.execute(select(take(func.hashtextextended(f"pagecut {name}", 0))))
+
+
+def reason_kind(reason: Expression) -> Expression:
+    """A reason is "kind" or "kind: detail"."""
+    return func.split_part(reason, ":", 1, type_=Text)
+
+
+def is_forgotten(url_key: Expression, host: Expression) -> Condition:
+    by_key = exists().where(forgotten.c.url_key == url_key)
+    by_host = exists().where(forgotten.c.host.is_not(None), func.within_host(host, forgotten.c.host))
+    return by_key.correlate_except(forgotten) | by_host.correlate_except(forgotten)
+
+
+def filter_conditions(
+    options: FilterOptions, host: Expression, url: Expression, captured_at: Expression | None = None
+) -> list[tuple[str, Condition]]:
+    """For each filter that is set, its name and what a row must meet to pass it."""
+    conditions: list[tuple[str, Condition]] = []
+    if options.host:
+        conditions.append(("host", or_(*(func.within_host(host, domain) for domain in options.host))))
+    if options.url_pattern:
+        conditions.append(("URL pattern", url.regexp_match(options.url_pattern)))
+    if options.captured_from and captured_at is not None:
+        conditions.append(("capture date", captured_at >= options.captured_from))
+    if options.captured_before and captured_at is not None:
+        conditions.append(("capture date", captured_at < options.captured_before))
+    return conditions
+
+
+def id_from(connection: Connection, query: Query) -> int | None:
+    """The first value of the query's first row, if it has one."""
+    found: int | None = connection.scalar(query)
+    return found

@@ -1,0 +1,117 @@
+"""Documents into `pages`, `blocks` and `links`. Captures of a URL with the same body text share one page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, starmap
+from operator import attrgetter
+from uuid import UUID
+
+from sqlalchemy import Connection, delete, select
+
+from etl.db.copying import copy_rows
+from etl.db.expressions import as_table, is_among, new_ids
+from etl.db.tables import BLOCK_COLUMNS, DOCUMENT_COLUMNS, blocks, links, pages
+from etl.keys import key_of
+from etl.records.document import Document
+from etl.web.urls import host_of
+
+_document_values = attrgetter(*DOCUMENT_COLUMNS)
+_block_values = attrgetter(*BLOCK_COLUMNS)
+
+
+@dataclass(frozen=True, slots=True)
+class Extraction:
+    """A document, and which capture it was made from and how."""
+
+    url: str
+    url_key: UUID
+    captured_at: datetime
+    recipe_id: int
+    document: Document
+
+    @property
+    def text_hash(self) -> UUID:
+        return key_of(self.document.text)
+
+    @property
+    def fell_back(self) -> bool:
+        return _fell_back(self.document.reader, self.document.fallback_reason)
+
+
+@dataclass(frozen=True, slots=True)
+class _Version:
+    page_id: int
+    recipe_id: int
+    rank: tuple[bool, datetime]  # the lowest describes the page, so that the order of loading does not matter
+    extraction: Extraction | None = None  # set if the row is to be written
+
+
+class PageWriter:
+    """The caller holds the locks of the URLs."""
+
+    def __init__(self, connection: Connection, extractions: list[Extraction]) -> None:
+        self._connection = connection
+        wanted = as_table(list(pages.c["url_key", "text_hash"]), ((e.url_key, e.text_hash) for e in extractions))
+        known = select(
+            *pages.c["url_key", "text_hash", "page_id", "recipe_id", "extracted_from", "reader", "fallback_reason"]
+        ).where(pages.c.url_key == wanted.c.url_key, pages.c.text_hash == wanted.c.text_hash)
+        self._versions: dict[tuple[UUID, UUID], _Version] = {}
+        for row in connection.execute(known):
+            rank = (_fell_back(row.reader, row.fallback_reason), row.extracted_from)
+            self._versions[row.url_key, row.text_hash] = _Version(row.page_id, row.recipe_id, rank)
+        self._stored_ids = {version.page_id for version in self._versions.values()}
+        self._new_ids = iter(new_ids(connection, pages.c.page_id, len(extractions)))
+
+    def add(self, extraction: Extraction) -> tuple[int, bool]:
+        """Return the page's id, and whether it is a new version."""
+        key = (extraction.url_key, extraction.text_hash)
+        rank = (extraction.fell_back, extraction.captured_at)
+        known = self._versions.get(key)
+        if known is None or known.recipe_id != extraction.recipe_id or rank <= known.rank:
+            page_id = known.page_id if known else next(self._new_ids)
+            self._versions[key] = _Version(page_id, extraction.recipe_id, rank, extraction)
+        return self._versions[key].page_id, known is None
+
+    def write(self) -> list[int]:
+        """Return the ids of the stored pages that were written anew."""
+        written = {version.page_id: version.extraction for version in self._versions.values() if version.extraction}
+        rewritten = list(written.keys() & self._stored_ids)
+        if rewritten:
+            self._connection.execute(delete(pages).where(is_among(pages.c.page_id, rewritten)))
+        copy_rows(self._connection, list(pages.c), starmap(_page_row, written.items()))
+        copy_rows(self._connection, list(blocks.c), chain.from_iterable(starmap(_block_rows, written.items())))
+        copy_rows(self._connection, list(links.c), chain.from_iterable(starmap(_link_rows, written.items())))
+        return rewritten
+
+
+def _fell_back(reader: str, fallback_reason: str | None) -> bool:
+    """Whether the browser failed on the page."""
+    return reader == "markup" and fallback_reason is not None
+
+
+def _page_row(page_id: int, extraction: Extraction) -> tuple[object, ...]:
+    document = extraction.document
+    return (
+        page_id,
+        extraction.url_key,
+        extraction.text_hash,
+        extraction.recipe_id,
+        extraction.captured_at,
+        extraction.url,
+        host_of(extraction.url),
+        len(document.blocks),
+        sum(len(block.body_text) for block in document.blocks),
+        sum(len(block.text) for block in document.blocks),
+        *_document_values(document),
+    )
+
+
+def _block_rows(page_id: int, extraction: Extraction) -> Iterator[tuple[object, ...]]:
+    for position, block in enumerate(extraction.document.blocks):
+        yield page_id, position, *_block_values(block)
+
+
+def _link_rows(page_id: int, extraction: Extraction) -> Iterator[tuple[object, ...]]:
+    for position, link in enumerate(extraction.document.links):
+        yield page_id, position, link.url, host_of(link.url), link.text

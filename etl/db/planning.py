@@ -1,0 +1,123 @@
+"""The statements that complete a run's inputs, and settle those that need no work."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import Connection, case, func, insert, literal, select, true, update
+
+from etl.db.expressions import Condition, Expression, Query, filter_conditions, is_forgotten, lookup
+from etl.db.forgetting import hidden_url_values
+from etl.db.sources import last_position
+from etl.db.tables import archives, captures, inputs, records, run_archives, urls
+from etl.records.work import Run
+
+
+def settle_urls(connection: Connection, run: Run) -> None:
+    """Skip the discovered URLs that are forgotten, filtered or repeated."""
+    listed = inputs.alias()
+    is_repeat = func.row_number().over(partition_by=listed.c.url_key, order_by=listed.c.position) > 1
+    reason = case(
+        (is_forgotten(listed.c.url_key, listed.c.host), "forgotten"),
+        *_filtered(run, listed.c.host, listed.c.url),
+        (is_repeat, "repeat"),
+    )
+    unsettled = (listed.c.run_id == run.run_id) & listed.c.status.is_(None)
+    judged = select(listed.c.position, reason.label("reason")).where(unsettled).subquery()
+    skipped = update(inputs).where(
+        inputs.c.run_id == run.run_id, inputs.c.position == judged.c.position, judged.c.reason.is_not(None)
+    )
+    connection.execute(skipped.values(status="skipped", reason=judged.c.reason))
+
+
+def add_records(connection: Connection, run: Run) -> None:
+    """Add an input for each page and each stretch of damage in the run's archives."""
+    archive = lookup(
+        select(*archives.c["location", "member"]).where(archives.c.archive_id == run_archives.c.archive_id)
+    )
+    record = lookup(select(records).where(records.c.archive_id == run_archives.c.archive_id))
+    identity = record.c["url_key", "captured_at", "record_id"]
+    same_capture = [captures.c[column.name] == column for column in identity]
+    loaded = lookup(select(*captures.c["capture_id", "recipe_id", "fell_back"]).where(*same_capture))
+
+    place = record.c["archive_id", "record_offset", "inner_offset"]
+    is_damage = record.c.kind == "damage"
+    reason = case(
+        (is_forgotten(record.c.url_key, record.c.host), "forgotten"),
+        (is_damage, record.c.damage),
+        *_filtered(run, record.c.host, record.c.url, record.c.captured_at),
+        (func.row_number().over(partition_by=list(identity), order_by=list(place)) > 1, "repeat"),
+        ((loaded.c.recipe_id == run.recipe_id) & ~loaded.c.fell_back, "already loaded"),
+    )
+    source = func.concat_ws("#", archive.c.location, func.nullif(archive.c.member, ""))
+    judged = (
+        select(*record.c["url", "url_key", "host", "damage"], *place, loaded.c.capture_id)
+        .add_columns(source.label("source"), reason.label("reason"))
+        .select_from(run_archives.join(archive, true()).join(record, true()).outerjoin(loaded, true()))
+        .where(run_archives.c.run_id == run.run_id, run_archives.c.fault.is_(None), is_damage | _is_html(record.c))
+        .subquery()
+    )
+    status = case((judged.c.reason == judged.c.damage, "failed"), (judged.c.reason.is_not(None), "skipped"))
+    copied = [column for column in judged.c if column.name != "damage"]
+    order = judged.c["archive_id", "record_offset", "inner_offset"]
+    _append_inputs(connection, run, select(*copied, status.label("status")), list(order))
+
+
+def add_unreadable_archives(connection: Connection, run: Run) -> None:
+    unreadable = select(
+        archives.c.location.label("source"), literal("failed").label("status"), run_archives.c.fault.label("reason")
+    ).where(
+        run_archives.c.run_id == run.run_id,
+        run_archives.c.fault.is_not(None),
+        run_archives.c.archive_id == archives.c.archive_id,
+    )
+    _append_inputs(connection, run, unreadable, [archives.c.archive_id])
+
+
+def add_stored_captures(connection: Connection, run: Run, replacements: Mapping[int, int]) -> None:
+    """Add an input for each capture that a re-extraction takes. `replacements` gives each recipe its new one."""
+    current_recipes = [old for old, new in replacements.items() if old == new]
+    reason = case(
+        (captures.c.recipe_id.in_(current_recipes), "already loaded"),
+        (captures.c.layout_file.is_(None), "no layout: it was pruned"),
+    )
+    filters = filter_conditions(run.settings, urls.c.host, captures.c.url, captures.c.captured_at)
+    chosen = select(
+        func.coalesce(captures.c.file, captures.c.url).label("source"),
+        *captures.c["url", "url_key", "capture_id"],
+        urls.c.host,
+        case((reason.is_not(None), "skipped")).label("status"),
+        reason.label("reason"),
+    ).where(
+        captures.c.url_key == urls.c.url_key,
+        captures.c.page_id.is_not(None) | captures.c.layout_file.is_not(None),
+        *(condition for _, condition in filters),
+    )
+    _append_inputs(connection, run, chosen, list(captures.c["layout_file", "layout_key", "capture_id"]))
+
+
+def hide_forgotten(connection: Connection, run: Run) -> None:
+    forgotten_inputs = update(inputs).where(inputs.c.run_id == run.run_id, inputs.c.reason == "forgotten")
+    connection.execute(forgotten_inputs.values(hidden_url_values()))
+
+
+def _filtered(
+    run: Run, host: Expression, url: Expression, captured_at: Expression | None = None
+) -> list[tuple[Condition, str]]:
+    conditions = filter_conditions(run.settings, host, url, captured_at)
+    return [(~passes, f"filtered: {name}") for name, passes in conditions]
+
+
+def _is_html(record: Any) -> Expression:
+    """A revisit that names no type has that of its original, and is tried if there is none."""
+    original = records.alias()
+    content = select(original.c.is_html).where(original.c.kind == "content").limit(1)
+    by_digest = content.where(original.c.payload_digest == record.payload_digest).scalar_subquery()
+    by_url = content.where(original.c.url_key == record.url_key).scalar_subquery()
+    return func.coalesce(record.is_html, by_digest, by_url, True)
+
+
+def _append_inputs(connection: Connection, run: Run, rows: Query, order: list[Any]) -> None:
+    """The columns of `rows` are named like those of `inputs`."""
+    position = last_position(run.run_id) + func.row_number().over(order_by=order)
+    numbered = rows.add_columns(literal(run.run_id).label("run_id"), position.label("position"))
+    connection.execute(insert(inputs).from_select(list(numbered.selected_columns.keys()), numbered))

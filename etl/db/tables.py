@@ -1,0 +1,206 @@
+"""The tables that statements are built from.
+
+sql/migrations makes them and says what they mean; tests/db holds these to what it makes. Keys and indexes are left
+to the migrations.
+"""
+
+from collections.abc import Collection
+from datetime import date
+from typing import Any, get_args, get_type_hints
+
+from sqlalchemy import (
+    REAL,
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Double,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    Uuid,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+from sqlalchemy.types import TypeEngine
+
+from etl.records.document import Block, Document
+
+metadata = MetaData()
+
+_Timestamp = DateTime(timezone=True)
+_SQL_TYPES: dict[type, type[TypeEngine[Any]]] = {str: Text, int: Integer, float: REAL, bool: Boolean, date: Date}
+ColumnTypes = dict[str, Any]
+
+
+def _fields_of(record: type, *, but: Collection[str] = ()) -> ColumnTypes:
+    """A column for each field of a record, so that a new field is stored and exported without more code."""
+    hints = {name: hint for name, hint in get_type_hints(record).items() if name not in but}
+    return {name: _SQL_TYPES[(get_args(hint) or [hint])[0]] for name, hint in hints.items()}
+
+
+def _table(name: str, /, **columns: Any) -> Table:
+    return Table(name, metadata, *(Column(column, sql_type) for column, sql_type in columns.items()))
+
+
+DOCUMENT_COLUMNS = _fields_of(Document, but=("url", "blocks", "links", "defect"))
+BLOCK_COLUMNS = _fields_of(Block)
+
+migrations = Table("migrations", metadata, Column("name", Text, primary_key=True), schema="pagecut")
+
+# Runs and their work.
+runs = _table(
+    "runs",
+    run_id=BigInteger,
+    dag_run=Text,
+    kind=Text,
+    started_at=_Timestamp,
+    finished_at=_Timestamp,
+    state=Text,
+    error=Text,
+    sources=ARRAY(Text),
+    settings=JSONB,
+    recipe_id=Integer,
+)
+recipes = _table("recipes", recipe_id=Integer, digest=Uuid, version=Text, model=Text, settings=JSONB)
+inputs = _table(
+    "inputs",
+    run_id=BigInteger,
+    position=BigInteger,
+    source=Text,
+    url=Text,
+    url_key=Uuid,
+    host=Text,
+    archive_id=BigInteger,
+    record_offset=BigInteger,
+    inner_offset=BigInteger,
+    chunk=Integer,
+    status=Text,
+    reason=Text,
+    capture_id=BigInteger,
+)
+chunks = _table(
+    "chunks", run_id=BigInteger, chunk=Integer, batch=Integer, kind=Text, inputs=Integer, loaded_at=_Timestamp
+)
+stage_times = _table("stage_times", run_id=BigInteger, stage=Text, part=Integer, seconds=Double, ended_at=_Timestamp)
+run_metrics = _table("run_metrics", run_id=BigInteger, host=Text, name=Text, value=Double)
+run_examples = _table(
+    "run_examples", run_id=BigInteger, kind=Text, position=BigInteger, words_before=Integer, words=Integer
+)
+
+# Sources: the index of archives, and what listings last named.
+archives = _table(
+    "archives",
+    archive_id=BigInteger,
+    identity=Uuid,
+    location=Text,
+    member=Text,
+    kind=Text,
+    stamp=Text,
+    size=BigInteger,
+    indexed=Boolean,
+)
+run_archives = _table("run_archives", run_id=BigInteger, archive_id=BigInteger, part=Integer, fault=Text)
+records = _table(
+    "records",
+    archive_id=BigInteger,
+    record_offset=BigInteger,
+    inner_offset=BigInteger,
+    kind=Text,
+    url=Text,
+    url_key=Uuid,
+    host=Text,
+    captured_at=_Timestamp,
+    record_id=Text,
+    size=BigInteger,
+    http_status=SmallInteger,
+    is_html=Boolean,
+    payload_digest=Text,
+    target=Text,
+    target_date=_Timestamp,
+    damage=Text,
+)
+listed_urls = _table("listed_urls", source_key=Uuid, url_key=Uuid, listing=Text, url=Text, host=Text)
+
+# What fetchers share.
+host_slots = _table("host_slots", host=Text, free_at=_Timestamp)
+cached_responses = _table("cached_responses", run_id=BigInteger, key=Uuid, response=LargeBinary)
+
+# URLs, their captures and their pages.
+urls = _table(
+    "urls",
+    url_key=Uuid,
+    host=Text,
+    page_id=BigInteger,
+    capture_id=BigInteger,
+    captured_at=_Timestamp,
+    gone=Boolean,
+    attempted_at=_Timestamp,
+)
+forgotten = _table("forgotten", url_key=Uuid, host=Text)
+captures = _table(
+    "captures",
+    capture_id=BigInteger,
+    run_id=BigInteger,
+    url_key=Uuid,
+    url=Text,
+    captured_at=_Timestamp,
+    http_status=SmallInteger,
+    final_url=Text,
+    file=Text,
+    record_offset=BigInteger,
+    record_id=Text,
+    page_id=BigInteger,
+    has_text=Boolean,
+    recipe_id=Integer,
+    fell_back=Boolean,
+    used_scripts=Boolean,
+    etag=Text,
+    last_modified=Text,
+    payload_digest=Text,
+    markup_digest=Text,
+    layout_file=Text,
+    layout_key=BigInteger,
+)
+_PAGE_COLUMNS = {
+    "page_id": BigInteger,
+    "url_key": Uuid,
+    "text_hash": Uuid,
+    "recipe_id": Integer,
+    "extracted_from": _Timestamp,
+    "url": Text,
+    "host": Text,
+    "block_count": Integer,
+    "body_characters": Integer,
+    "all_characters": Integer,
+    **DOCUMENT_COLUMNS,
+}
+pages = _table("pages", **_PAGE_COLUMNS)
+blocks = _table("blocks", page_id=BigInteger, position=Integer, **BLOCK_COLUMNS)
+links = _table("links", page_id=BigInteger, position=Integer, target=Text, target_host=Text, text=Text)
+
+# Cleaning. `corpus` is a view.
+unclean_urls = _table("unclean_urls", url_key=Uuid)
+clean_options = _table("clean_options", only_row=Boolean, options=JSONB)
+cleaned_pages = _table(
+    "cleaned_pages",
+    url_key=Uuid,
+    page_id=BigInteger,
+    excluded=Text,
+    duplicate_of=BigInteger,
+    similarity=REAL,
+    word_count=Integer,
+    fingerprint=BigInteger,
+    paragraph_keys=ARRAY(BigInteger),
+    rank=BigInteger,
+    bucket_keys=ARRAY(BigInteger),
+    text=Text,
+    markdown=Text,
+)
+host_paragraphs = _table("host_paragraphs", key=BigInteger, fingerprint=BigInteger, page_id=BigInteger)
+repeated_paragraphs = _table("repeated_paragraphs", key=BigInteger, sample=BigInteger, is_boilerplate=Boolean)
+buckets = _table("buckets", key=BigInteger, rank=BigInteger, page_id=BigInteger)
+corpus = _table("corpus", **_PAGE_COLUMNS, captured_at=_Timestamp, capture_id=BigInteger, gone=Boolean)

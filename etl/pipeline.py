@@ -1,0 +1,317 @@
+"""The order of the stages, and how a run resumes them.
+
+    discover → index → plan → [ fetch → render → segment → extract → load ] → clean → publish
+
+The stages in brackets are done for each chunk, and the middle three for each page. No stage calls another.
+"""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, Protocol, TypeVar
+
+from more_itertools import consume
+
+from etl.chunk_sources import archived_records, live_pages, stored_layouts, usable_layout
+from etl.db import runs
+from etl.db.chunks import pending_chunks, url_inputs
+from etl.db.engine import DATABASE_ERRORS, outlasting_outages, transaction
+from etl.errors import PagecutError, PageError, SkippedError
+from etl.extract.identity import model_identity
+from etl.quality.summary import Summary
+from etl.records.capture import Capture
+from etl.records.document import Document, SegmentedLayout
+from etl.records.fetching import LiveResponse
+from etl.records.layout import Layout
+from etl.records.work import Chunk, InFlight, Pending, RunKind, Settled, Status
+from etl.segment.ocr import check_tesseract
+from etl.settings import Settings
+from etl.stages.clean import clean
+from etl.stages.discover import discover
+from etl.stages.extract import extract
+from etl.stages.fetch import fetch
+from etl.stages.load import load
+from etl.stages.plan import plan
+from etl.stages.publish import publish
+from etl.stages.render import render
+from etl.stages.segment import segment
+from etl.store.packing import pack, unpack
+from etl.worker import PageStep, Toolkit, Worker
+
+log = logging.getLogger(__name__)
+
+Made = TypeVar("Made")
+Records = Iterable[InFlight[Any]]
+
+_QUOTED_CHARACTERS = 200  # of an internal error, in an outcome; the log has it whole
+
+
+# One page.
+
+
+@dataclass(frozen=True, slots=True)
+class PageStage:
+    name: str
+    takes: type
+    work: Callable[[Any, Toolkit], Any]
+    gives: type
+
+
+PAGE_STAGES = (
+    PageStage("render", Capture, render, Layout),
+    PageStage("segment", Layout, segment, SegmentedLayout),
+    PageStage("extract", SegmentedLayout, extract, Document),
+)
+
+
+def stages_between(start: type, end: type) -> Sequence[PageStage]:
+    """From the first that takes one type of record to the last that gives the other."""
+    first = min(place for place, stage in enumerate(PAGE_STAGES) if stage.takes is start)
+    last = max(place for place, stage in enumerate(PAGE_STAGES) if stage.gives is end)
+    return PAGE_STAGES[first : last + 1]
+
+
+def advance_page(record: Any, toolkit: Toolkit, to: type[Made]) -> Made:
+    """Take one page through the stages, until it is a record of the given type. Raises PageError."""
+    for stage in stages_between(type(record), to):
+        record = stage.work(record, toolkit)
+    assert isinstance(record, to)
+    return record
+
+
+# One chunk.
+
+
+class _ChunkPass:
+    """One attempt at a chunk. Each public method is a task: it takes the last one's records and hands on its own."""
+
+    def __init__(self, chunk: Chunk, worker: Worker) -> None:
+        self.seconds: dict[str, float] = defaultdict(float)
+        self._chunk, self._worker = chunk, worker
+
+    def fetch(self, _: Records) -> Records:
+        with self._timing("fetch"):
+            records = fetch(url_inputs(self._chunk), self._chunk, self._worker)
+        for record in records:
+            if isinstance(record, Settled) and record.status == "failed":
+                log.warning("%s failed in fetch: %s", record.url, record.reason)
+        return records
+
+    def render(self, records: Records) -> Records:
+        if self._chunk.kind == "records":
+            yield from (self._rendered(record, self._worker.archives.capture) for record in records)
+            return
+        fetched = list(records)
+        if all(isinstance(record, Settled) for record in fetched):
+            yield from fetched
+            return
+        with live_pages(self._chunk, self._worker) as pages:
+            for record in fetched:
+                start = pages.late_warc.tell()
+                rendered = self._rendered(record, pages.capture)
+                yield replace(rendered, late_records=(start, pages.late_warc.tell()))
+
+    def segment(self, records: Records) -> Records:
+        for _, sharing in groupby(records, key=_layout_of):  # captures that a 304 confirmed share one layout
+            first, *others = sharing
+            result = self._through(stages_between(Layout, Document), first)
+            yield result
+            for other in others:
+                provenance = other.provenance if result.provenance else None
+                yield replace(result, position=other.position, url=other.url, provenance=provenance)  # type: ignore[arg-type]
+
+    def load(self, records: Records) -> Records:
+        finished = list(records)
+        with self._timing("load"):
+            load(finished, self._chunk)
+            for name in (self._chunk.fetched, self._chunk.documents):
+                self._worker.store.remove(name)
+        return ()
+
+    def inputs(self) -> Records:
+        """What the chunk's first task takes. `fetch` reads its URLs itself."""
+        if self._chunk.kind == "layouts":
+            layouts = stored_layouts(self._chunk, self._worker.store)
+            unpacked = partial(usable_layout, settings=self._chunk.run.settings)
+            return (self._attempt("segment", record, unpacked) for record in layouts)
+        return archived_records(self._chunk) if self._chunk.kind == "records" else ()
+
+    def restored(self, checkpoint: "Checkpoint", next_stage: str) -> Records:
+        records = self._worker.store.read_records(checkpoint.file(self._chunk))
+        return (self._attempt(next_stage, record, partial(unpack, kind=checkpoint.content)) for record in records)
+
+    def saving(self, records: Records, checkpoint: "Checkpoint", stage: str) -> Records:
+        """Hand the records on as they come, and write their file after the last."""
+        packed: list[InFlight[bytes]] = []
+        for record in records:
+            with self._timing(stage):
+                packed.append(replace(record, content=pack(record.content)) if isinstance(record, Pending) else record)
+            yield record
+        with self._timing(stage):
+            self._worker.store.write_records(checkpoint.file(self._chunk), packed)
+
+    def _rendered(self, record: InFlight[Any], read: Callable[[Any], Capture]) -> InFlight[Layout]:
+        captured = self._attempt("render", record, read)
+        rendered = self._through(stages_between(Capture, Layout), captured)
+        if isinstance(rendered, Settled):
+            return rendered
+        provenance = replace(rendered.provenance, layout_file=self._chunk.layouts, layout_key=rendered.position)
+        return replace(rendered, provenance=provenance)
+
+    def _through(self, stages: Sequence[PageStage], record: InFlight[Any]) -> InFlight[Any]:
+        for stage in stages:
+            record = self._attempt(stage.name, record, partial(stage.work, toolkit=self._worker))  # type: ignore[call-arg]
+        return record
+
+    def _attempt(self, stage: str, record: InFlight[Any], work: Callable[[Any], Made]) -> InFlight[Made]:
+        """A page's fault becomes its outcome. A fault of the set-up, which would fail every page, goes on up."""
+        if isinstance(record, Settled):
+            return record
+        try:
+            with self._timing(stage), self._worker.heartbeat.on(PageStep(record.position, stage)):
+                return replace(record, content=work(record.content))
+        except SkippedError as error:
+            return _settled(record, "skipped", str(error))
+        except PageError as error:
+            log.warning("%s failed in %s: %s", record.url, stage, error)
+            return _settled(record, "failed", str(error))
+        except (PagecutError, OSError, *DATABASE_ERRORS):
+            raise
+        except Exception as error:
+            log.exception("Internal error in %s on %s", stage, record.url)
+            return _settled(
+                record, "failed", f"internal error: {type(error).__name__}: {str(error)[:_QUOTED_CHARACTERS]}"
+            )
+
+    @contextmanager
+    def _timing(self, stage: str) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.seconds[stage] += time.perf_counter() - started
+
+
+def _settled(record: Pending[Any], status: Status, reason: str) -> Settled:
+    """Only what holds no page at all is stored as a capture. With none, a later run tries the page again."""
+    holds_no_page = status == "skipped" and record.provenance.layout_file is None
+    provenance = record.provenance if holds_no_page else None
+    return Settled(record.position, record.url, status, reason, provenance, record.late_records)
+
+
+def _layout_of(record: InFlight[Any]) -> object:
+    if isinstance(record, Settled):
+        return record.position
+    return record.provenance.layout_file, record.provenance.layout_key
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    """The file in the store from which a chunk resumes after a task."""
+
+    file: Callable[[Chunk], str]
+    content: type
+    is_always_saved: bool = True  # else only by a driver that stops there
+
+
+@dataclass(frozen=True, slots=True)
+class ChunkTask:
+    """Named like the task of the DAGs that does it."""
+
+    name: str
+    work: Callable[[_ChunkPass, Records], Records]
+    checkpoint: Checkpoint | None
+
+
+CHUNK_TASKS = (
+    ChunkTask("fetch", _ChunkPass.fetch, Checkpoint(attrgetter("fetched"), LiveResponse)),
+    ChunkTask("render", _ChunkPass.render, Checkpoint(attrgetter("layouts"), Layout)),
+    ChunkTask("segment", _ChunkPass.segment, Checkpoint(attrgetter("documents"), Document, is_always_saved=False)),
+    ChunkTask("load", _ChunkPass.load, None),
+)
+_PLACES = {task.name: place for place, task in enumerate(CHUNK_TASKS)}
+_FIRST_TASKS = {"urls": "fetch", "records": "render", "layouts": "segment"}
+
+
+def advance_chunk(chunk: Chunk, worker: Worker, until: str = "load") -> None:
+    """Go on from the chunk's last checkpoint to the end of the task `until`, handing records on in memory."""
+    first, last = _PLACES[_FIRST_TASKS[chunk.kind]], _PLACES[until]
+    saved = None
+    for task in CHUNK_TASKS[first:]:
+        if task.checkpoint and worker.store.exists(task.checkpoint.file(chunk)):
+            first, saved = _PLACES[task.name] + 1, task.checkpoint
+    tasks = CHUNK_TASKS[first : last + 1]
+    if not tasks:
+        return
+
+    attempt = _ChunkPass(chunk, worker)
+    records = attempt.restored(saved, tasks[0].name) if saved else attempt.inputs()
+    for task in tasks:
+        records = task.work(attempt, records)
+        if task.checkpoint and (task.checkpoint.is_always_saved or task.name == until):
+            records = attempt.saving(records, task.checkpoint, task.name)
+    consume(records)
+
+    with transaction() as connection:
+        runs.record_seconds(connection, chunk.run.run_id, attempt.seconds, chunk.number)
+    times = ", ".join(f"{stage} {seconds:.1f} s" for stage, seconds in attempt.seconds.items())
+    log.info("Chunk %d, of %d inputs: %s", chunk.number, chunk.inputs, times)
+
+
+# One run.
+
+
+class Executor(Protocol):
+    """Does the two parts of a run that can be shared out. In the DAGs they are mapped tasks."""
+
+    def index(self, parts: Sequence[int]) -> None: ...
+
+    def advance(self, chunks: Sequence[Chunk]) -> None: ...
+
+
+def open_run(kind: RunKind, sources: Sequence[str], settings: Settings, owner: runs.Lifeline | str) -> int:
+    """Return the run's id. Its owner is the lifeline of a command, or the name of a DAG run."""
+    with transaction() as connection:
+        runs.check_pattern(connection, settings.url_pattern)
+    if settings.segmenter == "pixels" or settings.ocr == "on":
+        check_tesseract(settings)  # before any page is rendered in vain
+    model = model_identity(settings)
+    close_abandoned_runs()
+    with transaction() as connection:
+        run_id = runs.create_run(connection, kind, sources, settings, model, owner if isinstance(owner, str) else None)
+        if isinstance(owner, runs.Lifeline):
+            owner.hold(run_id)
+    log.info("Run %d has started", run_id)
+    return run_id
+
+
+def close_abandoned_runs() -> None:
+    with transaction() as connection:
+        for run_id in runs.abandoned_runs(connection):
+            log.warning("Closing run %d, whose driver died", run_id)
+            with suppress(PagecutError):  # its trouble, such as a store that is gone, is not the next run's
+                publish(run_id, "interrupted: its driver died", interrupted=True)
+
+
+def prepare_run(run_id: int, sources: Sequence[str], executor: Executor) -> None:
+    """The stages before the chunks. Each may be repeated, and does only what is left."""
+    executor.index(outlasting_outages(partial(discover, run_id, sources)))
+    outlasting_outages(partial(plan, run_id))
+
+
+def complete_run(run_id: int, executor: Executor) -> Summary:
+    """The chunks of a prepared run, and the stages after them."""
+    executor.advance(outlasting_outages(lambda: pending_chunks(runs.get_run(run_id))))
+    outlasting_outages(partial(clean_after, run_id))
+    return outlasting_outages(partial(publish, run_id))
+
+
+def clean_after(run_id: int) -> None:
+    with runs.timed(run_id, "clean"):
+        clean(runs.get_run(run_id).settings)

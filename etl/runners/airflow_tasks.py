@@ -1,0 +1,44 @@
+"""The driver behind the DAGs: each task is a process of its own, which knows only the name of its DAG run."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from etl.db.chunks import pending_chunks
+from etl.db.runs import get_run, run_of
+from etl.errors import PagecutError
+from etl.pipeline import clean_after, open_run
+from etl.records.work import RunKind
+from etl.runners.local import advancing_chunks
+from etl.runners.pool import Pool
+from etl.settings import Settings
+from etl.settings.options import OptionError
+from etl.stages.discover import discover
+from etl.stages.index import index
+from etl.stages.plan import plan
+from etl.stages.publish import publish
+from etl.web.urls import without_credentials
+
+__all__ = ["RefusedRunError", "advance_batch", "begin", "clean_after", "index", "plan", "publish", "run_of"]
+
+
+class RefusedRunError(PagecutError):
+    """A source or an option is wrong, so trying again would not help."""
+
+
+def begin(kind: RunKind, sources: Sequence[str], settings: Settings, dag_run: str) -> list[int]:
+    """Open the run and discover its sources; return the parts to index."""
+    try:
+        run_id = open_run(kind, sources, settings, dag_run)
+    except OptionError as error:
+        raise RefusedRunError(str(error)) from None
+    try:
+        return discover(run_id, sources)
+    except PagecutError as error:
+        publish(run_id, str(error))
+        raise RefusedRunError(without_credentials(str(error))) from None
+
+
+def advance_batch(run_id: int, batch: int, until: str) -> None:
+    """In a worker of its own, so that a page past its limits costs neither the task nor the other pages."""
+    run = get_run(run_id)
+    Pool(partial(advancing_chunks, run, until), run.settings, size=1).run(pending_chunks(run, batch))

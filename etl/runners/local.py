@@ -1,0 +1,94 @@
+"""The driver behind `pagecut run`: all the stages, on this machine's cores."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import partial
+
+from etl import pipeline
+from etl.db.engine import DATABASE_ERRORS, describe, outlasting_outages, transaction
+from etl.db.forgetting import discard_run
+from etl.db.runs import Lifeline
+from etl.errors import PagecutError
+from etl.quality.summary import Summary
+from etl.records.work import Chunk, Run, RunKind
+from etl.runners.pool import Pool
+from etl.settings import Settings
+from etl.stages.index import index
+from etl.stages.publish import publish
+from etl.worker import Heartbeat, Worker
+
+ProgressCallback = Callable[[int, int], None]  # inputs done, and inputs to do in all
+
+
+def run_pipeline(
+    sources: Sequence[str],
+    settings: Settings,
+    kind: RunKind = "run",
+    progress: ProgressCallback = lambda done, total: None,
+) -> Summary:
+    """An error or Ctrl-C is raised again once the run has been closed and its metrics published."""
+    with _new_run(kind, sources, settings) as (run_id, lifeline):
+        cores = _Cores(run_id, settings, lifeline, progress)
+        pipeline.prepare_run(run_id, sources, cores)
+        return pipeline.complete_run(run_id, cores)
+
+
+def count_work(sources: Sequence[str], settings: Settings, kind: RunKind = "run") -> list[tuple[str, int]]:
+    """What a run would do. Of the run itself only the index of its files is kept."""
+    with _new_run(kind, sources, settings) as (run_id, lifeline):
+        pipeline.prepare_run(run_id, sources, _Cores(run_id, settings, lifeline, lambda done, total: None))
+        with transaction() as connection:
+            return discard_run(connection, run_id)
+
+
+@contextmanager
+def advancing_chunks(run: Run, until: str, heartbeat: Heartbeat) -> Iterator[Callable[[Chunk], None]]:
+    """Sets up a pool's worker."""
+    with Worker(run, heartbeat) as worker:
+        yield lambda chunk: outlasting_outages(partial(pipeline.advance_chunk, chunk, worker, until))
+
+
+@contextmanager
+def _new_run(kind: RunKind, sources: Sequence[str], settings: Settings) -> Iterator[tuple[int, Lifeline]]:
+    with closing(Lifeline()) as lifeline:
+        run_id = pipeline.open_run(kind, sources, settings, lifeline)
+        try:
+            yield run_id, lifeline
+        except BaseException as error:
+            interrupted = isinstance(error, KeyboardInterrupt)
+            cause = describe(error) if isinstance(error, DATABASE_ERRORS) else str(error)
+            with suppress(PagecutError, *DATABASE_ERRORS):  # then the next run closes it
+                publish(run_id, "interrupted" if interrupted else cause, interrupted=interrupted)
+            raise
+
+
+class _Cores:
+    """An Executor with a process for each core."""
+
+    def __init__(self, run_id: int, settings: Settings, lifeline: Lifeline, progress: ProgressCallback) -> None:
+        self._run_id, self._settings = run_id, settings
+        self._lifeline, self._progress = lifeline, progress
+
+    def index(self, parts: Sequence[int]) -> None:
+        def index_part(part: int) -> None:
+            outlasting_outages(partial(index, self._run_id, part))
+
+        if len(parts) == 1:
+            index_part(parts[0])
+        else:
+            Pool[int](lambda _: nullcontext(index_part), self._settings, self._settings.worker_count).run(parts)
+
+    def advance(self, chunks: Sequence[Chunk]) -> None:
+        if not chunks:
+            return
+        done, total = 0, sum(chunk.inputs for chunk in chunks)
+
+        def count(chunk: Chunk) -> None:
+            nonlocal done
+            done += chunk.inputs
+            self._lifeline.renew(self._run_id)
+            self._progress(done, total)
+
+        self._progress(done, total)
+        set_up = partial(advancing_chunks, chunks[0].run, "load")
+        Pool(set_up, self._settings, self._settings.worker_count).run(chunks, count)

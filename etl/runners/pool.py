@@ -1,0 +1,229 @@
+"""Runs jobs in forked workers, holds each page to its time and memory, and survives the workers' deaths."""
+
+import gc
+import logging
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection, Pipe, wait
+from typing import Generic, NoReturn, TypeVar
+
+import psutil
+
+from etl.errors import PagecutError
+from etl.settings.run import WorkOptions
+from etl.worker import Heartbeat, PageStep
+
+log = logging.getLogger(__name__)
+
+Job = TypeVar("Job")
+SetUp = Callable[
+    [Heartbeat], AbstractContextManager[Callable[[Job], None]]
+]  # run once in a worker; gives what does a job
+
+_MOST_DEATHS = 3  # on one job, without a page to blame
+_DEATHS_TO_BLAME_A_PAGE = 2  # the first may have been a kill from outside
+_WATCH_SECONDS = 0.05  # in this time a page can take about 100 MB
+_LONGEST_WAIT_SECONDS = 1800  # for a page that uses no processor time, as in a deadlock
+_EXIT_SECONDS = 5
+
+
+@dataclass(slots=True)
+class _Assignment(Generic[Job]):
+    """A job, and what has happened to the workers that had it."""
+
+    job: Job
+    overruns: dict[PageStep, str] = field(default_factory=dict)
+    deaths: Counter[PageStep | None] = field(default_factory=Counter)
+
+    def note_death(self, step: PageStep | None) -> None:
+        log.warning("A worker died%s; another takes its job", f" in {step.stage}" if step else "")
+        self.deaths[step] += 1
+        if step and self.deaths[step] == _DEATHS_TO_BLAME_A_PAGE:
+            self.overruns[step] = f"crashed: {step.stage} lost two workers on it"
+            del self.deaths[step]
+        elif self.deaths.total() >= _MOST_DEATHS:
+            raise PagecutError(f"a worker died {_MOST_DEATHS} times on one job; is memory short?")
+
+
+@dataclass(frozen=True, slots=True)
+class _Usage:
+    clock: float
+    processor_seconds: float
+    memory: int
+
+
+class _Child(Generic[Job]):
+    """One worker, as its parent sees it. It is made by a bare fork, since Celery's processes may start no Process."""
+
+    def __init__(self, set_up: SetUp[Job]) -> None:
+        self.heartbeat = Heartbeat()
+        self.pipe, far_end = Pipe()
+        self._scratch = os.path.join(tempfile.gettempdir(), f"pagecut-{os.urandom(8).hex()}")
+        self._watched: tuple[PageStep, _Usage] | None = None
+        parent = os.getpid()
+        _flush_streams()  # or the child would write their buffers too
+        pid = os.fork()
+        if pid == 0:
+            _serve(far_end, set_up, self.heartbeat, parent, self._scratch)
+        far_end.close()
+        self._process = psutil.Process(pid)
+
+    def send(self, assignment: _Assignment[Job] | None) -> None:
+        """None asks it to end."""
+        with suppress(OSError):  # a death shows when its answer is awaited
+            self.pipe.send(assignment)
+
+    def has_succeeded(self) -> bool:
+        """Take its answer. False if it died; an error of its job is raised here."""
+        try:
+            fault = self.pipe.recv()
+        except (EOFError, OSError):
+            return False
+        if fault:
+            raise fault
+        return True
+
+    def overrun(self, limits: WorkOptions) -> tuple[PageStep, str] | None:
+        """The step that it is on and the reason, if that is past a limit. A step counts from when it is first seen."""
+        step, now = self.heartbeat.current(), self._usage()
+        if step is None or now is None:
+            self._watched = None
+            return None
+        if self._watched is None or self._watched[0] != step:
+            self._watched = step, now
+        start = self._watched[1]
+        if now.memory - start.memory > limits.page_memory * 2**20:
+            return step, f"too much memory: over {limits.page_memory:,} MB in {step.stage} (page-memory)"
+        if now.processor_seconds - start.processor_seconds > limits.page_timeout:
+            return step, f"too slow: over {limits.page_timeout:g} s in {step.stage} (page-timeout)"
+        if now.clock - start.clock > max(_LONGEST_WAIT_SECONDS, 2 * limits.page_timeout):
+            return step, f"too slow: it hung in {step.stage}"
+        return None
+
+    def stop(self, grace_seconds: float = 0) -> None:
+        """With its browser and its temporary files."""
+        wait([self.pipe], grace_seconds)  # its end closes when it exits
+        with suppress(psutil.Error):
+            self._process.suspend()  # so that it starts nothing more
+            _kill_descendants(self._process)
+            self._process.kill()
+        with suppress(ChildProcessError):
+            os.waitpid(self._process.pid, 0)
+        self.pipe.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _usage(self) -> _Usage | None:
+        with suppress(psutil.Error):
+            times = self._process.cpu_times()
+            return _Usage(time.monotonic(), times.user + times.system, self._process.memory_info().rss)
+        return None
+
+
+class Pool(Generic[Job]):
+    """A job whose worker dies, or is stopped for a page, goes to a new one, for which only that page then fails."""
+
+    def __init__(self, set_up: SetUp[Job], limits: WorkOptions, size: int) -> None:
+        self._set_up, self._limits, self._size = set_up, limits, size
+        self._idle: list[_Child[Job]] = []
+        self._busy: dict[_Child[Job], _Assignment[Job]] = {}
+        self._waiting: deque[_Assignment[Job]] = deque()
+
+    def run(self, jobs: Sequence[Job], on_done: Callable[[Job], None] = lambda job: None) -> None:
+        """However it ends, no worker is left."""
+        self._waiting = deque(map(_Assignment, jobs))
+        grace_seconds = 0
+        try:
+            while self._waiting or self._busy:
+                self._assign()
+                for job in self._collect():
+                    on_done(job)
+            for child in self._idle:
+                child.send(None)
+            grace_seconds = _EXIT_SECONDS
+        finally:
+            for child in (*self._busy, *self._idle):
+                child.stop(grace_seconds)
+
+    def _assign(self) -> None:
+        while self._waiting and len(self._busy) < self._size:
+            child = self._idle.pop() if self._idle else _Child(self._set_up)
+            self._busy[child] = self._waiting.popleft()
+            child.send(self._busy[child])
+
+    def _collect(self) -> Iterator[Job]:
+        """Wait a moment, and yield the jobs that were done in it."""
+        answered = wait([child.pipe for child in self._busy], _WATCH_SECONDS)
+        for child, assignment in list(self._busy.items()):
+            if child.pipe not in answered:
+                if overrun := child.overrun(self._limits):
+                    step, reason = overrun
+                    assignment.overruns[step] = reason
+                    self._replace(child)
+            elif child.has_succeeded():
+                del self._busy[child]
+                self._idle.append(child)
+                yield assignment.job
+            else:
+                assignment.note_death(child.heartbeat.current())
+                self._replace(child)
+
+    def _replace(self, child: _Child[Job]) -> None:
+        child.stop()
+        self._waiting.appendleft(self._busy.pop(child))
+
+
+def _serve(pipe: Connection, set_up: SetUp[Job], heartbeat: Heartbeat, parent: int, scratch: str) -> NoReturn:
+    """A worker's whole life. It never returns into the code of its parent."""
+    try:
+        os.setpgid(0, 0)  # Ctrl-C is for the parent, which then stops its workers; a browser must not seem to crash
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        threading.Thread(target=_die_with, args=(parent, scratch), daemon=True).start()
+        gc.freeze()  # or each full collection would walk, and so copy, all that the parent made
+        os.mkdir(scratch, 0o700)
+        os.environ["TMPDIR"] = tempfile.tempdir = scratch
+        with set_up(heartbeat) as work:
+            while assignment := pipe.recv():
+                heartbeat.overruns = assignment.overruns
+                work(assignment.job)
+                pipe.send(None)
+    except PagecutError as error:
+        pipe.send(PagecutError(str(error)))
+    except OSError as error:
+        pipe.send(PagecutError(f"{error.strerror or error} {error.filename or ''}".strip()))
+    except Exception:
+        pipe.send(RuntimeError(f"in a worker:\n{traceback.format_exc()}"))
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        _flush_streams()
+        os._exit(0)
+
+
+def _die_with(parent: int, scratch: str) -> NoReturn:
+    while os.getppid() == parent:
+        time.sleep(2 * _WATCH_SECONDS)
+    _kill_descendants(psutil.Process())
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(1)
+
+
+def _kill_descendants(process: psutil.Process) -> None:
+    with suppress(psutil.Error):
+        for descendant in process.children(recursive=True):
+            with suppress(psutil.Error):
+                descendant.kill()
+
+
+def _flush_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError, AttributeError):  # it is closed, or there is none
+            stream.flush()

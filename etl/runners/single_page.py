@@ -1,0 +1,110 @@
+"""The driver without a database: for `extract_page`, and for inspecting, evaluating and training."""
+
+import atexit
+import os
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from etl.chunk_sources import LivePages
+from etl.errors import PagecutError, PageError
+from etl.fetch.fetcher import Fetcher
+from etl.locations import is_web_url
+from etl.pipeline import advance_page
+from etl.records.archive import Archive, is_success
+from etl.records.capture import Capture, NoResources
+from etl.records.document import Document
+from etl.records.fetching import FetchRequest, LiveResponse
+from etl.records.layout import Layout
+from etl.settings import Settings
+from etl.settings.render import RenderOptions
+from etl.settings.segment import SegmentOptions
+from etl.sources.archive_reader import ArchiveReader, scan
+from etl.sources.files import files_of
+from etl.sources.lookup import MemoryCatalog
+from etl.web.charset import decode
+from etl.web.urls import without_credentials
+from etl.worker import Toolkit
+
+
+def extract_page(html: str | bytes, url: str = "", **options: Any) -> Document:
+    """Return the page's body text, Markdown, metadata and blocks.
+
+    `options` are those of `pagecut run`, such as `reader="markup"`. Nothing is fetched: `url` only resolves links
+    and chooses the host's selectors. A bot check or the like has no body, and says what it is in `defect`.
+    A page past a limit raises PageError, and a wrong option ValueError.
+    """
+    settings = Settings(**options)
+    capture = Capture(url, decode(html) if isinstance(html, bytes) else html, NoResources())
+    if settings.reader == "markup":
+        return advance_page(capture, Toolkit(settings), to=Document)
+    return make_document(_shared_browser(os.getpid()).render(capture, settings), settings)
+
+
+def make_document(layout: Layout, settings: Settings) -> Document:
+    return advance_page(layout, Toolkit(settings), to=Document)
+
+
+def captures_of(source: str, settings: Settings | None = None) -> Iterator[tuple[str, Capture]]:
+    """Each readable page with its URL. A capture's resources can be read until the iterator ends."""
+    if is_web_url(source):
+        yield from _live_capture(source, settings or Settings())
+        return
+    archives = [found for found in files_of(source) if isinstance(found, Archive)]
+    if not archives:
+        raise PagecutError(f"{source}: not an archive or a saved page")
+    entries = [entry for archive in archives for entry in scan(archive)]
+    with closing(ArchiveReader(MemoryCatalog(entries))) as reader:
+        for entry in entries:
+            if entry.url and entry.kind != "damage" and is_success(entry) and entry.is_html is not False:
+                with suppress(PageError):
+                    yield entry.url, reader.capture(entry)
+
+
+def _live_capture(url: str, settings: Settings) -> Iterator[tuple[str, Capture]]:
+    with tempfile.TemporaryDirectory() as folder, Fetcher(settings) as fetcher:
+        warc = Path(folder, "page.warc.gz")
+        with warc.open("w+b") as file:
+            [result] = fetcher.pages([FetchRequest(url)], file)
+        if result.status != "fetched" or result.record_offset is None:
+            raise PagecutError(f"{without_credentials(url)}: {result.reason}")
+        with tempfile.TemporaryFile() as late_warc, closing(LivePages(str(warc), fetcher, late_warc)) as pages:
+            yield url, pages.capture(LiveResponse(result.record_offset, result.address_space))
+
+
+class _SharedBrowser:
+    """Starting Chromium costs as much as many pages, so it stays from call to call. Threads take turns."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._toolkit: Toolkit | None = None
+
+    def render(self, capture: Capture, settings: Settings) -> Layout:
+        with self._lock:
+            if self._toolkit is None or not _render_alike(settings, self._toolkit.settings):
+                self.close()
+                self._toolkit = Toolkit(settings)
+            return advance_page(capture, self._toolkit, to=Layout)
+
+    def close(self) -> None:
+        if self._toolkit:
+            self._toolkit.close()
+
+
+def _render_alike(settings: Settings, others: Settings) -> bool:
+    """The segmenter's options say when a picture is taken."""
+    names = RenderOptions.model_fields | SegmentOptions.model_fields
+    return all(getattr(settings, name) == getattr(others, name) for name in names)
+
+
+@cache
+def _shared_browser(_process: int) -> _SharedBrowser:
+    """A forked child gets one of its own."""
+    return _SharedBrowser()
+
+
+atexit.register(lambda: _shared_browser(os.getpid()).close())

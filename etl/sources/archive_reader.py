@@ -1,0 +1,118 @@
+"""Reads pages out of archives, with their resources and a revisit's original from any of the files."""
+
+from collections import OrderedDict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from etl.errors import PageError, SkippedError
+from etl.locations import UnreadableFileError, reading
+from etl.records.archive import Archive, Catalog, Entry, is_redirect
+from etl.records.capture import Capture, Resource
+from etl.sources.lookup import ArchiveLookup
+from etl.sources.saved_pages import saved_page
+from etl.sources.warc_files import WarcFile
+from etl.web.charset import decode
+from etl.web.media import is_html
+from etl.web.urls import MOST_REDIRECTS, url_key
+
+_OPEN_FILES = 16
+_CACHED_BYTES = 32 * 2**20
+
+
+def scan(archive: Archive) -> Iterator[Entry]:
+    with reading(archive.name):
+        if archive.kind == "archive":
+            with closing(WarcFile(archive)) as file:
+                yield from file.entries()
+        else:
+            try:
+                yield saved_page(archive)[0]
+            except PageError as error:
+                yield Entry(archive, 0, 0, "damage", damage=str(error))
+
+
+class ArchiveReader:
+    def __init__(self, catalog: Catalog) -> None:
+        self._lookup = ArchiveLookup(catalog)
+        self._files: OrderedDict[Archive, WarcFile] = OrderedDict()
+        self._cache: dict[Entry, Resource] = {}
+        self._cached_bytes = 0
+
+    def close(self) -> None:
+        while self._files:
+            self._files.popitem()[1].close()
+
+    def capture(self, entry: Entry) -> Capture:
+        assert entry.url and entry.captured_at
+        try:
+            if entry.archive.kind == "archive":
+                page = self._content(entry)
+                return Capture(entry.url, _text(page), _ResourcesNear(self, entry.captured_at), entry.captured_at)
+            with reading(entry.archive.name):
+                _, page, resources = saved_page(entry.archive)
+            return Capture(page.url, _text(page), resources, entry.captured_at)
+        except UnreadableFileError as error:
+            raise PageError(f"unreadable file: {error}") from None
+
+    def resources(self, urls: Collection[str], moment: datetime) -> dict[str, Resource]:
+        found, wanted = {}, {url: url_key(url) for url in urls}
+        for _ in range(MOST_REDIRECTS):
+            entries = self._lookup.nearest(set(wanted.values()), moment) if wanted else {}
+            asked, wanted = wanted, {}
+            for url, key in asked.items():
+                if (entry := entries.get(key)) and is_redirect(entry):
+                    wanted[url] = url_key(entry.target or "")
+                elif entry:
+                    try:
+                        with suppress(PageError):
+                            found[url] = self._cached(entry)
+                    except UnreadableFileError:
+                        wanted[url] = key  # another file may hold it too
+        return found
+
+    def _cached(self, entry: Entry) -> Resource:
+        if entry not in self._cache:
+            if self._cached_bytes > _CACHED_BYTES:
+                self._cache, self._cached_bytes = {}, 0
+            self._cache[entry] = self._content(entry)
+            self._cached_bytes += len(self._cache[entry].body)
+        return self._cache[entry]
+
+    def _content(self, entry: Entry) -> Resource:
+        if entry.kind == "content":
+            return self._read(entry)
+        while original := self._lookup.original(entry):
+            with suppress(UnreadableFileError):
+                return replace(self._read(original), url=entry.url or "")
+        raise PageError("original missing: no indexed file holds the content that this revisit repeats")
+
+    def _read(self, entry: Entry) -> Resource:
+        archive = entry.archive
+        try:
+            with reading(archive.name):
+                if archive not in self._files:
+                    if len(self._files) >= _OPEN_FILES:
+                        self._files.popitem(last=False)[1].close()
+                    self._files[archive] = WarcFile(archive)
+                self._files.move_to_end(archive)
+                return self._files[archive].read(entry)
+        except UnreadableFileError:
+            self._lookup.unreadable.add(archive)
+            raise
+
+
+def _text(page: Resource) -> str:
+    if not is_html(page.content_type, page.body) and page.body.strip():
+        raise SkippedError(f"not HTML: {page.content_type or 'no type'}")
+    return decode(page.body, page.content_type)
+
+
+@dataclass(frozen=True, slots=True)
+class _ResourcesNear:
+    reader: ArchiveReader
+    moment: datetime
+
+    def get(self, urls: Collection[str], *, fetch: bool = False, cors: bool = False) -> Mapping[str, Resource]:
+        return self.reader.resources(urls, self.moment)

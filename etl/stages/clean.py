@@ -1,0 +1,64 @@
+"""The stage that brings `corpus` up to date, by working off the queue of changed URLs in rounds.
+
+A round is one transaction, after which the tables are exactly what the pages seen so far make them. So cleaning can
+be killed or repeated, and two cleaners simply take rounds in turn.
+"""
+
+import logging
+from collections.abc import Sequence
+from uuid import UUID
+
+from more_itertools import chunked
+from sqlalchemy import Connection
+
+from etl.clean import boilerplate, duplicates
+from etl.clean.pages import CorpusCandidate, replace_rows
+from etl.db import cleaning as db
+from etl.db.engine import transaction
+from etl.settings.run import CleanOptions
+
+log = logging.getLogger(__name__)
+
+PAGES_AT_ONCE = 500
+
+
+def clean(options: CleanOptions) -> None:
+    """The options hold for the whole corpus, until a later run brings others."""
+    with transaction() as connection:
+        db.lock_cleaning(connection)
+        _adopt_options(connection, CleanOptions.from_stored(options.as_stored()))
+    while True:
+        with transaction() as connection:
+            db.lock_cleaning(connection)
+            db.look_up_by_index_only(connection)
+            url_keys = db.take_from_queue(connection, PAGES_AT_ONCE)
+            if not url_keys:
+                return
+            _round(connection, db.stored_options(connection) or options, url_keys)
+        log.info("Cleaned %d URLs", len(url_keys))
+
+
+def _adopt_options(connection: Connection, new: CleanOptions) -> None:
+    """Store the options, and queue the pages for which they may make a difference."""
+    old = db.stored_options(connection)
+    if old == new:
+        return
+    db.store_options(connection, new)
+    if old:
+        touches_all = (
+            old.duplicate_similarity != new.duplicate_similarity or old.boilerplate_pages != new.boilerplate_pages
+        )
+        db.queue_again(connection, filters=None if touches_all else new)
+
+
+def _round(connection: Connection, options: CleanOptions, url_keys: Sequence[UUID]) -> None:
+    pages = [CorpusCandidate(*row) for row in db.latest_pages(connection, url_keys)]
+    postings = {posting for page in pages for posting in page.postings()}
+    to_strip = boilerplate.replace_postings(connection, options, db.postings_of(connection, url_keys), postings)
+    to_match = replace_rows(connection, options, url_keys, pages)
+    for page_ids in chunked(to_strip - {page.page_id for page in pages}, PAGES_AT_ONCE):
+        # One that has been extracted anew since is in the queue, and its row must go on naming its old postings.
+        as_cleaned = [(CorpusCandidate(*row), then) for *row, then in db.pages_as_cleaned(connection, page_ids)]
+        others = [page for page, fingerprint in as_cleaned if page.fingerprint == fingerprint]
+        to_match |= replace_rows(connection, options, [page.url_key for page in others], others)
+    duplicates.match(connection, to_match, options.duplicate_similarity)

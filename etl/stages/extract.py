@@ -1,0 +1,20 @@
+"""The stage that chooses a page's body, reads its metadata, and tells a wall from a page."""
+
+from dataclasses import replace
+
+from etl.extract import document as extractor
+from etl.extract.walls import wall_reason
+from etl.records.document import Document, SegmentedLayout
+from etl.worker import Toolkit
+
+
+def extract(page: SegmentedLayout, toolkit: Toolkit) -> Document:
+    document = extractor.extract(page.layout, page.segmentation, toolkit.settings)
+    wall = wall_reason(page.layout, document)
+    return _without_body(document, wall) if wall else document
+
+
+def _without_body(document: Document, defect: str) -> Document:
+    """The blocks stay, so that users can see what stood in for the page."""
+    blocks = [replace(block, body_text="", reason=defect) if block.body_text else block for block in document.blocks]
+    return replace(document, text="", markdown="", word_count=0, confidence=0.0, links=[], blocks=blocks, defect=defect)

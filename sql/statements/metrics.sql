@@ -1,0 +1,92 @@
+-- A run's figures, for each host and for the whole. docs/quality.md defines them.
+-- The planner's statistics cannot know this run's rows yet, so each join is a LATERAL lookup that it cannot reorder.
+WITH facts AS MATERIALIZED (
+    SELECT i.position, nullif(i.host, '') AS host, i.status, split_part(i.reason, ':', 1) AS reason, p.*
+    FROM inputs i
+    LEFT JOIN LATERAL (
+        SELECT p.page_id, p.confidence, p.word_count, p.block_count, p.body_characters, p.all_characters, p.language,
+            p.page_type, p.mapped_share, p.missing_resources, p.used_ocr, p.used_scripts, c.fell_back,
+            (SELECT duplicate_of IS NOT NULL FROM cleaned_pages WHERE page_id = p.page_id) AS duplicate
+        FROM captures c, LATERAL (SELECT * FROM pages WHERE page_id = c.page_id LIMIT 1) p
+        WHERE c.capture_id = i.capture_id AND i.status IN ('stored', 'unchanged')
+        LIMIT 1
+    ) p ON true
+    WHERE i.run_id = :run_id
+), groups AS (
+    SELECT host, grouping(host) = 1 AS whole,
+        count(*) AS inputs,
+        count(*) FILTER (WHERE status <> 'skipped' OR reason = 'already loaded') AS wanted,
+        count(*) FILTER (WHERE status = 'stored') AS stored,
+        count(*) FILTER (WHERE status = 'unchanged') AS unchanged,
+        count(*) FILTER (WHERE status = 'empty') AS empty,
+        count(*) FILTER (WHERE status = 'skipped') AS skipped,
+        count(*) FILTER (WHERE status = 'failed') AS failed,
+        avg(confidence) AS estimated_f1,
+        percentile_cont(ARRAY[0.1, 0.5, 0.9]) WITHIN GROUP (ORDER BY confidence) AS confidence,
+        percentile_cont(ARRAY[0.1, 0.5, 0.9]) WITHIN GROUP (ORDER BY word_count) AS words,
+        avg(body_characters / CAST(nullif(all_characters, 0) AS float8)) AS body_share,
+        avg(CAST(block_count AS float8)) AS blocks_per_page,
+        avg(mapped_share) AS mapped_share,
+        count(*) FILTER (WHERE duplicate) AS duplicates,
+        count(*) FILTER (WHERE fell_back) AS fallbacks,
+        count(*) FILTER (WHERE used_scripts) AS used_scripts,
+        count(*) FILTER (WHERE used_ocr) AS used_ocr,
+        sum(missing_resources) AS missing_resources
+    FROM facts GROUP BY ROLLUP (host)
+), figures AS (
+    SELECT host, whole, name, value, zero_matters
+    FROM groups, LATERAL (VALUES
+        ('inputs', inputs, false),
+        ('status.stored', stored, false),
+        ('status.unchanged', unchanged, false),
+        ('status.empty', empty, false),
+        ('status.skipped', skipped, false),
+        ('status.failed', failed, false),
+        ('extracted', stored + unchanged + empty, false),
+        ('failed_share', failed / CAST(nullif(wanted, 0) AS float8), false),
+        ('empty_share', empty / CAST(nullif(stored + unchanged + empty, 0) AS float8), false),
+        ('estimated_f1', estimated_f1, true),
+        ('confidence.p10', confidence[1], true),
+        ('confidence.p50', confidence[2], true),
+        ('confidence.p90', confidence[3], true),
+        ('words.p10', words[1], true),
+        ('words.p50', words[2], true),
+        ('words.p90', words[3], true),
+        ('body_share', body_share, true),
+        ('blocks_per_page', blocks_per_page, true),
+        ('mapped_share', mapped_share, true),
+        ('duplicates', duplicates, false),
+        ('fallbacks', fallbacks, false),
+        ('used_scripts', used_scripts, false),
+        ('used_ocr', used_ocr, false),
+        ('missing_resources', missing_resources, false)
+    ) AS figure (name, value, zero_matters)
+    UNION ALL
+    SELECT host, grouping(host) = 1, name, count(*), false
+    FROM facts, unnest(ARRAY[
+        'reason.' || status || '.' || reason,
+        CASE WHEN page_id IS NOT NULL THEN 'language.' || coalesce(language, 'unknown') END,
+        CASE WHEN page_id IS NOT NULL THEN 'page_type.' || coalesce(page_type, 'unknown') END
+    ]) AS name
+    WHERE name IS NOT NULL GROUP BY name, ROLLUP (host)
+    UNION ALL
+    SELECT NULL, true, 'confidence_tenth.' || least(9, floor(confidence * CAST(10 AS real))), count(*), false
+    FROM facts WHERE page_id IS NOT NULL GROUP BY 3
+    UNION ALL
+    SELECT NULL, true, 'hosts', count(host), false FROM groups
+    UNION ALL
+    SELECT NULL, true, 'seconds.' || stage, sum(seconds), false FROM stage_times WHERE run_id = :run_id GROUP BY stage
+    UNION ALL
+    SELECT NULL, true, name, value, false
+    FROM groups, runs, CAST(extract(epoch FROM finished_at - started_at) AS float8) AS seconds, LATERAL (VALUES
+        ('seconds', seconds), ('pages_per_second', (stored + unchanged + empty) / nullif(seconds, 0))
+    ) AS figure (name, value)
+    WHERE whole AND run_id = :run_id
+), unsure AS (
+    INSERT INTO run_examples (run_id, kind, position, words)
+    SELECT :run_id, 'unsure', min(position), word_count FROM facts WHERE page_id IS NOT NULL
+    GROUP BY confidence, page_id, word_count ORDER BY confidence, page_id LIMIT 12
+)
+INSERT INTO run_metrics (run_id, host, name, value)
+SELECT :run_id, host, name, value FROM figures
+WHERE value IS NOT NULL AND (whole OR host IS NOT NULL AND (value <> 0 OR zero_matters))
