@@ -22,7 +22,7 @@ lint: setup
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# Faults, limits, Celery and the installed package.
+# Faults, limits, Celery, the installed package and the last release.
 test-slow: setup
 	@scripts/install-system.sh docker-compose git redis-server
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow

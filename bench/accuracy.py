@@ -23,9 +23,9 @@ from etl.learn.sites import fold_of, site_of
 from etl.records.capture import NoResources
 from etl.render.markup import read_markup
 from etl.render.renderer import Renderer
+from etl.runners.single_page import captures_of
 from etl.segment import segment
 from etl.settings import Settings
-from etl.stages.standalone import captures_of
 
 SETS = ("wcxb", "news", "snippets", "magic", "daniel", "styled")
 NEVER_TRAINED_ON = "daniel"  # its licence is the GPL
@@ -46,8 +46,8 @@ def lessons_from(pages):
     return list(filter(None, (maker.build(*page) for name in SETS if name != NEVER_TRAINED_ON for page in pages[name])))
 
 
-def fold_models(lessons):
-    return [fit_model([one for one in lessons if fold_of(one.site, FOLDS) != fold]) for fold in range(FOLDS)]
+def fold_models(training_pages):
+    return [fit_model([one for one in training_pages if fold_of(one.site, FOLDS) != fold]) for fold in range(FOLDS)]
 
 
 def own_results(pages, models):

@@ -2,9 +2,10 @@
 
 import time
 
-from etl.records.capture import Capture, NoResources, PageError
+from etl.errors import PageError
+from etl.records.capture import Capture, NoResources
 from etl.render.renderer import Renderer
-from etl.settings.render import RenderOptions
+from etl.settings.recipe import RenderOptions
 
 _SHAPES = {
     "paragraphs": (lambda n: "<p>Some words, <a href=x>a link</a> and some more." * n, (300, 3000, 24_000)),

@@ -22,13 +22,13 @@ from etl.errors import PagecutError
 from etl.process import dedicate
 from etl.settings import BACKFILL_GROUPS, REEXTRACT_GROUPS, Settings
 from etl.settings.options import Options, lines_of
-from etl.settings.parsing import parse
-from etl.settings.schemas import option_schemas
 
 Kind = Literal["nightly", "backfill", "reextract"]
 
 CORPUS = Asset("pagecut_corpus")
 POOL = os.environ.get("PAGECUT_POOL", "default_pool")
+# Tasks read these when they run. As a Param's default they would be stored with the DAG and shown, secrets and all.
+SOURCE_VARIABLES = {"nightly": "PAGECUT_SOURCES", "backfill": "PAGECUT_ARCHIVES"}
 COMMON: dict[str, Any] = {
     "start_date": datetime(1990, 1, 1, tzinfo=UTC),
     "catchup": False,
@@ -38,9 +38,17 @@ COMMON: dict[str, Any] = {
 }
 
 
-def params(*groups: type[Options], sources: str | None = None, default_sources: str = "") -> dict[str, Param]:
-    own = {"sources": Param(lines_of(default_sources), type=["array", "string", "null"], description=sources)}
-    options = {name: Param(default, **schema) for name, default, schema in option_schemas(groups)}
+def param(default: object, schema: dict[str, Any]) -> Param:
+    """It may be null, which Airflow's form takes to mean optional."""
+    nullable: dict[str, Any] = schema | {"default": default, "type": [*schema["type"], "null"]}
+    return Param(**nullable)
+
+
+def params(*groups: type[Options], sources: str | None = None) -> dict[str, Param]:
+    own = {"sources": Param(None, type=["array", "string", "null"], description=sources)}
+    defaults = Settings.from_user({}).as_stored()
+    schemas = {name: schema for group in groups for name, schema in group.schemas().items()}
+    options = {name: param(defaults[name], schema) for name, schema in schemas.items()}
     return own | options if sources else options
 
 
@@ -53,7 +61,10 @@ def sources_of_run(kind: Kind) -> list[str]:
     context = get_current_context()
     given = context["params"].get("sources") or []
     sources = lines_of(given if isinstance(given, str) else "\n".join(map(str, given)))
-    if not sources and kind != "reextract":
+    if kind == "reextract":
+        return []
+    sources = sources or lines_of(os.environ.get(SOURCE_VARIABLES[kind], ""))
+    if not sources:
         if context["dag_run"].run_type == "scheduled":
             raise AirflowSkipException("no sources are set for scheduled runs")
         raise AirflowFailException("the Param `sources` is empty")
@@ -64,7 +75,7 @@ def settings_of_run(kind: Kind) -> Settings:
     context = get_current_context()
     given = {name: value for name, value in context["params"].items() if name != "sources"}
     try:
-        settings = parse(Settings, given)
+        settings = Settings.from_user(given)
     except PagecutError as error:
         raise AirflowFailException(str(error)) from None
     if kind == "backfill" and context["dag_run"].run_type in ("backfill", "scheduled"):
@@ -73,7 +84,7 @@ def settings_of_run(kind: Kind) -> Settings:
 
 
 def run_id(kind: Kind) -> int:
-    from etl.store.runs import run_of
+    from etl.runners.airflow_tasks import run_of
 
     sources_of_run(kind)  # a run that skipped or was refused ends the same way in each later task
     if (found := run_of(dag_run_name())) is None:
@@ -84,33 +95,33 @@ def run_id(kind: Kind) -> int:
 def pipeline(kind: Kind) -> None:
     @task
     def discover() -> list[int]:
-        from etl.stages.tasks import BadSourceError, begin
+        from etl.runners.airflow_tasks import RefusedRunError, begin
 
         try:
             return begin(kind, sources_of_run(kind), settings_of_run(kind), dag_run_name())
-        except BadSourceError as error:
+        except RefusedRunError as error:
             raise AirflowFailException(str(error)) from None
 
     @task(pool=POOL)
     def index(part: int) -> None:
-        from etl.stages.index import index
+        from etl.runners.airflow_tasks import index
 
         index(run_id(kind), part)
 
     @task(trigger_rule=TriggerRule.NONE_FAILED)  # with nothing to index, `index` is skipped
     def plan() -> list[int]:
-        from etl.stages.plan import plan
+        from etl.runners.airflow_tasks import plan
 
         return plan(run_id(kind))
 
-    def batch_task(stage: str) -> Callable[[int], Any]:
-        # Later stages go first, so that batches finish and their files do not pile up.
-        @task(task_id=stage, pool=POOL, weight_rule="upstream")
+    def batch_task(name: str) -> Callable[[int], Any]:
+        # Later tasks go first, so that batches finish and their files do not pile up.
+        @task(task_id=name, pool=POOL, weight_rule="upstream")
         def work(batch: int) -> None:
             dedicate()
-            from etl.stages.tasks import do_batch
+            from etl.runners.airflow_tasks import advance_batch
 
-            do_batch(stage, run_id(kind), batch)
+            advance_batch(run_id(kind), batch, until=name)
 
         return work
 
@@ -121,14 +132,14 @@ def pipeline(kind: Kind) -> None:
 
     @task(trigger_rule=TriggerRule.ALL_DONE)
     def clean() -> None:
-        from etl.stages.publish import clean
+        from etl.runners.airflow_tasks import clean_after
 
-        clean(run_id(kind))
+        clean_after(run_id(kind))
 
     @task(trigger_rule=TriggerRule.ALL_DONE, outlets=[CORPUS])
     def publish() -> None:
         """The only leaf. It reads in PostgreSQL whether every stage finished, so it fails if any task did."""
-        from etl.stages.publish import publish
+        from etl.runners.airflow_tasks import publish
 
         summary = publish(run_id(kind))
         print("\n".join(summary.lines()))
@@ -146,8 +157,7 @@ def pipeline(kind: Kind) -> None:
     max_active_runs=1,
     params=params(
         Settings,
-        sources="URLs, URL lists, sitemaps, feeds or archives, one on each line.",
-        default_sources=os.environ.get("PAGECUT_SOURCES", ""),
+        sources="URLs, URL lists, sitemaps, feeds or archives, one on each line. By default, PAGECUT_SOURCES.",
     ),
     **COMMON,
 )
@@ -169,8 +179,7 @@ def pagecut_nightly() -> None:
     schedule=CronDataIntervalTimetable("0 0 * * *", timezone="UTC"),
     params=params(
         *BACKFILL_GROUPS,
-        sources="Archives, saved pages, folders or globs, one on each line.",
-        default_sources=os.environ.get("PAGECUT_ARCHIVES", ""),
+        sources="Archives, saved pages, folders or globs, one on each line. By default, PAGECUT_ARCHIVES.",
     ),
     **COMMON,
 )

@@ -1,15 +1,19 @@
 """`pagecut train`"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
+from rich.console import Console
+from rich.progress import Progress
 
 from etl.cli._options import settings_from, with_options
 from etl.errors import PagecutError
 from etl.export.output import output
-from etl.settings.render import RenderOptions
+from etl.learn.dataset import TrainingPageBuilder
+from etl.learn.fitting import fit_model, steps_for
+from etl.learn.labelled import open_set
+from etl.settings.recipe import RenderOptions
 
 
 @with_options(RenderOptions)
@@ -22,26 +26,18 @@ def command(labels: tuple[Path, ...], path: Path, **options: Any) -> None:
     LABELS are files NAME.truth.jsonl[.gz] with a line {"url": ..., "text": ...} for each page. The pages lie beside
     them, as NAME.warc.gz or in a folder NAME; in a folder, "url" may be a file's name.
     """
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from etl.learn.dataset import TrainingPageBuilder
-    from etl.learn.fitting import fit_model, steps_for
-    from etl.learn.labelled import open_set
-
     settings = settings_from(options)
-    readers = [replace(settings, reader=reader) for reader in dict.fromkeys([settings.reader, "markup"])]
+    readers = [settings.model_copy(update={"reader": reader}) for reader in dict.fromkeys([settings.reader, "markup"])]
     sets = [open_set(file) for file in labels]
     total = sum(len(labelled.truths) for labelled in sets)
     with output(path) as file, Progress(console=Console(stderr=True), transient=True) as progress:
-        maker = TrainingPageBuilder()
-        pages = (page for labelled in sets for page in labelled.layouts(*readers))
-        lessons = list(
-            filter(None, (maker.build(*page) for page in progress.track(pages, total, description="Reading")))
-        )
-        if not lessons:
+        builder = TrainingPageBuilder()
+        layouts = (page for labelled in sets for page in labelled.layouts(*readers))
+        built = (builder.build(*page) for page in progress.track(layouts, total, description="Reading"))
+        pages = [page for page in built if page]
+        if not pages:
             raise PagecutError("no page holds the text that its label gives")
-        task = progress.add_task("Training", total=steps_for(lessons))
-        file.write(fit_model(lessons, lambda: progress.advance(task)).to_bytes())
-    unused = f" ({total - len(lessons)} more are missing or lack their label's text)" if total > len(lessons) else ""
-    click.echo(f"Wrote {path}, learned from {len(lessons)} pages{unused}", err=True)
+        task = progress.add_task("Training", total=steps_for(pages))
+        file.write(fit_model(pages, lambda: progress.advance(task)).to_bytes())
+    unused = f" ({total - len(pages)} more are missing or lack their label's text)" if total > len(pages) else ""
+    click.echo(f"Wrote {path}, learned from {len(pages)} pages{unused}", err=True)

@@ -14,7 +14,7 @@ from etl.extract.tree import LayoutTree
 from etl.extract.writing import write_body
 from etl.records.document import Document, Segmentation
 from etl.records.layout import Layout
-from etl.settings.extract import ExtractOptions
+from etl.settings.recipe import ExtractOptions
 
 
 def extract(

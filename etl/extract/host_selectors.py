@@ -8,21 +8,16 @@ from lxml.cssselect import CSSSelector
 from etl.extract.tree import LayoutTree
 from etl.records.arrays import Mask
 from etl.records.layout import Layout
-from etl.settings.extract import host_and_selector
+from etl.settings.recipe import HostSelector
 from etl.web.urls import host_of
 
 _XML_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def matching(tree: LayoutTree, rules: tuple[str, ...]) -> Mask:
+def matching(tree: LayoutTree, rules: tuple[HostSelector, ...]) -> Mask:
     """Return the elements that one of the `HOST=SELECTOR` rules names. A host stands for its subdomains too."""
-    host = "." + host_of(tree.layout.url) if rules else ""
-    selectors = [
-        css
-        for name, css in map(host_and_selector, rules)
-        if name == "*" or host.endswith("." + host_of(f"http://{name}/"))
-    ]
+    selectors = [rule.css for rule in rules if rule.applies_to(host_of(tree.layout.url))]
     if not selectors:
         return tree.mask(())
     elements = _lxml_elements(tree.layout)

@@ -16,7 +16,8 @@ from etl.extract.prediction import Prediction
 from etl.extract.words import HASH_BITS
 from etl.forest import Forest
 from etl.records.arrays import Numbers, group_sums
-from etl.settings.extract import ExtractOptions
+from etl.settings.options import OptionError
+from etl.settings.recipe import ExtractOptions
 
 FORMAT = 2
 SHIPPED_MODEL = Path(__file__).with_name("body.model")
@@ -105,7 +106,9 @@ def model_identity(options: ExtractOptions) -> str:
 
 def _model_file(options: ExtractOptions) -> tuple[Path, int]:
     """Return the path and the time of its last change: the key under which what was read from it may be cached."""
-    path = Path(options.model) if options.model else SHIPPED_MODEL
+    path = options.model or SHIPPED_MODEL
+    if not path.is_file():
+        raise OptionError("model", f"there is no file {path}")
     return path, path.stat().st_mtime_ns
 
 

@@ -7,7 +7,7 @@ from etl.extract.tree import LayoutTree
 from etl.records.arrays import Mask, Numbers
 from etl.records.document import Segmentation
 from etl.records.layout import HIDDEN
-from etl.settings.extract import ExtractOptions
+from etl.settings.recipe import ExtractOptions
 
 _CONTROL_TAGS = "button input label option select textarea"
 

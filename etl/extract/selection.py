@@ -15,7 +15,7 @@ from etl.extract.roles import reader_comments
 from etl.extract.rules import judge_blocks
 from etl.records.arrays import Mask, Numbers
 from etl.records.document import Segmentation
-from etl.settings.extract import ExtractOptions
+from etl.settings.recipe import ExtractOptions
 
 # Code and tables are not like prose, so the model is slow to believe in them. Where the body leads into them, this
 # probability is enough.

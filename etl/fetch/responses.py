@@ -1,5 +1,6 @@
 """What one request gives: a response, or the reason that there is none."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -7,11 +8,15 @@ from email.utils import parsedate_to_datetime
 from typing import Literal
 
 import msgspec
-import psycopg2
 
-from etl.errors import PagecutError
-from etl.records.capture import PageError, Resource
+from etl.db.engine import DATABASE_ERRORS
+from etl.errors import PagecutError, PageError
+from etl.records.capture import CORS_HEADERS, Resource
+from etl.records.fetching import AddressSpace
 from etl.web.codings import decode_content
+from etl.web.urls import without_credentials
+
+log = logging.getLogger(__name__)
 
 SNIFFED_BYTES = 8192
 
@@ -28,15 +33,16 @@ class FetchError(PageError):
 
 
 @contextmanager
-def page_faults() -> Iterator[None]:
+def page_faults(url: str) -> Iterator[None]:
     """Whatever a library makes of a strange response fails that URL alone. Faults of the set-up go on up."""
     try:
         yield
-    except (FetchError, PagecutError, psycopg2.Error, OSError):
+    except (FetchError, PagecutError, OSError, *DATABASE_ERRORS):
         raise
     except PageError as error:
         raise FetchError(str(error)) from None
     except Exception as error:
+        log.exception("Internal error in fetch on %s", without_credentials(url))
         raise FetchError(f"internal error: {type(error).__name__} while fetching") from error
 
 
@@ -48,6 +54,7 @@ class Response(msgspec.Struct, array_like=True):
     headers: list[tuple[str, str]]  # as Latin-1, which keeps every byte
     body: bytes = b""  # still in its content encoding
     whole: bool = True  # False where the reading was given up on purpose
+    address_space: AddressSpace = AddressSpace.PUBLIC  # of the server
 
     def header(self, name: str) -> str:
         """`name` is in lower case. Empty if there is none."""
@@ -81,4 +88,5 @@ class Response(msgspec.Struct, array_like=True):
 
     def resource(self, limit: int) -> Resource:
         body = decode_content(self.body, self.header("content-encoding"), limit)
-        return Resource(self.url, self.header("content-type"), body)
+        cors_headers = tuple((name, value) for name in CORS_HEADERS if (value := self.header(name)))
+        return Resource(self.url, self.header("content-type"), body, cors_headers)

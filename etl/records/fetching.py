@@ -2,7 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from enum import IntEnum
 from typing import Literal
+from uuid import UUID
+
+
+class AddressSpace(IntEnum):
+    """How private an IP address is, as browsers rank them. A page may not ask for what is more private than itself."""
+
+    PUBLIC = 0
+    PRIVATE = 1
+    LOOPBACK = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,6 +22,12 @@ class ListedUrl:
     source: str  # the list, sitemap or feed that names it
     url: str  # as given, with a missing scheme added
     fault: str | None = None  # why it cannot be fetched, naming its line
+    key: UUID | None = None  # the key of the real URL, where `url` has values masked
+
+    @property
+    def is_unread_listing(self) -> bool:
+        """Whether it stands for a listing that could not be read, or not to its end. `url` is then that listing."""
+        return self.fault is not None and not self.fault.startswith("bad line")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +38,7 @@ class FetchRequest:
     payload_digest: str | None = None
     final_url: str | None = None
     markup_digest: str | None = None
+    key: UUID | None = None  # as in ListedUrl
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,3 +56,21 @@ class FetchResult:
     last_modified: str | None = None
     payload_digest: str | None = None
     markup_digest: str | None = None  # of the HTML without scripts, comments and hidden fields
+    address_space: AddressSpace = AddressSpace.PUBLIC  # of the server that answered
+
+
+@dataclass(frozen=True, slots=True)
+class UrlInput:
+    """A URL of a chunk."""
+
+    position: int
+    request: FetchRequest
+    capture_id: int | None  # the capture whose validators the request has
+
+
+@dataclass(frozen=True, slots=True)
+class LiveResponse:
+    """A page that was just fetched into its chunk's WARC."""
+
+    record_offset: int
+    address_space: AddressSpace  # of its server, which limits what the page may ask for

@@ -11,7 +11,7 @@ from etl.segment.body_images import images_to_read, unmeasured_images
 from etl.segment.gaps import segment_by_threshold
 from etl.segment.learned.segmenter import segment_by_model, segment_by_structure
 from etl.segment.ocr import UnreadablePictureError
-from etl.settings.segment import SegmentOptions
+from etl.settings.recipe import SegmentOptions
 
 
 def segment(layout: Layout, options: SegmentOptions) -> Segmentation:

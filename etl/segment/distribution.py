@@ -9,7 +9,7 @@ from etl.segment.blocks import hidden_texts
 from etl.segment.gaps import atom_gaps, find_atoms
 from etl.segment.learned.seams import find_seams
 from etl.segment.learned.visual_features import paragraph_gaps
-from etl.settings.segment import SegmentOptions
+from etl.settings.recipe import SegmentOptions
 
 
 def page_gaps(layout: Layout, segmentation: Segmentation, options: SegmentOptions) -> tuple[Floats, Mask]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from etl.errors import PagecutError
-from etl.settings.segment import SegmentOptions
+from etl.settings.recipe import SegmentOptions
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from etl.records.layout import Floats
+from etl.settings.recipe import GapEstimator, Granularity
 
 _STEPS = {"fine": -1, "normal": 0, "coarse": 1}
 # The estimators' defaults.
@@ -16,33 +17,30 @@ _MANY_CLUSTERS = 16  # to choose among, where a number of segments is asked for
 _MOST_ITERATIONS = 100  # of k-means
 
 
-def estimate(distances: Floats, estimator: str, granularity: str, count_at: Callable[[float], int]) -> float:
-    """Return the largest distance across which atoms merge.
-
-    `estimator` is a value of the option gap_threshold; `count_at` gives the number of segments at a threshold.
-    """
-    name, _, argument = estimator.partition(":")
-    if name[0].isdigit():
-        return float(name)
+def estimate(
+    distances: Floats, estimator: GapEstimator, granularity: Granularity, count_at: Callable[[float], int]
+) -> float:
+    """Return the largest distance across which atoms merge. `count_at` gives the number of segments at a threshold."""
+    name, argument = estimator.name, estimator.argument
     # Touching boxes merge at any threshold, and are so many that they would be every page's peak.
     distances = distances[distances > 0]
     if not len(distances):
         return 0.0
-    if granularity.isdigit():
+    if isinstance(granularity, int):
         if name == "kmeans":
             candidates = cluster_tops(distances, int(argument or _MANY_CLUSTERS))
         else:
             candidates = [0.0, *np.unique(distances).tolist()]
-        return nearest_to_target(candidates, int(granularity), count_at)
+        return nearest_to_target(candidates, granularity, count_at)
     step = _STEPS[granularity]
     if name == "peak":
         return peak(distances, step)
     if name == "deviation":
-        deviations = float(argument or _DEVIATIONS) + step
+        deviations = (_DEVIATIONS if argument is None else argument) + step
         return max(float(distances.mean() + deviations * distances.std()), 0.0)
     if name == "kmeans":
         return _two_means(distances, int(argument or _CLUSTERS), step)
-    percentile = float(argument or _PERCENTILE) + _PERCENTILE_STEP * step
+    percentile = (_PERCENTILE if argument is None else argument) + _PERCENTILE_STEP * step
     return float(np.percentile(distances, np.clip(percentile, 0, 100)))
 
 

@@ -13,9 +13,10 @@ from datetime import UTC
 from email.message import Message
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
+from etl.errors import PageError
 from etl.locations import filesystem, is_local, modified_at, open_file
 from etl.records.archive import Archive, Entry
-from etl.records.capture import PageError, Resource, Resources
+from etl.records.capture import Resource, Resources
 from etl.web.codings import decode_content
 from etl.web.media import MAX_BODY_BYTES, is_html
 from etl.web.urls import normal_form, without_credentials
@@ -59,7 +60,7 @@ class _Folder:
     def __init__(self, location: str, page_url: str) -> None:
         self._location, self._page_url = location, page_url
 
-    def get(self, urls: Collection[str], *, fetch: bool = False) -> Mapping[str, Resource]:
+    def get(self, urls: Collection[str], *, fetch: bool = False, cors: bool = False) -> Mapping[str, Resource]:
         found = {}
         for url in urls:
             with suppress(OSError, ValueError, PageError):
@@ -85,7 +86,7 @@ class _MhtmlResources:
     def __init__(self, parts: Mapping[str, Resource]) -> None:
         self._parts = {normal_form(name): part for name, part in parts.items()}
 
-    def get(self, urls: Collection[str], *, fetch: bool = False) -> Mapping[str, Resource]:
+    def get(self, urls: Collection[str], *, fetch: bool = False, cors: bool = False) -> Mapping[str, Resource]:
         return {url: part for url in urls if (part := self._parts.get(normal_form(url)))}
 
 

@@ -3,20 +3,19 @@
 import os
 import posixpath
 import shutil
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from typing import IO
 
-import msgspec
-
 from etl.errors import PagecutError
-from etl.locations import filesystem, is_local, location_of, reading
+from etl.locations import atomic_write, filesystem, is_local, location_of, reading
 from etl.paths import home
-from etl.records.work import Item
+from etl.records.work import InFlight
+from etl.store.packing import decode_records, encode_records
 
-# A file of items starts with this line. Raise the number, and go on reading the old form, if Item or Layout changes.
-_FORMAT = b"pagecut items 1\n"
+_FOLDERS = ("warc", "layouts", "work")
 
 
 class Store:
@@ -25,6 +24,8 @@ class Store:
         with reading(self._location):
             self._system, root = filesystem(self._location)
         self._root = root.rstrip("/")
+        if is_local(self._system):
+            self._close_to_others()
 
     def location(self, name: str) -> str:
         return location_of(self._system, self._path(name))
@@ -53,20 +54,45 @@ class Store:
         except OSError as error:
             raise PagecutError(f"cannot write to the store {self._location}: {error.strerror or error}") from None
 
-    def write_items(self, name: str, items: list[Item]) -> None:
-        self.put(name, BytesIO(_FORMAT + msgspec.msgpack.encode(items)))
+    def write_records(self, name: str, records: Iterable[InFlight[bytes]]) -> None:
+        self.put(name, BytesIO(encode_records(records)))
 
-    def read_items(self, name: str) -> list[Item]:
+    def read_records(self, name: str) -> list[InFlight[bytes]]:
+        """The content of each is still packed."""
         with reading(self.location(name)):
             content = self._system.cat_file(self._path(name))
-        if not content.startswith(_FORMAT):
-            raise PagecutError(
-                f"{self.location(name)}: not in a format that this pagecut reads; is it from a newer one?"
-            )
         try:
-            return msgspec.msgpack.decode(memoryview(content)[len(_FORMAT) :], type=list[Item])
-        except msgspec.DecodeError as error:
-            raise PagecutError(f"{self.location(name)}: damaged ({error})") from None
+            return decode_records(content)
+        except ValueError as error:
+            raise PagecutError(f"{self.location(name)}: {error}") from None
+
+    def _close_to_others(self) -> None:
+        """A folder that the user named may hold other things too, so there only pagecut's own folders are closed."""
+        own_folders = [self._path(name) for name in _FOLDERS]
+        if not os.environ.get("PAGECUT_STORE"):
+            own_folders.append(self._root)
+        for folder in own_folders:
+            with suppress(OSError):  # it is not there yet, or is another worker's
+                mode = stat.S_IMODE(os.stat(folder).st_mode)
+                if mode & 0o777 & ~self._access():
+                    os.chmod(folder, mode & (self._access() | stat.S_ISGID))
+
+    def _access(self) -> int:
+        """The permission bits of what is made here. Workers of several accounts share a store by a setgid folder."""
+        with suppress(FileNotFoundError):
+            if os.stat(self._root).st_mode & stat.S_ISGID and os.environ.get("PAGECUT_STORE"):
+                return 0o770
+        return 0o700
+
+    def _make_folder(self, path: str) -> None:
+        if os.path.isdir(path):
+            return
+        if path == self._root:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        else:
+            self._make_folder(os.path.dirname(path))
+        with suppress(FileExistsError):
+            os.mkdir(path, self._access())
 
     def _path(self, name: str) -> str:
         return f"{self._root}/{name}"
@@ -79,14 +105,6 @@ class Store:
                 with self._system.open(path, "wb") as file:  # an object store shows it only once it is whole
                     yield file
             return
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        partial = f"{path}.{os.getpid()}.partial"
-        try:
-            with open(partial, "wb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(partial, path)
-        finally:
-            with suppress(FileNotFoundError):
-                os.remove(partial)
+        self._make_folder(os.path.dirname(path))
+        with atomic_write(path, self._access() & 0o666) as file:
+            yield file

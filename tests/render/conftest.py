@@ -1,7 +1,7 @@
 import pytest
 
 from etl.render.renderer import Renderer
-from etl.settings.render import RenderOptions
+from etl.settings.recipe import RenderOptions
 
 
 @pytest.fixture(scope="package")

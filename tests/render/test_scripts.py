@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 from etl.records.capture import Capture
-from etl.records.packing import pack
 from etl.render.renderer import Renderer
-from etl.settings.render import RenderOptions
+from etl.settings.recipe import RenderOptions
+from etl.store.packing import pack
 from tests.render.helpers import Files, element, page, shown, size_of, text_of
 
 SHELL = '<!doctype html><noscript>Please turn on JavaScript to see this.</noscript><div id="app">Loading</div>'
@@ -60,7 +60,7 @@ def test_components_keep_their_text_and_styles(render):
 
 def test_a_visit_replays_from_what_it_fetched(render):
     class Web(Files):
-        def get(self, urls, *, fetch=False):
+        def get(self, urls, *, fetch=False, cors=False):
             self.late |= {url.removeprefix(self.site): STORY for url in urls if "story.json" in url}
             return super().get(urls, fetch=fetch)
 

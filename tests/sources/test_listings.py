@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from etl.errors import PagecutError
-from etl.records.capture import PageError, Resource
+from etl.errors import PagecutError, PageError
+from etl.records.capture import Resource
 from etl.sources import listings
 from etl.sources.listings import is_listing, listed_urls
 from tests.support.shared import SHARED, needs_shared
@@ -101,4 +101,4 @@ def test_an_index_that_leaves_out_loc():
     content = (SHARED / "formats/sitemap.index.xml").read_bytes()
     found = list(listed_urls("index", content, lambda url: Resource(url, "", sitemap("one"))))
     assert len(found) == content.count(b"<sitemap>")
-    assert found[0].source == "https://example.com/sitemap.jss?portalCode=10260&lang=en"
+    assert found[0].source == "https://example.com/sitemap.jss?portalCode=***&lang=***"

@@ -18,6 +18,7 @@ from etl.segment.blocks import block_count, enclose, hidden_texts, number_blocks
 from etl.segment.learned.seams import KIND, Seams, find_seams
 from etl.segment.learned.tree_features import tree_features
 from etl.segment.learned.visual_features import seam_features
+from etl.settings.recipe import Granularity
 
 MODELS = Path(__file__).parents[1] / "models"
 
@@ -25,7 +26,7 @@ _LEAST_LOG_ODDS = {"fine": -1.4, "normal": -0.4, "coarse": 0.8}  # of a cut
 _RULE_WEIGHT = 3  # in log-odds: a rule decides unless the forest is very sure
 
 
-def segment_by_model(layout: Layout, geometry: Geometry, granularity: str) -> Segmentation:
+def segment_by_model(layout: Layout, geometry: Geometry, granularity: Granularity) -> Segmentation:
     """Return the blocks of a page with boxes. Each gap is weighed with the borders, type and branches around it."""
     visible = ~hidden_texts(layout)
     if not visible.any():
@@ -37,14 +38,14 @@ def segment_by_model(layout: Layout, geometry: Geometry, granularity: str) -> Se
     return Segmentation("gaps", text_blocks, _block_boxes(layout, geometry, seams, text_blocks), threshold)
 
 
-def segment_by_structure(layout: Layout, granularity: str) -> Segmentation:
+def segment_by_structure(layout: Layout, granularity: Granularity) -> Segmentation:
     """Return the blocks that the tree alone suggests. Their boxes are NaN."""
     labels = _labels_by_tree(layout, ~hidden_texts(layout), granularity)
     text_blocks = with_hidden_blocks(layout, labels)
     return Segmentation("structure", text_blocks, np.full((block_count(text_blocks), 4), np.nan, np.float32))
 
 
-def choose_cuts(seams: Seams, log_odds: Floats, granularity: str) -> Mask:
+def choose_cuts(seams: Seams, log_odds: Floats, granularity: Granularity) -> Mask:
     """Return which seams are block boundaries, given the forest's log-odds of one at each."""
     # Repeated items are parted alike: each seam leans halfway to the mean of those under the same element.
     sibling_means = group_sums(seams.around, log_odds) / group_sums(seams.around)
@@ -57,10 +58,10 @@ def choose_cuts(seams: Seams, log_odds: Floats, granularity: str) -> Mask:
     strengths -= _RULE_WEIGHT * (within_prose | (closing == KIND["heading"]))
     strengths += _RULE_WEIGHT * ((closing == KIND["landmark"]) | (opening == KIND["landmark"]))
 
-    if not granularity.isdigit():
+    if isinstance(granularity, str):
         return np.asarray(strengths > _LEAST_LOG_ODDS[granularity])
     cuts = np.zeros(len(seams), bool)
-    cuts[np.argsort(-strengths, kind="stable")[: int(granularity) - 1]] = True
+    cuts[np.argsort(-strengths, kind="stable")[: granularity - 1]] = True
     return cuts
 
 
@@ -74,7 +75,7 @@ def with_hidden_blocks(layout: Layout, visible_labels: Indices) -> Ints:
     return number_blocks(labels)
 
 
-def _labels_by_tree(layout: Layout, taking_part: Mask, granularity: str) -> Indices:
+def _labels_by_tree(layout: Layout, taking_part: Mask, granularity: Granularity) -> Indices:
     if not taking_part.any():
         return np.empty(0, np.intp)
     seams = find_seams(layout, taking_part)

@@ -12,7 +12,7 @@ from etl.segment.ocr import OcrText, installed_languages, pool, read_lines, requ
 from etl.segment.pixels.languages import choose_languages
 from etl.segment.pixels.picture import Pixels, crop, decode, find_marks, line_image
 from etl.segment.pixels.regions import find_regions, reading_order
-from etl.settings.segment import SegmentOptions
+from etl.settings.recipe import SegmentOptions
 
 _LEAST_CONFIDENCE = 0.6  # of a paragraph that is kept
 _SURE = 0.9  # a confidence at which no other language is tried

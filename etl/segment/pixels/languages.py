@@ -5,7 +5,7 @@ from collections import Counter
 
 from etl.records.layout import Layout
 from etl.segment.ocr import MissingLanguageError, installed_languages, require
-from etl.settings.segment import SegmentOptions
+from etl.settings.recipe import SegmentOptions
 
 _LATIN_DISCOUNT = 5  # the other scripts' models read Latin letters too, but not the other way round
 _CHARACTERS_PER_KANA = 10  # Japanese has more kana than one in so many characters

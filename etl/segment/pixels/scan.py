@@ -16,7 +16,7 @@ from etl.segment.pixels.languages import choose_languages
 from etl.segment.pixels.mapping import NgramIndex, best_blocks, map_as_published, tokenize
 from etl.segment.pixels.picture import Marks, decode, find_marks, line_image
 from etl.segment.pixels.regions import find_regions, reading_order
-from etl.settings.segment import SegmentOptions
+from etl.settings.recipe import SegmentOptions
 
 # Tesseract's time goes by the width of a line. Mapping bears the few errors that narrower letters bring.
 _NARROWING = 0.7
