@@ -134,7 +134,7 @@ def today(statement):
 
 
 def last_outcomes():
-    return dict(today("SELECT url, status FROM outcomes WHERE run_id = (SELECT max(run_id) FROM runs)"))
+    return dict(today("SELECT url, status FROM inputs WHERE run_id = (SELECT max(run_id) FROM runs) ORDER BY position"))
 
 
 def test_the_database_opens_whole(release, tmp_path):
