@@ -22,8 +22,8 @@ from bench.nightly import database_cpu
 from etl.admin import embedded_postgres
 from etl.db.engine import own_connection, transaction
 from etl.db.quality import compute_metrics
+from etl.db.runs import get_run
 from etl.paths import bundled
-from etl.settings import Settings
 from tests.support.rows import execute
 
 SEARCHES = {
@@ -113,9 +113,7 @@ def measure_writing(connection):
     """What runs pay, in CPU time of the server. It is rolled back."""
     for what, run_id in (("a night", NIGHTS + 1), ("the backfill", 1)):
         inputs = value(connection, "SELECT count(*) FROM inputs WHERE run_id = %(run_id)s", {"run_id": run_id})
-        spent = server_milliseconds(
-            connection, lambda run_id=run_id: compute_metrics(connection, run_id, Settings().drift_factor)
-        )
+        spent = server_milliseconds(connection, lambda run_id=run_id: compute_metrics(connection, get_run(run_id)))
         show(f"metrics and drift of {what}", f"{spent / inputs:.3f} CPU ms a page")
     execute(connection, _INSERT_PAGES)
     insert = "INSERT INTO pages SELECT * FROM sample; SELECT gin_clean_pending_list('pages_by_term')"

@@ -4,12 +4,15 @@ Words, hosts and link targets follow Zipf's law. A page has 2 to 30 paragraphs o
 mean), 20 blocks of boilerplate and 8 links. One page in ten is in Chinese, and one in twenty is a duplicate.
 """
 
+from datetime import UTC, datetime
+
 import numpy as np
 from sqlalchemy import Column, MetaData, Table
 
 from etl.db.copying import copy_rows
 from etl.db.quality import compute_metrics
 from etl.db.runs import create_run
+from etl.records.work import Run
 from etl.settings import Settings
 from tests.support.rows import execute
 
@@ -148,5 +151,5 @@ def fill(connection, pages):
     for night in range(NIGHTS + 1):
         run_id = create_run(connection, "nightly" if night else "backfill", ["urls.txt"], Settings(), "made up", None)
         execute(connection, f"{_DATE_RUN}; {_RUN}", values | {"run_id": run_id, "last": night == NIGHTS})
-        compute_metrics(connection, run_id, Settings().drift_factor)
+        compute_metrics(connection, Run(run_id, "nightly", datetime.now(UTC), Settings(), 1))
     execute(connection, _URLS)

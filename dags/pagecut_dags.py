@@ -26,6 +26,7 @@ from etl.settings.options import Options, lines_of
 Kind = Literal["nightly", "backfill", "reextract"]
 
 CORPUS = Asset("pagecut_corpus")
+LATE_DAYS = 30
 POOL = os.environ.get("PAGECUT_POOL", "default_pool")
 # Tasks read these when they run. As a Param's default they would be stored with the DAG and shown, secrets and all.
 SOURCE_VARIABLES = {"nightly": "PAGECUT_SOURCES", "backfill": "PAGECUT_ARCHIVES"}
@@ -78,6 +79,8 @@ def settings_of_run(kind: Kind) -> Settings:
         settings = Settings.from_user(given)
     except PagecutError as error:
         raise AirflowFailException(str(error)) from None
+    if kind == "backfill" and context["dag_run"].run_type == "scheduled" and settings.late_days is None:
+        settings = settings.model_copy(update={"late_days": LATE_DAYS})
     if kind == "backfill" and context["dag_run"].run_type in ("backfill", "scheduled"):
         return settings.between(context["data_interval_start"], context["data_interval_end"])
     return settings
@@ -132,9 +135,11 @@ def pipeline(kind: Kind) -> None:
 
     @task(trigger_rule=TriggerRule.ALL_DONE)
     def clean() -> None:
-        from etl.runners.airflow_tasks import clean_after
+        """It also does the URLs of slow hosts that the batches did not wait for, and `judge`."""
+        dedicate()
+        from etl.runners.airflow_tasks import conclude
 
-        clean_after(run_id(kind))
+        conclude(run_id(kind))
 
     @task(trigger_rule=TriggerRule.ALL_DONE, outlets=[CORPUS])
     def publish() -> None:

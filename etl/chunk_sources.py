@@ -15,8 +15,9 @@ from etl.db.recipes import reextraction_recipes
 from etl.errors import PagecutError, PageError, SkippedError
 from etl.fetch.fetcher import Fetcher
 from etl.fetch.guard import Initiator
-from etl.records.archive import Archive, Entry, is_success
+from etl.records.archive import Archive, Entry, is_redirect, is_success
 from etl.records.capture import Capture, Resource, Resources
+from etl.records.defects import NOT_A_GET, PARTIAL, kind_of
 from etl.records.fetching import LiveResponse
 from etl.records.layout import Layout
 from etl.records.work import Chunk, InFlight, Pending, Provenance, Settled
@@ -37,10 +38,11 @@ def archived_records(chunk: Chunk) -> Iterator[InFlight[Entry]]:
             captured_at=entry.captured_at,
             record_id=entry.record_id,
             http_status=entry.http_status,
-            final_url=entry.url,
+            final_url=entry.target if entry.target and is_redirect(entry) else entry.url,
             file=entry.archive.name,
             record_offset=entry.record_offset,
             recipe_id=chunk.run.recipe_id,
+            defect=entry.defect if kind_of(entry.defect) == NOT_A_GET else None,
         )
         if is_success(entry):
             yield Pending(position, entry.url, provenance, entry)
@@ -61,7 +63,8 @@ def stored_layouts(chunk: Chunk, store: Store) -> Iterator[InFlight[bytes]]:
             layouts, fault = {}, str(error)
         for row in in_file:
             if packed := layouts.get(row.layout_key):
-                provenance = replace(capture_from(row).provenance, recipe_id=new_recipes[row.recipe_id])
+                defect = row.defect if kind_of(row.defect) in PARTIAL else None  # any other is found anew
+                provenance = replace(capture_from(row).provenance, recipe_id=new_recipes[row.recipe_id], defect=defect)
                 yield Pending(row.position, row.url, provenance, packed)
             else:
                 yield Settled(row.position, row.url, "failed", f"no layout: {fault}")

@@ -1,6 +1,6 @@
 """The order of the stages, and how a run resumes them.
 
-    discover → index → plan → [ fetch → render → segment → extract → load ] → clean → publish
+    discover → index → plan → [ fetch → render → segment → extract → load ] → judge → clean → publish
 
 The stages in brackets are done for each chunk, and the middle three for each page. No stage calls another.
 """
@@ -20,6 +20,7 @@ from more_itertools import consume
 
 from etl.chunk_sources import archived_records, live_pages, stored_layouts, usable_layout
 from etl.db import runs
+from etl.db.archives import note_awaited
 from etl.db.chunks import pending_chunks, url_inputs
 from etl.db.engine import DATABASE_ERRORS, outlasting_outages, transaction
 from etl.errors import PagecutError, PageError, SkippedError
@@ -36,6 +37,7 @@ from etl.stages.clean import clean
 from etl.stages.discover import discover
 from etl.stages.extract import extract
 from etl.stages.fetch import fetch
+from etl.stages.judge import judge
 from etl.stages.load import load
 from etl.stages.plan import plan
 from etl.stages.publish import publish
@@ -105,7 +107,12 @@ class _ChunkPass:
 
     def render(self, records: Records) -> Records:
         if self._chunk.kind == "records":
-            yield from (self._rendered(record, self._worker.archives.capture) for record in records)
+            archives, awaited = self._worker.archives, {}
+            for record in records:
+                rendered = self._rendered(record, archives.capture)
+                awaited[record.position] = archives.take_awaited()
+                yield rendered
+            note_awaited(self._chunk, awaited)
             return
         fetched = list(records)
         if all(isinstance(record, Settled) for record in fetched):
@@ -159,9 +166,16 @@ class _ChunkPass:
     def _rendered(self, record: InFlight[Any], read: Callable[[Any], Capture]) -> InFlight[Layout]:
         captured = self._attempt("render", record, read)
         rendered = self._through(stages_between(Capture, Layout), captured)
-        if isinstance(rendered, Settled):
+        if isinstance(captured, Settled) or isinstance(rendered, Settled):
             return rendered
-        provenance = replace(rendered.provenance, layout_file=self._chunk.layouts, layout_key=rendered.position)
+        failed_requests = rendered.content.failed_requests
+        provenance = replace(
+            rendered.provenance,
+            layout_file=self._chunk.layouts,
+            layout_key=rendered.position,
+            defect=captured.content.defect,
+            failed_requests=None if failed_requests is None else "\n".join(failed_requests),
+        )
         return replace(rendered, provenance=provenance)
 
     def _through(self, stages: Sequence[PageStage], record: InFlight[Any]) -> InFlight[Any]:
@@ -307,11 +321,14 @@ def prepare_run(run_id: int, sources: Sequence[str], executor: Executor) -> None
 
 def complete_run(run_id: int, executor: Executor) -> Summary:
     """The chunks of a prepared run, and the stages after them."""
-    executor.advance(outlasting_outages(lambda: pending_chunks(runs.get_run(run_id))))
-    outlasting_outages(partial(clean_after, run_id))
+    while chunks := outlasting_outages(lambda: pending_chunks(runs.get_run(run_id))):  # some may postpone URLs
+        executor.advance(chunks)
+    outlasting_outages(partial(judge_and_clean, run_id))
     return outlasting_outages(partial(publish, run_id))
 
 
-def clean_after(run_id: int) -> None:
+def judge_and_clean(run_id: int) -> None:
+    with runs.timed(run_id, "judge"):
+        judge(run_id)
     with runs.timed(run_id, "clean"):
-        clean(runs.get_run(run_id).settings)
+        clean(runs.get_run(run_id).settings, run_id)

@@ -1,8 +1,8 @@
 """The archive files that runs have met, and the index of their records."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import astuple, fields
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 from operator import attrgetter
 from typing import Any
@@ -23,6 +23,8 @@ from sqlalchemy import (
     delete,
     exists,
     func,
+    insert,
+    literal,
     select,
     true,
     union_all,
@@ -32,10 +34,11 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 from etl.db.copying import copy_rows
 from etl.db.engine import transaction
-from etl.db.expressions import AnyRow, Query, array_literal, set_until_commit, static_statement
-from etl.db.tables import archives, records, run_archives
+from etl.db.expressions import AnyRow, Query, array_literal, as_table, set_until_commit, static_statement
+from etl.db.tables import archives, awaited, inputs, records, run_archives
 from etl.keys import key_of
 from etl.records.archive import Archive, Entry, RecordTest, holds_payload
+from etl.records.work import Chunk
 from etl.web.urls import host_of, url_key
 
 _PART_BYTES = 2**30  # what one index task reads
@@ -99,7 +102,11 @@ def archives_in_part(connection: Connection, run_id: int, part: int) -> list[int
 def claim_archive(connection: Connection, archive_id: int) -> Archive | None:
     """The file, with its old entries gone; None if it is indexed. A second run waits here for this transaction."""
     set_until_commit(connection, synchronous_commit="off")  # the commit that ends the part flushes these too
-    claim = update(archives).where(archives.c.archive_id == archive_id, ~archives.c.indexed).values(indexed=True)
+    claim = (
+        update(archives)
+        .where(archives.c.archive_id == archive_id, ~archives.c.indexed)
+        .values(indexed=True, indexed_at=func.now())
+    )
     row = connection.execute(claim.returning(*_ARCHIVE_COLUMNS)).first()
     if row is None:
         return None
@@ -120,6 +127,31 @@ def record_fault(connection: Connection, run_id: int, archive_id: int, fault: st
     connection.execute(in_run.values(fault=fault))
 
 
+def note_awaited(chunk: Chunk, by_position: Mapping[int, Mapping[UUID, timedelta | None]]) -> None:
+    """Replace what the chunk's pages await: for each, the URLs that it lacked or had only from so far away in time."""
+    place = ("archive_id", "record_offset", "inner_offset")
+    in_chunk = (inputs.c.run_id == chunk.run.run_id) & (inputs.c.chunk == chunk.number)
+    rows = [(position, *each) for position, urls in by_position.items() for each in urls.items()]
+    new = as_table([inputs.c.position, awaited.c.url_key, awaited.c.distance], rows)
+    moment = select(records.c.captured_at).where(*(records.c[name] == inputs.c[name] for name in place))
+    noted = select(*new.c["url_key", "distance"], inputs.c.url_key, moment.scalar_subquery(), *inputs.c[place])
+    noted = noted.add_columns(literal(chunk.run.started_at)).where(in_chunk, inputs.c.position == new.c.position)
+    with transaction() as connection:
+        is_theirs = [awaited.c.page_key == inputs.c.url_key, *(awaited.c[name] == inputs.c[name] for name in place)]
+        connection.execute(delete(awaited).where(in_chunk, *is_theirs))
+        if rows:
+            connection.execute(insert(awaited).from_select(list(awaited.c), noted))
+
+
+def archives_of_run(run_id: int) -> set[Archive]:
+    """As they were when they were last met."""
+    query = select(*_ARCHIVE_COLUMNS).where(
+        run_archives.c.run_id == run_id, run_archives.c.archive_id == archives.c.archive_id
+    )
+    with transaction() as connection:
+        return set(map(_archive_from, connection.execute(query)))
+
+
 class DatabaseCatalog:
     """All the archives that were ever indexed: a later file may refer to an earlier run's."""
 
@@ -132,6 +164,12 @@ class DatabaseCatalog:
             if not held:
                 return []
             return _found(connection, _around(test), unreadable, url_keys=array_literal(held), moment=moment)
+
+    def continuations(self, url_key: UUID, record_id: str, unreadable: Collection[Archive]) -> list[Entry]:
+        query = _readable(lambda record: record.kind == "continuation")
+        of_record = query.where(records.c.url_key == url_key, records.c.target == record_id)
+        with transaction() as connection:
+            return [entry for _, entry in _found(connection, of_record, unreadable)]
 
     def with_digest(self, digest: str, url_key: UUID, unreadable: Collection[Archive]) -> list[tuple[UUID, Entry]]:
         with transaction() as connection:

@@ -1,6 +1,6 @@
 """The statements that load a chunk's captures and outcomes, and keep each URL's latest page up to date."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from operator import attrgetter
@@ -11,8 +11,9 @@ from sqlalchemy.dialects.postgresql import insert
 
 from etl.db.chunks import in_chunk
 from etl.db.copying import copy_rows, storable
-from etl.db.expressions import AnyRow, as_table, is_among, url_state
-from etl.db.tables import captures, inputs, pages, unclean_urls, urls
+from etl.db.expressions import AnyRow, Condition, Expression, as_table, is_among, url_state
+from etl.db.tables import captures, cleaned_pages, inputs, pages, unclean_urls, unjudged, urls
+from etl.records.fetching import LastAnswer
 from etl.records.work import Chunk, Provenance, Status
 from etl.web.urls import without_credentials
 
@@ -35,6 +36,7 @@ class StoredCapture:
     has_text: bool = False
     fell_back: bool = False
     used_scripts: bool = False
+    moved_to: UUID | None = None
 
     @property
     def identity(self) -> CaptureIdentity:
@@ -78,6 +80,44 @@ def lock_urls(connection: Connection, chunk: Chunk, attempted: Collection[int]) 
     return {row.url_key: LatestPage(row.page_id, row.captured_at) for row in rows}
 
 
+def settled_urls(connection: Connection, url_keys: Collection[UUID]) -> set[UUID]:
+    """Those whose newest capture is sound, their latest, and no redirect."""
+    newest = select(func.max(captures.c.captured_at)).where(captures.c.url_key == urls.c.url_key).scalar_subquery()
+    defect = select(captures.c.defect).where(captures.c.capture_id == urls.c.capture_id).scalar_subquery()
+    is_settled = (
+        (urls.c.captured_at == newest) & defect.is_(None) & urls.c.moved_to.is_(None) & ~_is_unjudged(urls.c.url_key)
+    )
+    return set(connection.scalars(select(urls.c.url_key).where(is_among(urls.c.url_key, url_keys), is_settled)))
+
+
+def _is_unjudged(url_key: Expression) -> Condition:
+    has_new_capture = (unjudged.c.url_key == url_key) & unjudged.c.capture_id.is_not(None)
+    return select(true()).where(has_new_capture).limit(1).scalar_subquery().is_not(None)
+
+
+def awaiting_positions(connection: Connection, chunk: Chunk) -> set[int]:
+    """The inputs that are done again because something that they awaited has come."""
+    return set(connection.scalars(select(inputs.c.position).where(in_chunk(chunk), inputs.c.occasion == "awaited")))
+
+
+def queue_for_judging(connection: Connection, run_id: int, doubtful: Iterable[tuple[StoredCapture, bool]]) -> None:
+    """Each comes with whether it is new. Until it is judged, a new one displaces nothing."""
+    rows = (
+        (capture.url_key, run_id, capture.provenance.captured_at, capture.capture_id if is_new else None)
+        for capture, is_new in doubtful
+    )
+    copy_rows(connection, list(unjudged.c), rows)
+
+
+def note_answers(connection: Connection, answers: Mapping[UUID, LastAnswer]) -> None:
+    if answers:
+        new = as_table(list(urls.c["url_key", "last_answer"]), answers.items())
+        differs = update(urls).where(
+            urls.c.url_key == new.c.url_key, urls.c.last_answer.is_distinct_from(new.c.last_answer)
+        )
+        connection.execute(differs.values(last_answer=new.c.last_answer))
+
+
 def url_keys_by_position(connection: Connection, chunk: Chunk) -> dict[int, UUID]:
     rows = connection.execute(select(inputs.c.position, inputs.c.url_key).where(in_chunk(chunk)))
     return {row.position: row.url_key for row in rows}
@@ -114,15 +154,20 @@ def refresh_urls(connection: Connection, url_keys: Collection[UUID], rewritten_p
     """Give each URL its latest page, and queue for cleaning those whose page is another or was written anew."""
     before = urls.alias()
     state = url_state(before.c.url_key)
-    has_moved = tuple_(before.c.page_id, before.c.gone).is_distinct_from(tuple_(state.c.page_id, state.c.gone))
-    has_changed = has_moved | is_among(state.c.page_id, rewritten_pages)
+    has_moved = tuple_(before.c.page_id, before.c.gone).is_distinct_from(
+        tuple_(state.c.page_id, func.coalesce(state.c.gone, False))
+    )
+    cleaned = select(cleaned_pages.c.page_id).where(cleaned_pages.c.url_key == before.c.url_key).scalar_subquery()
+    is_stale = (has_moved | cleaned.is_distinct_from(state.c.page_id)) & ~_is_unjudged(before.c.url_key)
+    has_changed = is_stale | is_among(state.c.page_id, rewritten_pages)
     fresh = (
         select(before.c.url_key, state, has_changed.label("has_changed"))
-        .join_from(before, state, true())
+        .outerjoin_from(before, state, true())
         .where(is_among(before.c.url_key, url_keys))
         .cte("fresh")
     )
-    latest = {name: fresh.c[name] for name in state.c.keys()}  # noqa: SIM118
+    latest: dict[str, Expression] = {name: fresh.c[name] for name in state.c.keys()}  # noqa: SIM118
+    latest["gone"] = func.coalesce(fresh.c.gone, False)
     updated = update(urls).where(urls.c.url_key == fresh.c.url_key).values(latest).cte("updated")
     changed = select(fresh.c.url_key).where(fresh.c.has_changed).order_by(fresh.c.url_key)
     queue = insert(unclean_urls).from_select(["url_key"], changed).add_cte(updated)

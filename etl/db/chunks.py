@@ -1,10 +1,13 @@
 """A run's chunks: how its inputs are cut into them, and what each holds."""
 
+from collections.abc import Collection, Iterable
+
 from sqlalchemy import (
     BigInteger,
     Connection,
     and_,
     cast,
+    exists,
     func,
     insert,
     literal,
@@ -16,11 +19,11 @@ from sqlalchemy import (
 
 from etl.db.archives import entry_from, select_entries
 from etl.db.engine import transaction
-from etl.db.expressions import AnyRow, Condition, Query, lookup
-from etl.db.tables import captures, chunks, inputs, records, urls
+from etl.db.expressions import AnyRow, Condition, Query, array_for, is_among, lock_until_commit, lookup
+from etl.db.tables import captures, chunks, inputs, records, unjudged, urls
 from etl.records.archive import Entry
 from etl.records.fetching import FetchRequest, UrlInput
-from etl.records.work import Chunk, ChunkKind, Run
+from etl.records.work import POSTPONED_BATCH, Chunk, ChunkKind, Run
 
 _RECORD_PLACE = ("archive_id", "record_offset", "inner_offset")
 _IS_INPUTS_RECORD = and_(*(records.c[name] == inputs.c[name] for name in _RECORD_PLACE))
@@ -41,13 +44,13 @@ def _unsettled(run_id: int, kind: ChunkKind) -> Query:
     stalest_first = (url.c.attempted_at.nulls_first(), inputs.c.position)
     turn = func.row_number().over(partition_by=inputs.c.host, order_by=stalest_first)
     in_turn = (
-        select(inputs.c.position, url.c.attempted_at, turn.label("turn"))
+        select(inputs.c.position, inputs.c.host, url.c.attempted_at, turn.label("turn"))
         .outerjoin_from(inputs, url, true())
         .where(is_unsettled, inputs.c.archive_id.is_(None))
         .subquery()
     )
     place = func.row_number().over(order_by=(in_turn.c.turn, in_turn.c.attempted_at.nulls_first(), in_turn.c.position))
-    return select(in_turn.c.position, no_size, place.label("place"))
+    return select(in_turn.c.position, no_size, place.label("place"), in_turn.c.attempted_at, in_turn.c.host)
 
 
 def work_left(connection: Connection, run_id: int, kind: ChunkKind) -> tuple[int, int]:
@@ -57,14 +60,31 @@ def work_left(connection: Connection, run_id: int, kind: ChunkKind) -> tuple[int
     return pages, size or 0
 
 
-def cut_chunks(connection: Connection, run_id: int, kind: ChunkKind, most_pages: int, most_bytes: int) -> None:
-    """A page weighs its bytes, but at least so much that `most_pages` fill a chunk. One running total cuts by both."""
-    unsettled = _unsettled(run_id, kind).subquery()
+def cut_chunks(
+    connection: Connection,
+    run_id: int,
+    kind: ChunkKind,
+    most_pages: int,
+    most_bytes: int,
+    order: Iterable[int] | None = None,
+) -> None:
+    """A page weighs its bytes, but at least so much that `most_pages` fill a chunk. One running total cuts by both.
+
+    `order` gives the positions of URLs, if they are not to be taken host by host in turn.
+    """
+    if order is None:
+        unsettled = _unsettled(run_id, kind).subquery()
+    else:
+        given = (
+            func.unnest(array_for(inputs.c.position, order))
+            .table_valued("position", with_ordinality="place")
+            .render_derived()
+        )
+        unsettled = select(given, literal(0).label("size")).subquery()
     least_weight = most_bytes // most_pages + 1
     weight = func.least(most_bytes, func.greatest(unsettled.c.size, least_weight))
     weight_before = func.sum(weight).over(order_by=unsettled.c.place) - weight
-    first_free = select(func.coalesce(func.max(chunks.c.chunk) + 1, 0)).where(chunks.c.run_id == run_id)
-    number = first_free.scalar_subquery() + func.div(weight_before, least_weight * most_pages)
+    number = _next_number(run_id).scalar_subquery() + func.div(weight_before, least_weight * most_pages)
     cut = select(unsettled.c.position, number.label("chunk")).cte("cut")
 
     in_cut = (inputs.c.run_id == run_id) & (inputs.c.position == cut.c.position)
@@ -72,6 +92,32 @@ def cut_chunks(connection: Connection, run_id: int, kind: ChunkKind, most_pages:
     counted = select(literal(run_id), assigned.c.chunk, literal(0), literal(kind), func.count())
     names = ["run_id", "chunk", "batch", "kind", "inputs"]
     connection.execute(insert(chunks).from_select(names, counted.group_by(assigned.c.chunk)))
+
+
+def _next_number(run_id: int) -> Query:
+    return select(func.coalesce(func.max(chunks.c.chunk) + 1, 0)).where(chunks.c.run_id == run_id)
+
+
+def stalest_urls(connection: Connection, run_id: int) -> Iterable[tuple[int, str]]:
+    """The position and host of each URL that is to be fetched, the stalest first."""
+    in_turn = _unsettled(run_id, "urls").subquery()
+    query = select(in_turn.c.position, in_turn.c.host).order_by(in_turn.c.attempted_at.nulls_first(), in_turn.c.place)
+    return ((position, host) for position, host in connection.execute(query))
+
+
+def postpone(chunk: Chunk, positions: Collection[int]) -> None:
+    """Move some of a chunk's URLs into a new one, which is done after all others."""
+    run_id = chunk.run.run_id
+    with transaction() as connection:
+        lock_until_commit(connection, f"chunks {run_id}")
+        number = connection.scalar(_next_number(run_id))
+        moved = update(inputs).where(in_chunk(chunk), is_among(inputs.c.position, positions), inputs.c.status.is_(None))
+        count = connection.execute(moved.values(chunk=number)).rowcount
+        connection.execute(
+            insert(chunks).values(run_id=run_id, chunk=number, batch=POSTPONED_BATCH, kind="urls", inputs=count)
+        )
+        left = update(chunks).where(chunks.c.run_id == run_id, chunks.c.chunk == chunk.number)
+        connection.execute(left.values(inputs=chunks.c.inputs - count))
 
 
 def chunked_inputs(connection: Connection, run_id: int) -> int:
@@ -87,7 +133,7 @@ def deal_batches(connection: Connection, run_id: int, batch_count: int) -> None:
 
 
 def batches_of(connection: Connection, run_id: int) -> list[int]:
-    batches = select(chunks.c.batch).where(chunks.c.run_id == run_id)
+    batches = select(chunks.c.batch).where(chunks.c.run_id == run_id, chunks.c.batch != POSTPONED_BATCH)
     return list(connection.scalars(batches.distinct().order_by(chunks.c.batch)))
 
 
@@ -98,7 +144,7 @@ def pending_chunks(run: Run, batch: int | None = None) -> list[Chunk]:
         unloaded = unloaded.where(chunks.c.batch == batch)
     with transaction() as connection:
         rows = connection.execute(unloaded.order_by(chunks.c.chunk))
-        return [Chunk(run, row.chunk, row.kind, row.inputs) for row in rows]
+        return [Chunk(run, row.chunk, row.kind, row.inputs, row.batch == POSTPONED_BATCH) for row in rows]
 
 
 def claim_chunk(connection: Connection, chunk: Chunk) -> bool:
@@ -123,10 +169,15 @@ def url_inputs(chunk: Chunk) -> list[UrlInput]:
         captures.c.has_text,
         ~captures.c.fell_back,
         ~captures.c.used_scripts,
+        captures.c.failed_requests.is_(None),
+        captures.c.defect.is_(None),
+        ~exists().where(unjudged.c.url_key == urls.c.url_key).correlate(urls),
     )
     validators = captures.c["etag", "last_modified", "payload_digest", "final_url", "markup_digest"]
     query = (
-        select(inputs.c.position, captures.c.capture_id, inputs.c.url, *validators, inputs.c.url_key)
+        select(
+            inputs.c.position, captures.c.capture_id, inputs.c.url, *validators, inputs.c.url_key, urls.c.last_answer
+        )
         .select_from(inputs.outerjoin(urls, urls.c.url_key == inputs.c.url_key).outerjoin(captures, is_reusable))
         .where(in_chunk(chunk))
         .order_by(urls.c.attempted_at.nulls_first(), inputs.c.position)

@@ -73,7 +73,8 @@ def as_table(columns: Sequence[Column[Any]], rows: Iterable[Sequence[object]]) -
 def url_state(url_key: Expression, *until: datetime) -> LateralFromClause:
     """The SQL function that gives a URL's latest page, now or at a moment."""
     heading = [
-        ColumnClause(column.name, column.type) for column in urls.c["page_id", "capture_id", "captured_at", "gone"]
+        ColumnClause(column.name, column.type)
+        for column in urls.c["page_id", "capture_id", "captured_at", "gone", "why_gone", "moved_to"]
     ]
     return func.url_state(url_key, *until).table_valued(*heading).lateral()
 
@@ -98,6 +99,10 @@ def lock_until_commit(connection: Connection, name: str, *, shared: bool = False
     connection.execute(select(take(func.hashtextextended(f"pagecut {name}", 0))))
 
 
+def lock_until_closed(connection: Connection, name: str) -> None:
+    connection.execute(select(func.pg_advisory_lock(func.hashtextextended(f"pagecut {name}", 0))))
+
+
 def reason_kind(reason: Expression) -> Expression:
     """A reason is "kind" or "kind: detail"."""
     return func.split_part(reason, ":", 1, type_=Text)
@@ -114,14 +119,14 @@ def filter_conditions(
 ) -> list[tuple[str, Condition]]:
     """For each filter that is set, its name and what a row must meet to pass it."""
     conditions: list[tuple[str, Condition]] = []
-    if options.host:
-        conditions.append(("host", or_(*(func.within_host(host, domain) for domain in options.host))))
-    if options.url_pattern:
-        conditions.append(("URL pattern", url.regexp_match(options.url_pattern)))
     if options.captured_from and captured_at is not None:
         conditions.append(("capture date", captured_at >= options.captured_from))
     if options.captured_before and captured_at is not None:
         conditions.append(("capture date", captured_at < options.captured_before))
+    if options.host:
+        conditions.append(("host", or_(*(func.within_host(host, domain) for domain in options.host))))
+    if options.url_pattern:
+        conditions.append(("URL pattern", url.regexp_match(options.url_pattern)))
     return conditions
 
 

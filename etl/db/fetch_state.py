@@ -1,6 +1,6 @@
 """What the fetchers of one database share: when each host may next be asked, and the responses that a run has had."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from uuid import UUID
 
@@ -21,8 +21,8 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import insert
 
 from etl.db.engine import own_connection, transaction
-from etl.db.expressions import Expression, is_among
-from etl.db.tables import cached_responses, host_slots, runs
+from etl.db.expressions import Expression, is_among, lock_until_commit
+from etl.db.tables import cached_responses, crawl_delays, host_slots, runs
 
 _SHORTEST_WAIT_SECONDS = 0.001  # a wait of 0 would say that the slot was taken
 
@@ -96,3 +96,17 @@ def drop_fetch_state(connection: Connection, run_id: int) -> None:
     # In a transaction of its own: locks held to the end of the caller's would stall other runs.
     with transaction() as brief:
         brief.execute(delete(host_slots).where(host_slots.c.free_at < func.now() - timedelta(hours=1)))
+
+
+def known_crawl_delays(connection: Connection) -> dict[str, float]:
+    return dict(connection.execute(select(crawl_delays)).all())
+
+
+def note_crawl_delays(by_host: Mapping[str, float]) -> None:
+    """0 is a host that asks for none."""
+    asked = [{"host": host, "seconds": seconds} for host, seconds in sorted(by_host.items()) if seconds]
+    with transaction() as connection:
+        lock_until_commit(connection, "crawl delays")
+        connection.execute(delete(crawl_delays).where(is_among(crawl_delays.c.host, by_host)))
+        if asked:
+            connection.execute(insert(crawl_delays), asked)

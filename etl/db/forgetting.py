@@ -10,6 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from etl.db.expressions import AnyRow, Condition, Expression, id_from, is_among, reason_kind
 from etl.db.tables import (
+    awaited,
     captures,
     chunks,
     forgotten,
@@ -18,8 +19,10 @@ from etl.db.tables import (
     pages,
     run_metrics,
     runs,
+    sightings,
     stage_times,
     unclean_urls,
+    unjudged,
     urls,
 )
 
@@ -91,7 +94,8 @@ def delete_rows(connection: Connection, target: UrlOrHost) -> int:
     unlinked = {"capture_id": null(), "chunk": null(), "reason": reason_kind(inputs.c.reason)}
     connection.execute(update(inputs).where(target.rows_of(inputs)).values(hidden_url_values() | unlinked))
     connection.execute(delete(listed_urls).where(target.rows_of(listed_urls)))
-    for table in (urls, pages):
+    connection.execute(delete(awaited).where(is_among(awaited.c.page_key, keys)))
+    for table in (urls, pages, sightings, unjudged):
         connection.execute(delete(table).where(is_among(table.c.url_key, keys)))
     return connection.execute(delete(captures).where(is_among(captures.c.url_key, keys))).rowcount
 

@@ -1,8 +1,10 @@
-"""Documents into `pages`, `blocks` and `links`. Captures of a URL with the same body text share one page."""
+"""Documents into `pages`, `blocks` and `links`. A URL's captures that say the same share one page."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
+from functools import cached_property
 from itertools import chain, starmap
 from operator import attrgetter
 from uuid import UUID
@@ -14,13 +16,15 @@ from etl.db.expressions import as_table, is_among, new_ids
 from etl.db.tables import BLOCK_COLUMNS, DOCUMENT_COLUMNS, blocks, links, pages
 from etl.keys import key_of
 from etl.records.document import Document
-from etl.web.urls import host_of
+from etl.web.urls import host_of, without_tokens
+
+Stated = tuple[str | None, str | None, date | None]  # the title, the author and the date
 
 _document_values = attrgetter(*DOCUMENT_COLUMNS)
 _block_values = attrgetter(*BLOCK_COLUMNS)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Extraction:
     """A document, and which capture it was made from and how."""
 
@@ -30,9 +34,18 @@ class Extraction:
     recipe_id: int
     document: Document
 
-    @property
+    @cached_property
     def text_hash(self) -> UUID:
         return key_of(self.document.text)
+
+    @property
+    def stated(self) -> Stated:
+        return self.document.title, self.document.author, self.document.published
+
+    @cached_property
+    def details_hash(self) -> UUID:
+        targets = (without_tokens(link.url) for link in self.document.links)
+        return key_of("\n".join([*map(str, self.stated), *targets]))
 
     @property
     def fell_back(self) -> bool:
@@ -44,7 +57,11 @@ class _Version:
     page_id: int
     recipe_id: int
     rank: tuple[bool, datetime]  # the lowest describes the page, so that the order of loading does not matter
+    details: UUID | Stated  # their hash; of a page that is older than that, what it states
     extraction: Extraction | None = None  # set if the row is to be written
+
+    def is_of(self, extraction: Extraction) -> bool:
+        return self.details in (extraction.details_hash, extraction.stated)
 
 
 class PageWriter:
@@ -54,28 +71,37 @@ class PageWriter:
         self._connection = connection
         wanted = as_table(list(pages.c["url_key", "text_hash"]), ((e.url_key, e.text_hash) for e in extractions))
         known = select(
-            *pages.c["url_key", "text_hash", "page_id", "recipe_id", "extracted_from", "reader", "fallback_reason"]
+            *pages.c["url_key", "text_hash", "page_id", "recipe_id", "extracted_from", "reader", "fallback_reason"],
+            *pages.c["details_hash", "title", "author", "published"],
         ).where(pages.c.url_key == wanted.c.url_key, pages.c.text_hash == wanted.c.text_hash)
-        self._versions: dict[tuple[UUID, UUID], _Version] = {}
-        for row in connection.execute(known):
+        self._versions: dict[tuple[UUID, UUID], dict[int, _Version]] = defaultdict(dict)
+        self._stored_ids: set[int] = set()
+        for row in connection.execute(known.order_by(pages.c.details_hash.nulls_last())):
             rank = (_fell_back(row.reader, row.fallback_reason), row.extracted_from)
-            self._versions[row.url_key, row.text_hash] = _Version(row.page_id, row.recipe_id, rank)
-        self._stored_ids = {version.page_id for version in self._versions.values()}
+            details = row.details_hash or (row.title, row.author, row.published)
+            self._versions[row.url_key, row.text_hash][row.page_id] = _Version(
+                row.page_id, row.recipe_id, rank, details
+            )
+            self._stored_ids.add(row.page_id)
         self._new_ids = iter(new_ids(connection, pages.c.page_id, len(extractions)))
 
     def add(self, extraction: Extraction) -> tuple[int, bool]:
         """Return the page's id, and whether it is a new version."""
-        key = (extraction.url_key, extraction.text_hash)
+        same_text = self._versions[extraction.url_key, extraction.text_hash]
         rank = (extraction.fell_back, extraction.captured_at)
-        known = self._versions.get(key)
+        known = next((version for version in same_text.values() if version.is_of(extraction)), None)
+        page_id = known.page_id if known else next(self._new_ids)
         if known is None or known.recipe_id != extraction.recipe_id or rank <= known.rank:
-            page_id = known.page_id if known else next(self._new_ids)
-            self._versions[key] = _Version(page_id, extraction.recipe_id, rank, extraction)
-        return self._versions[key].page_id, known is None
+            same_text[page_id] = _Version(page_id, extraction.recipe_id, rank, extraction.details_hash, extraction)
+        return page_id, known is None
+
+    def has_body_of(self, page_id: int | None, extraction: Extraction) -> bool:
+        return page_id in self._versions[extraction.url_key, extraction.text_hash]
 
     def write(self) -> list[int]:
         """Return the ids of the stored pages that were written anew."""
-        written = {version.page_id: version.extraction for version in self._versions.values() if version.extraction}
+        versions = (version for same_text in self._versions.values() for version in same_text.values())
+        written = {version.page_id: version.extraction for version in versions if version.extraction}
         rewritten = list(written.keys() & self._stored_ids)
         if rewritten:
             self._connection.execute(delete(pages).where(is_among(pages.c.page_id, rewritten)))
@@ -104,6 +130,7 @@ def _page_row(page_id: int, extraction: Extraction) -> tuple[object, ...]:
         sum(len(block.body_text) for block in document.blocks),
         sum(len(block.text) for block in document.blocks),
         *_document_values(document),
+        extraction.details_hash,
     )
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import Connection, case, func, insert, literal, select, true, update
+from sqlalchemy import Connection, case, exists, false, func, insert, literal, or_, select, true, update
 
-from etl.db.expressions import Condition, Expression, Query, filter_conditions, is_forgotten, lookup
+from etl.db.expressions import Condition, Expression, Query, filter_conditions, is_forgotten, lookup, static_statement
 from etl.db.forgetting import hidden_url_values
+from etl.db.runs import earlier_intervals
 from etl.db.sources import last_position
-from etl.db.tables import archives, captures, inputs, records, run_archives, urls
+from etl.db.tables import archives, captures, inputs, records, run_archives, runs, urls
 from etl.records.work import Run
 
 
@@ -44,7 +45,7 @@ def add_records(connection: Connection, run: Run) -> None:
     reason = case(
         (is_forgotten(record.c.url_key, record.c.host), "forgotten"),
         (is_damage, record.c.damage),
-        *_filtered(run, record.c.host, record.c.url, record.c.captured_at),
+        *_filtered(run, record.c.host, record.c.url, record.c.captured_at, _came_late(connection, run, record.c)),
         (func.row_number().over(partition_by=list(identity), order_by=list(place)) > 1, "repeat"),
         ((loaded.c.recipe_id == run.recipe_id) & ~loaded.c.fell_back, "already loaded"),
     )
@@ -53,7 +54,11 @@ def add_records(connection: Connection, run: Run) -> None:
         select(*record.c["url", "url_key", "host", "damage"], *place, loaded.c.capture_id)
         .add_columns(source.label("source"), reason.label("reason"))
         .select_from(run_archives.join(archive, true()).join(record, true()).outerjoin(loaded, true()))
-        .where(run_archives.c.run_id == run.run_id, run_archives.c.fault.is_(None), is_damage | _is_html(record.c))
+        .where(
+            run_archives.c.run_id == run.run_id,
+            run_archives.c.fault.is_(None),
+            is_damage | _is_html(record.c),
+        )
         .subquery()
     )
     status = case((judged.c.reason == judged.c.damage, "failed"), (judged.c.reason.is_not(None), "skipped"))
@@ -100,11 +105,40 @@ def hide_forgotten(connection: Connection, run: Run) -> None:
     connection.execute(forgotten_inputs.values(hidden_url_values()))
 
 
+def add_awaited_records(connection: Connection, run: Run) -> None:
+    connection.execute(static_statement("awaited_records"), {"run_id": run.run_id, "recipe_id": run.recipe_id})
+
+
 def _filtered(
-    run: Run, host: Expression, url: Expression, captured_at: Expression | None = None
+    run: Run,
+    host: Expression,
+    url: Expression,
+    captured_at: Expression | None = None,
+    came_late: Condition | None = None,
 ) -> list[tuple[Condition, str]]:
-    conditions = filter_conditions(run.settings, host, url, captured_at)
-    return [(~passes, f"filtered: {name}") for name, passes in conditions]
+    filtered = []
+    for name, passes in filter_conditions(run.settings, host, url, captured_at):
+        if name == "capture date" and came_late is not None:
+            passes |= came_late
+        filtered.append((~passes, f"filtered: {name}"))
+    return filtered
+
+
+def _came_late(connection: Connection, run: Run, record: Any) -> Condition:
+    """Whether a record is of an earlier run's interval, and that run did not have its file as it is now."""
+    conditions = []
+    for interval in earlier_intervals(connection, run):
+        had, file = run_archives.alias(), archives.alias()
+        finished_at = select(runs.c.finished_at).where(runs.c.run_id == interval.run_id).scalar_subquery()
+        had_it = exists().where(
+            had.c.run_id == interval.run_id,
+            had.c.archive_id == record.archive_id,
+            had.c.fault.is_(None),
+            file.c.archive_id == had.c.archive_id,
+            func.coalesce(file.c.indexed_at <= finished_at, True),
+        )
+        conditions.append((record.captured_at >= interval.start) & (record.captured_at < interval.end) & ~had_it)
+    return or_(false(), *conditions)
 
 
 def _is_html(record: Any) -> Expression:

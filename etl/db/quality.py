@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Connection, delete, func, select, true
+from sqlalchemy import Connection, delete, func, literal, select, true
 from sqlalchemy.dialects.postgresql import JSONB, aggregate_order_by
 
+from etl.db.changes import corpus_figures
 from etl.db.expressions import (
     AnyRow,
     Expression,
@@ -17,7 +18,8 @@ from etl.db.expressions import (
     set_until_commit,
     static_statement,
 )
-from etl.db.tables import blocks, captures, inputs, pages, run_examples, run_metrics, runs
+from etl.db.tables import blocks, captures, inputs, links, pages, run_examples, run_metrics, runs, urls
+from etl.records.work import Run
 
 Rows = Sequence[AnyRow]
 
@@ -27,12 +29,23 @@ _SNIPPET_CHARACTERS = 200
 _SEARCH_TIMEOUT = "30s"  # some phrases read the whole corpus
 
 
-def compute_metrics(connection: Connection, run_id: int, drift_factor: float) -> None:
+def compute_metrics(connection: Connection, run: Run) -> None:
     """Replace the metrics and examples of a run whose inputs all have their outcome."""
+    run_id = run.run_id
     for table in (run_metrics, run_examples):
         connection.execute(delete(table).where(table.c.run_id == run_id))
+    connection.execute(static_statement("losses"), {"run_id": run_id, "is_reextraction": run.kind == "reextract"})
     connection.execute(static_statement("metrics"), {"run_id": run_id})
-    connection.execute(static_statement("drift"), {"run_id": run_id, "factor": drift_factor})
+    connection.execute(static_statement("drift"), {"run_id": run_id, "factor": run.settings.drift_factor})
+    of_corpus = corpus_figures(connection, run_id).items()
+    rows = [{"run_id": run_id, "name": f"corpus.{name}", "value": value} for name, value in of_corpus]
+    connection.execute(run_metrics.insert(), rows)
+
+
+def losses(connection: Connection, run_id: int, loss: str, count: int) -> Rows:
+    """The inputs that were lost, or held."""
+    query = select(*inputs.c["url", "source", "reason"]).where(inputs.c.run_id == run_id, inputs.c.loss == loss)
+    return connection.execute(query.order_by(inputs.c.position).limit(count)).all()
 
 
 def _figures(run_id: Expression | int, host: Expression | None) -> Expression:
@@ -126,16 +139,31 @@ def least_confident_pages(connection: Connection, run_id: int) -> Rows:
 
 
 def last_outcomes(connection: Connection, url_keys: Collection[UUID], count: int) -> Rows:
-    query = select(*inputs.c["run_id", "status", "reason"])
+    query = select(*inputs.c["run_id", "status", "reason", "loss"])
     of_urls = query.where(is_among(inputs.c.url_key, url_keys), inputs.c.status.is_not(None))
     return connection.execute(of_urls.order_by(inputs.c.run_id.desc(), inputs.c.position.desc()).limit(count)).all()
 
 
 def versions(connection: Connection, url_keys: Collection[UUID], count: int) -> Rows:
+    """The latest first, and then by when each was last seen. The `defect` is that of its last capture."""
+    last_defect = func.array_agg(aggregate_order_by(captures.c.defect, captures.c.captured_at.desc()))[1]
+    times = func.min(captures.c.captured_at).label("first_seen"), func.max(captures.c.captured_at).label("last_seen")
+    of_urls = select(captures.c.page_id, *times, last_defect.label("defect")).where(
+        is_among(captures.c.url_key, url_keys)
+    )
+    seen = of_urls.group_by(captures.c.page_id).subquery()
+    is_latest = urls.c.page_id.is_not_distinct_from(pages.c.page_id).label("is_latest")
     snippet = func.left(pages.c.text, _SNIPPET_CHARACTERS).label("snippet")
-    query = select(*pages.c["page_id", "url", "title", "extracted_from", "word_count"], snippet)
-    of_urls = query.where(is_among(pages.c.url_key, url_keys))
-    return connection.execute(of_urls.order_by(pages.c.extracted_from.desc()).limit(count)).all()
+    query = select(seen, *pages.c["title", "word_count"], snippet, is_latest, urls.c.why_gone)
+    query = query.where(pages.c.page_id == seen.c.page_id, urls.c.url_key == pages.c.url_key)
+    return connection.execute(query.order_by(is_latest.desc(), seen.c.last_seen.desc()).limit(count)).all()
+
+
+def page_with_links(connection: Connection, page_id: int) -> AnyRow | None:
+    """Its `links` are their targets, one on each line."""
+    targets = func.string_agg(links.c.target, aggregate_order_by(literal("\n"), links.c.position))
+    its_links = select(targets).where(links.c.page_id == page_id).scalar_subquery()
+    return connection.execute(select(pages, its_links.label("links")).where(pages.c.page_id == page_id)).first()
 
 
 def search(connection: Connection, words: str, count: int) -> Rows:

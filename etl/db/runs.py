@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import Connection, Integer, case, cast, exists, false, func, literal, select, update
 from sqlalchemy.dialects.postgresql import insert
@@ -17,10 +18,17 @@ from etl.db.tables import chunks, inputs, runs, stage_times
 from etl.errors import PagecutError
 from etl.records.work import Run, RunKind
 from etl.settings import Settings
+from etl.settings.run import FilterOptions
 from etl.web.urls import masked_source, without_credentials
 
 # A DAG run has no process of its own that could hold a lock, so there only silence tells that it was abandoned.
 _LONGEST_SILENCE = timedelta(days=2)
+
+
+class Interval(NamedTuple):
+    run_id: int
+    start: datetime
+    end: datetime
 
 
 def check_pattern(connection: Connection, pattern: str | None) -> None:
@@ -60,6 +68,25 @@ def run_of(dag_run: str) -> int | None:
     """The newest: a DAG run that is cleared as a whole starts another."""
     with transaction() as connection:
         return id_from(connection, select(func.max(runs.c.run_id)).where(runs.c.dag_run == dag_run))
+
+
+def earlier_intervals(connection: Connection, run: Run) -> list[Interval]:
+    """Of the last `late_days` days' runs with the same sources, the intervals that end before this run's."""
+    start = run.settings.captured_from
+    if not run.settings.late_days or start is None:
+        return []
+    own = runs.alias()
+    recent = select(runs.c.run_id, runs.c.settings).where(
+        own.c.run_id == run.run_id,
+        runs.c.sources == own.c.sources,
+        runs.c.started_at > own.c.started_at - timedelta(days=run.settings.late_days),
+    )
+    found = ((run_id, FilterOptions.from_stored(stored)) for run_id, stored in connection.execute(recent))
+    return [
+        Interval(run_id, filters.captured_from, filters.captured_before)
+        for run_id, filters in found
+        if filters.captured_from and filters.captured_before and filters.captured_before <= start
+    ]
 
 
 class Lifeline:

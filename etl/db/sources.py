@@ -4,7 +4,7 @@ import tempfile
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from sqlalchemy import Connection, delete, exists, func, literal, select
+from sqlalchemy import Connection, case, delete, exists, func, literal, select, true, update
 from sqlalchemy.dialects.postgresql import insert
 
 from etl.db.copying import copy_line, copy_lines
@@ -14,6 +14,10 @@ from etl.db.tables import captures, inputs, listed_urls, urls
 from etl.keys import key_of
 from etl.records.work import Status
 from etl.web.urls import host_of, url_key, without_credentials
+
+# A URL that has dropped out of its listing is asked for in the next runs, and then in the 8th, the 16th and so on.
+_RUNS_CHECKED_IN_A_ROW = 4
+_LAST_CHECK = 512
 
 _INPUT_COLUMNS = tuple(inputs.c["run_id", "position", "source", "url", "url_key", "host", "status", "reason"])
 
@@ -26,9 +30,11 @@ class SourceHistory:
     is_forgotten: bool
 
 
-def source_history(url: str) -> SourceHistory:
+def source_history(url: str, recipe_id: int) -> SourceHistory:
     key = url_key(url)
-    last_capture = select(captures.c.has_text).where(captures.c.url_key == key).order_by(captures.c.captured_at.desc())
+    # Under another recipe the page has to be downloaded anyway.
+    gave_text = captures.c.has_text & captures.c.defect.is_(None) & (captures.c.recipe_id == recipe_id)
+    last_capture = select(gave_text).where(captures.c.url_key == key).order_by(captures.c.captured_at.desc())
     facts = select(
         exists().where(listed_urls.c.source_key == _source_key(url)),
         exists().where(urls.c.url_key == key, urls.c.page_id.is_not(None)),
@@ -41,7 +47,7 @@ def source_history(url: str) -> SourceHistory:
 
 @dataclass(slots=True)
 class ListingRead:
-    """How far a remote listing, with the sitemaps under it, could be read tonight."""
+    """How far a listing, with the sitemaps under it, could be read tonight."""
 
     source: str
     positions: range = range(0)  # of the inputs that it gave
@@ -80,7 +86,10 @@ def last_position(run_id: int) -> Expression:
 
 
 def reconcile_listing(connection: Connection, run_id: int, read: ListingRead) -> None:
-    """Remember what a listing named tonight, and add as inputs the known URLs of those parts that went unread."""
+    """Remember what a listing named tonight, and add as inputs some of the URLs that it named before.
+
+    Those are all of a part that went unread, and now and then one that has dropped out, to see whether it is gone.
+    """
     lock_until_commit(connection, "listings")
     set_until_commit(connection, enable_nestloop="off")  # the statistics cannot know this run's inputs yet
     source_key = _source_key(read.source)
@@ -88,21 +97,31 @@ def reconcile_listing(connection: Connection, run_id: int, read: ListingRead) ->
         (inputs.c.run_id == run_id)
         & inputs.c.position.between(read.positions.start, read.positions.stop - 1)
         & inputs.c.status.is_(None)
+        & inputs.c.occasion.is_(None)
     )
     named_tonight = exists().where(is_tonights, inputs.c.url_key == listed_urls.c.url_key)
     is_missing = (listed_urls.c.source_key == source_key) & ~named_tonight
 
-    dropped = delete(listed_urls).where(is_missing)
-    if read.unread:
-        dropped = dropped.where(is_among(listed_urls.c.listing, read.named_urls - read.unread))
-    connection.execute(dropped)
+    was_read = is_among(listed_urls.c.listing, read.named_urls - read.unread) if read.unread else true()
+    has_dropped = is_missing & (was_read | (listed_urls.c.absent_runs > 0))
+    is_in_corpus = exists().where(urls.c.url_key == listed_urls.c.url_key, urls.c.page_id.is_not(None), ~urls.c.gone)
+    connection.execute(
+        delete(listed_urls).where(has_dropped, ~is_in_corpus | (listed_urls.c.absent_runs >= _LAST_CHECK))
+    )
+    connection.execute(update(listed_urls).where(has_dropped).values(absent_runs=listed_urls.c.absent_runs + 1))
 
-    if read.unread:
-        position = last_position(run_id) + func.row_number().over(order_by=listed_urls.c.url)
-        known = select(literal(run_id), position, *listed_urls.c["listing", "url", "url_key", "host"]).where(is_missing)
-        connection.execute(
-            insert(inputs).from_select(["run_id", "position", "source", "url", "url_key", "host"], known)
-        )
+    absent = listed_urls.c.absent_runs
+    is_power_of_two = absent.bitwise_and(absent - 1) == 0
+    newest = select(func.is_missing(captures.c.http_status, captures.c.defect)).where(
+        captures.c.url_key == listed_urls.c.url_key
+    )
+    was_missing = newest.order_by(captures.c.captured_at.desc()).limit(1).scalar_subquery()
+    is_due = (absent <= _RUNS_CHECKED_IN_A_ROW) | is_power_of_two | was_missing
+    position = last_position(run_id) + func.row_number().over(order_by=listed_urls.c.url)
+    occasion = case((absent > 0, "dropped"), else_="unread listing")
+    known = select(literal(run_id), position, *listed_urls.c["listing", "url", "url_key", "host"], occasion)
+    names = ["run_id", "position", "source", "url", "url_key", "host", "occasion"]
+    connection.execute(insert(inputs).from_select(names, known.where(is_missing, is_due)))
 
     details = map(func.min, inputs.c["source", "url", "host"])
     is_wanted = ~is_forgotten(inputs.c.url_key, inputs.c.host)
@@ -112,8 +131,8 @@ def reconcile_listing(connection: Connection, run_id: int, read: ListingRead) ->
     connection.execute(
         remember.on_conflict_do_update(
             index_elements=["source_key", "url_key"],
-            set_={"listing": remember.excluded.listing},
-            where=listed_urls.c.listing != remember.excluded.listing,
+            set_={"listing": remember.excluded.listing, "absent_runs": 0},
+            where=(listed_urls.c.listing != remember.excluded.listing) | (absent > 0),
         )
     )
 

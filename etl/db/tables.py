@@ -17,6 +17,7 @@ from sqlalchemy import (
     DateTime,
     Double,
     Integer,
+    Interval,
     LargeBinary,
     MetaData,
     SmallInteger,
@@ -81,6 +82,8 @@ inputs = _table(
     status=Text,
     reason=Text,
     capture_id=BigInteger,
+    occasion=Text,
+    loss=Text,
 )
 chunks = _table(
     "chunks", run_id=BigInteger, chunk=Integer, batch=Integer, kind=Text, inputs=Integer, loaded_at=_Timestamp
@@ -102,6 +105,7 @@ archives = _table(
     stamp=Text,
     size=BigInteger,
     indexed=Boolean,
+    indexed_at=_Timestamp,
 )
 run_archives = _table("run_archives", run_id=BigInteger, archive_id=BigInteger, part=Integer, fault=Text)
 records = _table(
@@ -122,10 +126,26 @@ records = _table(
     target=Text,
     target_date=_Timestamp,
     damage=Text,
+    defect=Text,
+    segment=Integer,
 )
-listed_urls = _table("listed_urls", source_key=Uuid, url_key=Uuid, listing=Text, url=Text, host=Text)
+awaited = _table(
+    "awaited",
+    url_key=Uuid,
+    distance=Interval,
+    page_key=Uuid,
+    moment=_Timestamp,
+    archive_id=BigInteger,
+    record_offset=BigInteger,
+    inner_offset=BigInteger,
+    noted_at=_Timestamp,
+)
+listed_urls = _table(
+    "listed_urls", source_key=Uuid, url_key=Uuid, listing=Text, url=Text, host=Text, absent_runs=Integer
+)
 
 # What fetchers share.
+crawl_delays = _table("crawl_delays", host=Text, seconds=Double)
 host_slots = _table("host_slots", host=Text, free_at=_Timestamp)
 cached_responses = _table("cached_responses", run_id=BigInteger, key=Uuid, response=LargeBinary)
 
@@ -139,6 +159,9 @@ urls = _table(
     captured_at=_Timestamp,
     gone=Boolean,
     attempted_at=_Timestamp,
+    why_gone=Text,
+    moved_to=Uuid,
+    last_answer=Text,
 )
 forgotten = _table("forgotten", url_key=Uuid, host=Text)
 captures = _table(
@@ -164,6 +187,9 @@ captures = _table(
     markup_digest=Text,
     layout_file=Text,
     layout_key=BigInteger,
+    defect=Text,
+    moved_to=Uuid,
+    failed_requests=Text,
 )
 _PAGE_COLUMNS = {
     "page_id": BigInteger,
@@ -178,9 +204,25 @@ _PAGE_COLUMNS = {
     "all_characters": Integer,
     **DOCUMENT_COLUMNS,
 }
-pages = _table("pages", **_PAGE_COLUMNS)
+pages = _table("pages", **_PAGE_COLUMNS, details_hash=Uuid)
 blocks = _table("blocks", page_id=BigInteger, position=Integer, **BLOCK_COLUMNS)
 links = _table("links", page_id=BigInteger, position=Integer, target=Text, target_host=Text, text=Text)
+
+# Judging.
+unjudged = _table("unjudged", url_key=Uuid, run_id=BigInteger, since=_Timestamp, capture_id=BigInteger)
+sightings = _table(
+    "sightings",
+    key=BigInteger,
+    url_key=Uuid,
+    path_key=BigInteger,
+    earlier_key=BigInteger,
+    kept_title=Boolean,
+    is_brief=Boolean,
+    since=_Timestamp,
+    captured_at=_Timestamp,
+    until=_Timestamp,
+)
+stand_ins = _table("stand_ins", key=BigInteger, since=_Timestamp, until=_Timestamp)
 
 # Cleaning. `corpus` is a view.
 unclean_urls = _table("unclean_urls", url_key=Uuid)
@@ -204,3 +246,12 @@ host_paragraphs = _table("host_paragraphs", key=BigInteger, fingerprint=BigInteg
 repeated_paragraphs = _table("repeated_paragraphs", key=BigInteger, sample=BigInteger, is_boilerplate=Boolean)
 buckets = _table("buckets", key=BigInteger, rank=BigInteger, page_id=BigInteger)
 corpus = _table("corpus", **_PAGE_COLUMNS, captured_at=_Timestamp, capture_id=BigInteger, gone=Boolean)
+corpus_changes = _table(
+    "corpus_changes",
+    change_id=BigInteger,
+    run_id=BigInteger,
+    url_key=Uuid,
+    page_id=BigInteger,
+    digest=Uuid,
+    corpus_size=BigInteger,
+)

@@ -60,6 +60,7 @@ BOT_CHECK = Phrases(
         |(?:verify|verifying|confirm|prove|make\ssure)\s(?:that\s)?you\s(?:are|re)\s(?:a\shuman|human|not\sa\s(?:ro)?bot)
         |needs\sto\sreview\sthe\ssecurity\sof\syour\sconnection|unusual\s(?:traffic|activity)\sfrom\syour
         |complete\sthe\s(?:security\scheck|captcha)|made\sus\sthink\syou\swere\sa\sbot|incapsula\sincident\sid
+        |you\sdon\st\shave\spermission\sto\saccess\s(?:\w+\s){0,12}(?:this\s(?:server|resource))
         |using\sa\ssecurity\sservice\sto\sprotect\sitself|enable\sjs\sand\sdisable\sany\sad\sblocker
         |bestätigen\ssie\sdass\ssie\s(?:ein\smensch|kein\sroboter)|que\svous\s(?:êtes\s(?:un\s)?humain|n\sêtes\spas\sun\srobot)
         |que\s(?:eres|usted\ses)\s(?:un\s)?(?:ser\s)?humano|que\sno\s(?:eres|es)\sun\srobot|подтвердите\sчто\s(?:вы\sне\sробот|вы\sчеловек|запросы)
@@ -80,5 +81,24 @@ LOGIN_WALL = Phrases(
         |(?:connectez\svous|vous\sconnecter|être\sconnecté)\spour\s(?:continuer|accéder|lire|voir\scette)
         |inici(?:a|e|ar)\ssesión\spara\s(?:continuar|ver\sest|leer)|войдите\s(?:\w+\s){0,2}чтобы\s(?:продолжить|прочитать)
         |登[录錄入][后後](?:才能|即可|可)?(?:查看|继续|阅读|访问|浏览)|ログインが必要です
+    """,
+)
+
+# What servers, hosts and registrars show. Other wordings and languages are known by their evidence, in etl/judge.
+ERROR_PAGE = Phrases(
+    labels=r"""
+        (?:(?:site|website|we\sare|we\sre)\s(?:is\s)?)?(?:under|down\sfor|scheduled)\smaintenance|maintenance\smode
+        |(?:50[0-4]\s)?(?:internal\sserver\serror|bad\sgateway|service\s(?:temporarily\s)?unavailable|gateway\stime\s?out)
+        |(?:this\s)?(?:account|site|website)\s(?:has\sbeen\s)?suspended|database\serror|wordpress\serror
+        |welcome\sto\snginx|apache2?\s(?:\w+\s)?default\spage.*|it\sworks|iis\swindows\sserver|test\spage\sfor\sthe\s.*server.*
+        |(?:this\s)?domain\s(?:name\s)?(?:is\s)?(?:parked|for\ssale|has\sexpired)
+        |wartungsarbeiten|wartungsmodus|site\sen\smaintenance|(?:sitio\s)?en\smantenimiento|(?:网站|系统)维护中|メンテナンス中
+    """,
+    messages=r"""
+        (?:fatal|parse)\serror\s(?:\w+\s){1,40}php\s(?:on\sline\s)?[0-9]+|error\sestablishing\sa\sdatabase\sconnection
+        |there\shas\sbeen\sa\scritical\serror\son\s(?:this|your)\swebsite|briefly\sunavailable\sfor\sscheduled\smaintenance
+        |(?:this|our|the)\s(?:web)?site\sis\s(?:currently\s|temporarily\s)?(?:down\sfor|under(?:going)?)\s(?:scheduled\s)?maintenance
+        |this\s(?:account|website|site)\shas\sbeen\ssuspended|this\sdomain\s(?:name\s)?(?:is\s|may\sbe\s)(?:parked|for\ssale)
+        |nginx\sweb\sserver\sis\ssuccessfully\sinstalled|default\swelcome\spage\sused\sto\stest\sthe\scorrect\soperation
     """,
 )

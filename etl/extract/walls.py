@@ -7,11 +7,20 @@ walls uses the same words, but at length, in quotes, and under a title that says
 import re
 from functools import cache
 
-from etl.extract.wall_phrases import BOT_CHECK, FILLERS, LOGIN_WALL, SOFT_404, Phrases
+from etl.extract.wall_phrases import BOT_CHECK, ERROR_PAGE, FILLERS, LOGIN_WALL, SOFT_404, Phrases
+from etl.records import defects
 from etl.records.document import Document
 from etl.records.layout import HIDDEN, Layout
+from etl.records.words import count_words
 
+_WALLS = {
+    defects.BOT_CHECK: BOT_CHECK,
+    defects.SOFT_404: SOFT_404,
+    defects.LOGIN_WALL: LOGIN_WALL,
+    defects.ERROR_PAGE: ERROR_PAGE,
+}
 _MOST_WORDS = 400
+_MOST_WORDS_UNDER_A_LABEL = 8  # a story or a poem may well be called "Access denied", and then goes on
 _MOST_WORDS_ON_ONE_SIGN = 50
 _MOST_PROSE_ON_TWO_SIGNS = 550  # characters in long paragraphs; a wall may well list links and teasers
 _LONG_PARAGRAPH = 120  # characters
@@ -23,7 +32,7 @@ _CAPTCHA_CLASSES = re.compile(r"\b(?:g-recaptcha|h-captcha|cf-turnstile)\b")
 
 
 def wall_reason(layout: Layout, document: Document) -> str | None:
-    """One of "bot check", "soft 404" and "login wall"; None for a page with content of its own."""
+    """The kind of wall; None for a page with content of its own."""
     if document.word_count > _MOST_WORDS:
         return None
     paragraphs = document.text.split("\n\n")
@@ -35,15 +44,25 @@ def wall_reason(layout: Layout, document: Document) -> str | None:
     shown = paragraphs[:4] if document.text else [block.text for block in document.blocks[:50] if not block.hidden]
     said = [_plain(_QUOTED.sub(" ", part)) for part in shown if len(part) <= _LONGEST_MESSAGE]
 
-    for reason, phrases in (("bot check", BOT_CHECK), ("soft 404", SOFT_404), ("login wall", LOGIN_WALL)):
+    for reason, phrases in _WALLS.items():
         label, message = _patterns(phrases)
         labelled, told = any(map(label.fullmatch, headlines)), any(map(message.search, said))
         if not (labelled or told):
             continue
         signs = labelled + told + _has_gate(layout, reason)
-        if signs >= 2 or (is_brief and (reason != "login wall" or told)):
+        if signs >= 2 or (is_brief and told):
+            return reason
+        own_words = sum(count_words(part) for part in paragraphs if not label.fullmatch(_plain(part[:200])))
+        if own_words <= _MOST_WORDS_UNDER_A_LABEL and reason != defects.LOGIN_WALL:
             return reason
     return None
+
+
+def wall_by_title(title: str | None) -> str | None:
+    """The kind of wall that is so named. It is one only if more speaks for it."""
+    parts = _TITLE_PARTS.split((title or "")[:300])
+    names = [_plain(part) for part in (title or "", parts[0], parts[-1])]
+    return next((kind for kind, phrases in _WALLS.items() if any(map(_patterns(phrases)[0].fullmatch, names))), None)
 
 
 @cache
@@ -67,12 +86,12 @@ def _headlines(layout: Layout) -> list[str]:
 
 def _has_gate(layout: Layout, reason: str) -> bool:
     """Whether the page holds what the visitor would pass this wall with."""
-    if reason == "login wall":
+    if reason == defects.LOGIN_WALL:
         return any(
             given.get("type") == "password" and not flags & HIDDEN
             for given, flags in zip(layout.attributes, layout.flags, strict=True)
         )
-    return reason == "bot check" and any(
+    return reason == defects.BOT_CHECK and any(
         _CHALLENGE_IDS.fullmatch(given.get("id", "")) or _CAPTCHA_CLASSES.search(given.get("class", ""))
         for given in layout.attributes
     )

@@ -20,7 +20,7 @@ _URL_HEADERS = ("location", "content-location", "link")
 
 class _Failure(msgspec.Struct):
     reason: str
-    status: Literal["failed", "skipped", "deferred"]
+    status: Literal["failed", "skipped", "deferred", "postponed"]
 
 
 class ResponseCache:

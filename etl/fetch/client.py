@@ -5,6 +5,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from yarl import URL
@@ -18,6 +19,7 @@ from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.robots import Robots
 from etl.fetch.state import FetchState
 from etl.fetch.wire import Privileges, Wire
+from etl.records.fetching import SITE_UNAVAILABLE, LastAnswer
 from etl.settings.run import FetchOptions
 from etl.web.urls import MOST_REDIRECTS
 
@@ -25,8 +27,21 @@ Get = Callable[[URL, dict[str, str]], Awaitable[Response]]
 
 _FIRST_BACKOFF = 0.5  # seconds, doubled for each further try
 _MOST_STRIKES = 12  # requests in a row that a site may fail before it is left alone for the run
+_SLOW_FACTOR = 1.5  # a Crawl-delay this many times the host delay would hold up the rest of its chunk
 _REMEMBERED_SITES = 2048
 _FAULTS_OF_A_SITE = ("connection", "dns", "tls", "proxy", "private address", "reserved address")
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """When a request is given up, untried."""
+
+    deadline: float = math.inf  # a Unix time
+    last_answer: LastAnswer | None = None
+    on_slow_host: Callable[[], asyncio.Event] | None = None  # gives the event at which it stops waiting for its turn
+
+
+_ALWAYS = Terms()
 
 
 class TooManyRedirects(FetchError):
@@ -50,7 +65,10 @@ class Client:
         self.wire = Wire(options)
         self.cache = ResponseCache(state)
         self._pacer = Pacer(state, options.host_delay)
+        self.crawl_delays: dict[str, float] = {}
         self._strikes: Counter[URL] = Counter()
+        # A server error may be of some URLs only. So it counts only against those whose last answer was the same.
+        self._server_errors: Counter[tuple[URL, LastAnswer | None]] = Counter()
         self._robots = lru_cache(_REMEMBERED_SITES)(lambda *site: asyncio.create_task(self._read_robots(*site)))
 
     async def get(
@@ -58,11 +76,11 @@ class Client:
         url: URL,
         purpose: Purpose,
         headers: dict[str, str],
-        deadline: float = math.inf,
+        terms: Terms = _ALWAYS,
         initiator: Initiator | None = None,
     ) -> Response:
-        """One URL, without following redirects. Past `deadline`, a Unix time, it is not begun."""
-        self._check_wanted(url.origin(), deadline)
+        """One URL, without following redirects."""
+        self._check_wanted(url.origin(), terms)
         # The robots.txt of a page's own site has been read for the page. Any other is read on its behalf.
         is_foreign = initiator is not None and not initiator.owns(url)
         robots = await asyncio.shield(self._robots(url.origin(), initiator if is_foreign else None))
@@ -70,18 +88,18 @@ class Client:
             raise FetchError(str(robots), robots.status)
         robots.check(str(url))
         delay = max(self._options.host_delay, robots.crawl_delay)
-        return await self._retried(url, purpose, headers, self.wire.privileges(url, initiator), delay, deadline)
+        return await self._retried(url, purpose, headers, self.wire.privileges(url, initiator), delay, terms)
 
     async def get_resource(self, url: URL, headers: dict[str, str], initiator: Initiator, cors: bool) -> Response:
         if cors and not initiator.owns(url):
             headers = headers | {"Origin": initiator.origin}
-        request = f"{RESOURCE.name} {url} {self.wire.privileges(url, initiator)} {headers.get('Origin')}"
+        request = f"{RESOURCE.name} {url} {self.wire.privileges(url, initiator)} {sorted(headers.items())}"
         return await self.cache.get(request, lambda: self.get(url, RESOURCE, headers, initiator=initiator))
 
     async def _read_robots(self, origin: URL, initiator: Initiator | None) -> Robots | FetchError:
         def get(url: URL, headers: dict[str, str]) -> Awaitable[Response]:
             privileges = self.wire.privileges(url, initiator)
-            fetch = partial(self._retried, url, ROBOTS, headers, privileges, self._options.host_delay, math.inf)
+            fetch = partial(self._retried, url, ROBOTS, headers, privileges, self._options.host_delay, _ALWAYS)
             return self.cache.get(f"{ROBOTS.name} {url} {privileges}", fetch)
 
         try:
@@ -93,18 +111,21 @@ class Client:
             # That the site cannot be reached at all is said as it is; any other fault is of this one file.
             of_site = str(error).startswith(_FAULTS_OF_A_SITE) or error.status == "deferred"
             return error if of_site else FetchError(f"robots.txt unreachable: {error}")
+        self.crawl_delays[_host(origin)] = robots.crawl_delay
         # The request for robots.txt counts too, unless the wait would keep every page of the site out of every run.
         if self._options.host_delay < robots.crawl_delay <= LONGEST_WAIT:
             self._pacer.rest(_host(origin), robots.crawl_delay)
         return robots
 
     async def _retried(
-        self, url: URL, purpose: Purpose, headers: dict[str, str], privileges: Privileges, delay: float, deadline: float
+        self, url: URL, purpose: Purpose, headers: dict[str, str], privileges: Privileges, delay: float, terms: Terms
     ) -> Response:
         site, tries = url.origin(), 0
+        is_slow = delay > _SLOW_FACTOR * self._options.host_delay
+        give_up = terms.on_slow_host() if is_slow and terms.on_slow_host else None
         while True:
-            last = tries == self._options.fetch_retries
-            async with self._pacer.turn(_host(url), delay, partial(self._check_wanted, site, deadline)) as turn:
+            async with self._pacer.turn(_host(url), delay, partial(self._check_wanted, site, terms), give_up) as turn:
+                last = tries == self._options.fetch_retries or self._keeps_erring(site, terms)
                 try:
                     response = await self.wire.get(url, purpose, headers, privileges)
                 except FetchError as error:
@@ -114,23 +135,32 @@ class Client:
                 else:
                     if not response.unavailable:
                         self._strikes.pop(site, None)
+                        self._server_errors.pop((site, terms.last_answer), None)
                         return response
                     if response.retry_after > LONGEST_WAIT:
                         # It may speak for this URL alone; a few in a row speak for the site.
                         self._strikes[site] += _MOST_STRIKES // 3
                         return response
                     turn.rest = max(turn.rest, response.retry_after)
+                    if last and response.status >= 500 and not response.retry_after:
+                        self._server_errors[site, terms.last_answer] += 1
+                        return response
                     if last:
                         self._strikes[site] += 1
                         return response
             await asyncio.sleep(_FIRST_BACKOFF * 2**tries)
             tries += 1
 
-    def _check_wanted(self, site: URL, deadline: float) -> None:
-        if time.time() >= deadline:
+    def _check_wanted(self, site: URL, terms: Terms) -> None:
+        if time.time() >= terms.deadline:
             raise FetchError("time budget: left for the next run", "deferred")
-        if self._strikes[site] >= _MOST_STRIKES:
-            raise FetchError("site unavailable: left for the next run after repeated failures", "deferred")
+        # Server errors of other URLs never put a URL off twice in a row, or it might never be asked for.
+        is_put_off = self._keeps_erring(site, terms) and terms.last_answer != "deferred"
+        if is_put_off or self._strikes[site] >= _MOST_STRIKES:
+            raise FetchError(SITE_UNAVAILABLE, "deferred")
+
+    def _keeps_erring(self, site: URL, terms: Terms) -> bool:
+        return self._server_errors[site, terms.last_answer] >= _MOST_STRIKES
 
 
 def _host(url: URL) -> str:

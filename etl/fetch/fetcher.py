@@ -53,11 +53,26 @@ class Fetcher:
         self._stop()
 
     def pages(
-        self, requests: Sequence[FetchRequest], warc: BinaryIO, parsing: ParseGuard = nullcontext
+        self,
+        requests: Sequence[FetchRequest],
+        warc: BinaryIO,
+        parsing: ParseGuard = nullcontext,
+        *,
+        may_postpone: bool = False,
     ) -> list[FetchResult]:
-        """One result for each request, in order. The WARC gets redirects, pages, revisits and stylesheets."""
+        """One result for each request, in order. The WARC gets redirects, pages, revisits and stylesheets.
+
+        With `may_postpone`, hosts with a long Crawl-delay are waited for only as long as others have work left.
+        """
         with ThreadPoolExecutor(1, "parser") as parser:
-            return self._call(PageFetch(self._started(), warc, self._deadline, parser, parsing).run(requests))
+            fetch = PageFetch(self._started(), warc, self._deadline, parser, parsing)
+            return self._call(fetch.run(requests, may_postpone))
+
+    def take_crawl_delays(self) -> dict[str, float]:
+        """By host, those that were read since the last call."""
+        client = self._started()
+        delays, client.crawl_delays = client.crawl_delays, {}
+        return delays
 
     def resources(
         self, urls: Collection[str], warc: BinaryIO, initiator: Initiator, *, cors: bool = False

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
@@ -37,14 +37,19 @@ class Pacer:
         self._queues: WeakValueDictionary[tuple[str, bool], _Queue] = WeakValueDictionary()
 
     @asynccontextmanager
-    async def turn(self, host: str, delay: float, check: Callable[[], None]) -> AsyncIterator[Turn]:
-        """Turns at one host come in the order asked. `check` raises if the turn is no longer wanted."""
+    async def turn(
+        self, host: str, delay: float, check: Callable[[], None], give_up: asyncio.Event | None = None
+    ) -> AsyncIterator[Turn]:
+        """Turns at one host come in the order asked. `check` raises if the turn is no longer wanted.
+
+        Once `give_up` is set, a request that would have to wait is postponed.
+        """
         delay = min(delay, _LONGEST_DELAY)
         queue = self._queues.setdefault((host, bool(delay)), _Queue(1 if delay else _REQUESTS_TO_AN_UNDELAYED_HOST))
         async with queue:
             check()
             if 0 < (known_wait := queue.free_at - time.monotonic()) <= _LONGEST_SLEEP:
-                await asyncio.sleep(known_wait)
+                await _pause(known_wait, give_up)
             while True:
                 async with self._everyone:
                     check()
@@ -62,7 +67,16 @@ class Pacer:
                 if wait > self._longest_wait:
                     raise FetchError(f"crawl delay: the host is not to be asked for {wait:.0f} s more", "deferred")
                 # The holder may finish early, but a whole delay must pass after that.
-                await asyncio.sleep(min(wait, max(delay, 0.05), _LONGEST_SLEEP))
+                await _pause(min(wait, max(delay, 0.05), _LONGEST_SLEEP), give_up)
 
     def rest(self, host: str, seconds: float) -> None:
         self._state.set_slot(host, seconds, ours=False)
+
+
+async def _pause(seconds: float, give_up: asyncio.Event | None) -> None:
+    if give_up is None:
+        await asyncio.sleep(seconds)
+        return
+    with suppress(TimeoutError):
+        await asyncio.wait_for(give_up.wait(), seconds)
+        raise FetchError("crawl delay: left until the other hosts are done", "postponed")

@@ -11,7 +11,7 @@ from uuid import UUID
 
 from yarl import URL
 
-from etl.fetch.client import Client, follow
+from etl.fetch.client import Client, Terms, follow
 from etl.fetch.guard import Initiator, request_url
 from etl.fetch.reading import PAGE
 from etl.fetch.redirects import refresh_target
@@ -39,17 +39,21 @@ class PageFetch:
         self._deadline = deadline
         self._parser, self._parsing = parser, parsing
         self._subresources = Subresources(client, warc)
+        self._on_prompt_hosts: set[int] = set()  # the indexes of requests that are unfinished, and not known to be slow
+        self._only_slow_left = asyncio.Event()
 
-    async def run(self, requests: Sequence[FetchRequest]) -> list[FetchResult]:
+    async def run(self, requests: Sequence[FetchRequest], may_postpone: bool) -> list[FetchResult]:
+        self._on_prompt_hosts = set(range(len(requests))) if may_postpone else set()
         keys = [request.key or url_key(request.url) for request in requests]
         downloaded = self._client.cache.downloaded(keys)
         downloads = [key if key in downloaded else None for key in keys]
         return await together(self._result(index, request, downloads[index]) for index, request in enumerate(requests))
 
     async def _result(self, index: int, request: FetchRequest, download: UUID | None) -> FetchResult:
+        terms = Terms(self._deadline, request.last_answer, partial(self._step_aside, index))
         try:
             with page_faults(request.url):
-                chain, page = await self._arrive(request, download)
+                chain, page = await self._arrive(request, download, terms)
                 if page:
                     parse = partial(self._parse, index, request, chain[-1], page)
                     result, stylesheets = await asyncio.get_running_loop().run_in_executor(self._parser, parse)
@@ -58,9 +62,17 @@ class PageFetch:
                 result = self._write(request, chain, result)
         except FetchError as error:
             return FetchResult(error.status, str(error))
+        finally:
+            self._step_aside(index)
         initiator = Initiator(origin_of(result.final_url or ""), result.address_space)
         await self._subresources.add_stylesheets(stylesheets, initiator)
         return result
+
+    def _step_aside(self, index: int) -> asyncio.Event:
+        if self._on_prompt_hosts == {index}:
+            self._only_slow_left.set()
+        self._on_prompt_hosts.discard(index)
+        return self._only_slow_left
 
     def _parse(
         self, index: int, request: FetchRequest, response: Response, page: Resource
@@ -68,9 +80,11 @@ class PageFetch:
         with self._parsing(index):
             return _with_page(request, response, page)
 
-    async def _arrive(self, request: FetchRequest, download: UUID | None) -> tuple[list[Response], Resource | None]:
+    async def _arrive(
+        self, request: FetchRequest, download: UUID | None, terms: Terms
+    ) -> tuple[list[Response], Resource | None]:
         """The responses on the way to the page, and its content if the last one is HTML."""
-        get = partial(self._get, request)
+        get = partial(self._get, request, terms)
         chain = self._client.cache.download(download) if download else []
         if not chain:
             if request.key and request.key != url_key(request.url):
@@ -81,17 +95,17 @@ class PageFetch:
             if not is_html(page.content_type, page.body):
                 break
             target = refresh_target(response, page)
-            if not target or str(request_url(target)) in {hop.url for hop in chain}:
+            if not target or (str(request_url(target)) in {hop.url for hop in chain} and not _sets_first_cookie(chain)):
                 return chain, page
             await follow(target, get, chain)
         return chain, None
 
-    async def _get(self, request: FetchRequest, url: URL, headers: dict[str, str]) -> Response:
+    async def _get(self, request: FetchRequest, terms: Terms, url: URL, headers: dict[str, str]) -> Response:
         # Validators speak of one URL: after a changed redirect, another page could answer 304 to them.
         if (request.etag or request.last_modified) and _same(str(url), request.final_url or request.url):
             validators = {"If-None-Match": request.etag, "If-Modified-Since": request.last_modified}
             headers |= {name: value for name, value in validators.items() if value}
-        return await self._client.get(url, PAGE, headers, self._deadline)
+        return await self._client.get(url, PAGE, headers, terms)
 
     def _write(self, request: FetchRequest, chain: list[Response], result: FetchResult) -> FetchResult:
         """Return the result with the place of its record."""
@@ -146,6 +160,12 @@ def _without_page(request: FetchRequest, response: Response) -> FetchResult:
     if response.header("cf-mitigated") == "challenge":
         return FetchResult("failed", f"bot check: http {response.status}")
     return FetchResult("failed", f"http {response.status}")
+
+
+def _sets_first_cookie(chain: list[Response]) -> bool:
+    """Such a page may send its reader back to where they came from, which then has another answer."""
+    *earlier, last = chain
+    return bool(earlier and last.header("set-cookie")) and all(hop.url != last.url for hop in earlier)
 
 
 def _validator(response: Response, name: str) -> str | None:

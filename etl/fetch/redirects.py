@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from urllib.parse import quote_from_bytes, urljoin, urlsplit
+from urllib.parse import quote_from_bytes, urljoin
+
+from aiohttp import CookieJar
+from yarl import URL
 
 from etl.fetch.responses import FetchError, Response
 from etl.records.capture import Resource
@@ -47,13 +50,14 @@ def refresh_target(response: Response, page: Resource) -> str | None:
 
 
 def cookie_header(earlier: Sequence[Response], url: str) -> dict[str, str]:
-    """Some sites redirect until their cookie comes back. It goes to the origin that set it, in this chain only."""
-    pairs = [
-        value.partition(";")[0]
-        for response in earlier
-        if urlsplit(response.url)[:2] == urlsplit(url)[:2]
-        for name, value in response.headers
-        if name.lower() == "set-cookie"
-    ]
-    cookies = {pair.partition("=")[0]: pair for pair in pairs if pair.isascii() and pair.isprintable()}
-    return {"Cookie": "; ".join(cookies.values())} if cookies else {}
+    """Some sites redirect until their cookie comes back. It goes where RFC 6265 sends it, in this chain only."""
+    setters = [response for response in earlier if response.header("set-cookie")]
+    if not setters:
+        return {}
+    jar = CookieJar(unsafe=True, quote_cookie=False)  # "unsafe" only lets hosts that are IP addresses have cookies
+    for response in setters:
+        lines = [value for name, value in response.headers if name.lower() == "set-cookie"]
+        jar.update_cookies_from_headers(lines, URL(response.url))
+    pairs = (f"{name}={cookie.coded_value}" for name, cookie in jar.filter_cookies(URL(url)).items())
+    header = "; ".join(pair for pair in pairs if pair.isascii() and pair.isprintable())
+    return {"Cookie": header} if header else {}

@@ -25,7 +25,11 @@ class FetchError(PageError):
     """The message is the reason in the URL's outcome."""
 
     def __init__(
-        self, reason: str, status: Literal["failed", "skipped", "deferred"] = "failed", *, transient: bool = False
+        self,
+        reason: str,
+        status: Literal["failed", "skipped", "deferred", "postponed"] = "failed",
+        *,
+        transient: bool = False,
     ) -> None:
         super().__init__(reason)
         self.status = status

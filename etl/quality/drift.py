@@ -8,13 +8,14 @@ from sqlalchemy import Connection
 from etl.db.quality import Rows, drift_examples
 from etl.quality.figures import Figures
 
+_NAMED_CAUSES = 3
 _NOTABLE_FALL = 1.5  # a body that lost less than this factor did not collapse by its length
 
 
 @dataclass(frozen=True, slots=True)
 class Drift:
     host: str
-    direction: str  # collapsed, jumped or failing
+    direction: str  # collapsed, failing, jumped or recovered
     figures: Figures
     examples: Rows
 
@@ -26,8 +27,10 @@ class Drift:
     def evidence(self) -> str:
         share = f"{self.moved:,} of {self.figures.count('drift.compared'):,} pages"
         before, now = self.figures.count("drift.words_before"), self.figures.count("drift.words")
-        status = "failed" if self.direction == "failing" else "empty"
-        why = next((reason.kind for reason in self.figures.reasons if reason.status == status), None)
+        if self.direction == "recovered":
+            return f"{share} have their text again"
+        why = ", ".join(list(self.figures.family("cause"))[:_NAMED_CAUSES])
+        why = why or next((reason.kind for reason in self.figures.reasons if reason.status != "skipped"), "")
         if why and not now:
             return f"{share} now give no text ({why})"
         if self.direction == "collapsed" and now * _NOTABLE_FALL > before:

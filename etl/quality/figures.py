@@ -12,7 +12,7 @@ from etl.db.quality import runs_with_figures
 STATUSES = ("stored", "unchanged", "empty", "skipped", "failed")
 # Any other stage is shown between these two groups.
 _FIRST_STAGES = ("discover", "index", "plan", "fetch", "render", "segment")
-_LAST_STAGES = ("load", "clean")
+_LAST_STAGES = ("load", "judge", "clean")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +45,11 @@ class Figures:
     def pages(self) -> int:
         """Those with a body."""
         return self.count("status.stored") + self.count("status.unchanged")
+
+    @property
+    def lost_share(self) -> float | None:
+        """Runs of 0.1 counted only failures."""
+        return self.values.get("lost_share", self.get("failed_share"))
 
     @property
     def reasons(self) -> list[Reason]:

@@ -1,16 +1,16 @@
 """The thresholds that fail a run."""
 
 from etl.quality.figures import Figures
-from etl.settings.run import QualityOptions
+from etl.settings.run import FilterOptions, QualityOptions
+
+_LEAST_SHRINK = 3  # pages; in a tiny corpus any removal is a large share
+_NAMED_CAUSES = 3
 
 
 def faults(figures: Figures, options: QualityOptions) -> list[str]:
     """A line for each threshold that the run is past, naming its option."""
-    found = []
-    failed, empty = figures.get("failed_share") or 0, figures.get("empty_share") or 0
-    f1, drifted = figures.get("estimated_f1"), figures.count("drifted_hosts")
-    if failed > options.max_failed_share:
-        found.append(f"{failed:.1%} of the inputs failed (max-failed-share is {options.max_failed_share:g})")
+    found = _losses(figures, options)
+    empty, f1, drifted = figures.get("empty_share") or 0, figures.get("estimated_f1"), figures.count("drifted_hosts")
     if figures.count("extracted") >= options.gate_pages and empty > options.max_empty_share:
         found.append(f"{empty:.1%} of the pages have no body (max-empty-share is {options.max_empty_share:g})")
     if figures.pages >= options.gate_pages and f1 is not None and f1 < options.min_estimated_f1:
@@ -21,6 +21,39 @@ def faults(figures: Figures, options: QualityOptions) -> list[str]:
         found.append(f"the browser failed on {fallbacks:.1%} of the pages (max-fallback-share is {limit:g})")
     if options.max_drifted_hosts is not None and drifted > options.max_drifted_hosts:
         found.append(f"{counted(drifted, 'host')} drifted (max-drifted-hosts is {options.max_drifted_hosts})")
+    return found
+
+
+def idleness(figures: Figures, filters: FilterOptions) -> tuple[str, bool] | None:
+    """Of a run that read nothing and lost nothing: why, and whether that is a fault."""
+    if figures.get("due") is None or figures.count("extracted") or figures.count("lost"):
+        return None
+    if figures.count("reason.skipped.already loaded"):
+        return "all of it was loaded before", False
+    if figures.count("removals"):
+        return "its records only say that pages were moved or removed", False
+    has_interval = filters.captured_from or filters.captured_before
+    if has_interval and figures.count("outside_interval") == figures.count("inputs"):
+        return "the date interval has no captures", False
+    causes = ", ".join(f"{reason.count:,} {reason.kind}" for reason in figures.reasons[:_NAMED_CAUSES])
+    return f"nothing was read: {causes or 'there is no page to take'}", True
+
+
+def _losses(figures: Figures, options: QualityOptions) -> list[str]:
+    found = []
+    lost_share = figures.lost_share or 0
+    limit = f"max-failed-share is {options.max_failed_share:g}"
+    if lost_share > options.max_failed_share:
+        causes = list(figures.family("cause").items())[:_NAMED_CAUSES]
+        named = ", ".join(f"{count:,.0f} {kind}" for kind, count in causes)
+        found.append(f"{lost_share:.1%} of the inputs failed, or were barred or held back: {named} ({limit})")
+    unlisted_share = figures.count("unlisted") / max(1, figures.count("due") - figures.count("unread_listings"))
+    if unlisted_share > options.max_failed_share:
+        found.append(f"the sitemap, feed or list of {unlisted_share:.1%} of the URLs is empty or unreadable ({limit})")
+    before, after = figures.count("corpus.before"), figures.count("corpus.after")
+    if before - after >= _LEAST_SHRINK and before - after > options.max_shrink_share * before:
+        limit = f"max-shrink-share is {options.max_shrink_share:g}"
+        found.append(f"the corpus shrank from {before:,} to {counted(after, 'page')} ({limit})")
     return found
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from etl.db import quality as db
+from etl.db.changes import changed_pages
 from etl.errors import PagecutError
 from etl.quality.charts import trends
 from etl.quality.figures import Figures, runs_until
@@ -15,6 +16,7 @@ from etl.views import environment
 TREND_RUNS = 30
 _TEMPLATES = Path(__file__).with_name("templates")
 _WORST_HOSTS = 10
+_LISTED = 500
 
 
 def render(template: str, root: str | None, **values: object) -> str:
@@ -34,5 +36,11 @@ def report_page(connection: Connection, run_id: int | None, root: str | None = N
         summary=summarise(connection, run_id),
         trends=trends(runs_until(connection, run_id, TREND_RUNS)[::-1]),
         hosts={host: Figures(figures) for host, figures in db.worst_hosts(connection, run_id, _WORST_HOSTS)},
+        lists={
+            **{loss: db.losses(connection, run_id, loss, _LISTED) for loss in ("lost", "held")},
+            **{
+                change: changed_pages(connection, run_id, change, _LISTED) for change in ("changed", "added", "removed")
+            },
+        },
         unsure=db.least_confident_pages(connection, run_id),
     )

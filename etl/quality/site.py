@@ -10,6 +10,7 @@ from etl.db import quality as db
 from etl.db.copying import storable
 from etl.db.engine import DATABASE_ERRORS, describe, transaction
 from etl.errors import PagecutError
+from etl.quality.diff import word_diff
 from etl.quality.figures import runs_until
 from etl.quality.report import render, report_page
 from etl.quality.summary import NotFoundError
@@ -18,9 +19,11 @@ from etl.web.urls import url_key
 _LISTED_RUNS = 50
 _LARGEST_ID = 2**63 - 1
 _LISTED_PAGES = 50
+_LISTED_VERSIONS = 500
 _LISTED_OUTCOMES = 10
 
 Id = Annotated[int, Path(le=_LARGEST_ID)]
+QueryId = Annotated[int, Query(ge=0, le=_LARGEST_ID)]
 _routes = APIRouter(default_response_class=HTMLResponse)
 
 
@@ -53,10 +56,24 @@ def find(q: str = "") -> str:
     keys = [url_key(scheme + query) for scheme in ("", "https://", "http://")]
     with transaction() as connection:
         outcomes = db.last_outcomes(connection, keys, _LISTED_OUTCOMES)
-        pages = (
-            db.versions(connection, keys, _LISTED_PAGES) if outcomes else db.search(connection, query, _LISTED_PAGES)
-        )
-        return render("found.html", "./", query=query, outcomes=outcomes, pages=pages)
+        if outcomes:
+            versions = db.versions(connection, keys, _LISTED_VERSIONS)
+            return render("history.html", "./", query=query, outcomes=outcomes, versions=versions)
+        return render("found.html", "./", query=query, pages=db.search(connection, query, _LISTED_PAGES))
+
+
+@_routes.get("/diff")
+def diff(old: QueryId, new: QueryId) -> str:
+    with transaction() as connection:
+        before, after = (db.page_with_links(connection, page_id) for page_id in (old, new))
+    if before is None or after is None:
+        raise NotFoundError(f"there is no page {new if before else old}")
+    names = {"Title": "title", "Author": "author", "Date": "published", "Body": "text", "Links": "links"}
+    texts = {label: [str(getattr(page, name) or "") for page in (before, after)] for label, name in names.items()}
+    parts = {
+        label: word_diff(*pair) for label, pair in texts.items() if pair[0] != pair[1] or label in ("Title", "Body")
+    }
+    return render("diff.html", "./", old=before, new=after, parts=parts)
 
 
 @_routes.get("/pages/{page_id}")

@@ -11,8 +11,8 @@ from etl.db.expressions import AnyRow
 from etl.errors import PagecutError, printable
 from etl.quality.drift import Drift, drifted_hosts
 from etl.quality.figures import Figures, RunFigures, runs_until
-from etl.quality.gate import counted, faults
-from etl.settings.run import QualityOptions
+from etl.quality.gate import counted, faults, idleness
+from etl.settings.run import FilterOptions, QualityOptions
 
 _LISTED = 8
 _LONGEST_LINE = 400
@@ -26,7 +26,9 @@ class NotFoundError(PagecutError):
 class Summary:
     run: RunFigures
     faults: list[str]
+    idle: str | None  # why it had nothing to do, where that is no fault
     drifts: list[Drift]
+    recoveries: list[Drift]
     examples: dict[tuple[str, str], AnyRow]  # by status and kind of reason
     damaged_files: list[str]
 
@@ -47,12 +49,14 @@ class Summary:
         return [printable(line[:_LONGEST_LINE]) for line in self._lines()]
 
     def as_json(self) -> dict[str, Any]:
-        rounded = ("estimated_f1", "failed_share", "empty_share", "seconds", "pages_per_second")
+        rounded = ("estimated_f1", "lost_share", "failed_share", "empty_share", "seconds", "pages_per_second")
         return {
             "run_id": self.run_id,
             "kind": self.run.kind,
             "inputs": self.figures.count("inputs"),
             **self.figures.outcomes,
+            **{loss: self.figures.count(loss) for loss in ("lost", "held")},
+            "corpus": {name: round(value) for name, value in self.figures.family("corpus").items()},
             **{name: round(self.figures.values[name], 4) for name in rounded if name in self.figures.values},
             "drifted_host_count": len(self.drifts),
             "drifted_hosts": [drift.host for drift in self.drifts[:20]],
@@ -75,12 +79,14 @@ class Summary:
             yield line
         if reasons[_LISTED:]:
             yield f"{sum(reason.count for reason in reasons[_LISTED:]):>8,} for other reasons"
+        yield from self._change_lines()
         yield from (f"Damaged: {file}" for file in self.damaged_files)
         if self.run.kind == "reextract":
             yield f"Bodies changed: {figures.count('status.stored'):,} of {figures.count('extracted'):,}"
         yield from (f"Drift: {d.host} {d.direction}: {d.evidence}" for d in self.drifts[:_LISTED])
         if self.drifts[_LISTED:]:
             yield f"Drift: and {len(self.drifts) - _LISTED:,} more; `pagecut report {self.run_id}` shows them"
+        yield from (f"Recovered: {each.host}: {each.evidence}" for each in self.recoveries[:_LISTED])
         if (f1 := figures.get("estimated_f1")) is not None:
             fallbacks = figures.count("fallbacks")
             yield f"Estimated F1 {f1:.2f}, median body {counted(figures.count('words.p50'), 'word')}" + (
@@ -93,7 +99,16 @@ class Summary:
             + (f", {rate:,.1f} pages a second" if rate else "")
             + (stages and f" (worker seconds: {stages})")
         )
-        yield from [f"FAILED: {problem}" for problem in self.problems] or ["Passed the quality gate."]
+        verdict = f"Nothing to do: {self.idle}." if self.idle else "Passed the quality gate."
+        yield from [f"FAILED: {problem}" for problem in self.problems] or [verdict]
+
+    def _change_lines(self) -> Iterator[str]:
+        count = self.figures.count
+        if count("lost") or count("held"):
+            yield f"Of {count('due'):,} due, {count('lost'):,} lost, and {count('held'):,} held at their earlier text"
+        if self.figures.get("corpus.after") is not None:
+            changes = ", ".join(f"{count(f'corpus.{name}'):,} {name}" for name in ("added", "changed", "removed"))
+            yield f"Corpus: {count('corpus.before'):,} to {counted(count('corpus.after'), 'page')} ({changes})"
 
 
 def summarise(connection: Connection, run_id: int) -> Summary:
@@ -105,10 +120,18 @@ def summarise(connection: Connection, run_id: int) -> Summary:
     figures = run.figures
     examples = db.first_of_each_reason(connection, run_id) if figures.reasons else []
     is_damaged = any(reason.kind.startswith("damaged archive") for reason in figures.reasons)
+    found = faults(figures, options)
+    idle, is_fault = idleness(figures, FilterOptions.from_stored(run.settings)) or (None, False)
+    if idle and is_fault and not run.error:
+        found.append(idle)
+    has_moved = figures.count("drifted_hosts") or figures.count("recovered_hosts")
+    moved = drifted_hosts(connection, run_id) if has_moved else []
     return Summary(
         run,
-        faults(figures, options),
-        drifted_hosts(connection, run_id) if figures.count("drifted_hosts") else [],
+        found,
+        None if is_fault else idle,
+        [drift for drift in moved if drift.direction != "recovered"],
+        [drift for drift in moved if drift.direction == "recovered"],
         {(row.status, row.kind): row for row in examples},
         [_describe_damage(row) for row in db.damaged_files(connection, run_id)] if is_damaged else [],
     )

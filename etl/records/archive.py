@@ -31,17 +31,21 @@ class Entry:
     archive: Archive
     record_offset: int
     inner_offset: int  # decompressed bytes, in a gzip member that holds several records
-    kind: Literal["content", "revisit", "damage"]
+    kind: Literal["content", "revisit", "continuation", "request", "damage"]  # no request is stored
     url: str | None = None
     captured_at: datetime | None = None
     record_id: str = ""
     size: int = 0
-    http_status: int | None = None  # None only for damage
+    http_status: int | None = None  # None only for damage; 0 for a continuation or request
     is_html: bool | None = None  # None for a revisit that does not say
     payload_digest: str | None = None
-    target: str | None = None  # where a redirect leads, or whose content a revisit repeats
+    target: str | None = (
+        None  # where a redirect leads, whose content a revisit repeats, or the record that it belongs to
+    )
     target_date: datetime | None = None
     damage: str | None = None
+    defect: str | None = None
+    segment: int | None = None  # its number, in a record that was written in several
 
 
 # A test of a record. Written with operators alone, each works on an Entry and on the columns of `records` alike.
@@ -59,7 +63,7 @@ def is_redirect(record: Any) -> Any:
 
 
 def is_usable(record: Any) -> Any:
-    return is_success(record) | is_redirect(record)
+    return (is_success(record) | is_redirect(record)) & (record.defect == None)  # noqa: E711
 
 
 def holds_payload(record: Any) -> Any:
@@ -77,6 +81,9 @@ class Catalog(Protocol):
         self, url_keys: Collection[UUID], moment: datetime, test: RecordTest, unreadable: Collection[Archive]
     ) -> list[tuple[UUID, Entry]]:
         """For each URL, at least those of its entries that pass the test and are closest to `moment` on each side."""
+
+    def continuations(self, url_key: UUID, record_id: str, unreadable: Collection[Archive]) -> list[Entry]:
+        """The further segments of a record."""
 
     def with_digest(self, digest: str, url_key: UUID, unreadable: Collection[Archive]) -> list[tuple[UUID, Entry]]:
         """Entries that hold this payload: at least one if there is any, and one of this URL if it has one."""

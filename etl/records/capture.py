@@ -15,6 +15,7 @@ class Resource:
     content_type: str  # the whole header, charset included
     body: bytes  # free of transfer and content encodings
     cors_headers: tuple[tuple[str, str], ...] = ()  # those of CORS_HEADERS that came with it
+    defect: str | None = None  # why the body may not be whole
 
 
 class Resources(Protocol):
@@ -41,3 +42,4 @@ class Capture:
     html: str
     resources: Resources
     captured_at: datetime | None = None
+    defect: str | None = None

@@ -6,6 +6,10 @@ from enum import IntEnum
 from typing import Literal
 from uuid import UUID
 
+# What came of a URL's last turn: a page, a fault, or no request because its site seemed to be down.
+LastAnswer = Literal["page", "fault", "deferred"]
+SITE_UNAVAILABLE = "site unavailable: left for the next run after repeated failures"
+
 
 class AddressSpace(IntEnum):
     """How private an IP address is, as browsers rank them. A page may not ask for what is more private than itself."""
@@ -39,13 +43,17 @@ class FetchRequest:
     final_url: str | None = None
     markup_digest: str | None = None
     key: UUID | None = None  # as in ListedUrl
+    last_answer: LastAnswer | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class FetchResult:
-    """`not_modified` is a 304, or the same bytes as before; `deferred` is left for the next run, untried."""
+    """`not_modified` is a 304, or the same bytes as before; `deferred` is left for the next run, untried.
 
-    status: Literal["fetched", "not_modified", "skipped", "failed", "deferred"]
+    `postponed` is left for later in this run, since its host is slow.
+    """
+
+    status: Literal["fetched", "not_modified", "skipped", "failed", "deferred", "postponed"]
     reason: str | None = None  # "kind" or "kind: detail"; metrics count by kind
     http_status: int | None = None  # this and the rest are set where the page's server answered
     final_url: str | None = None

@@ -10,6 +10,7 @@ RunKind = Literal["run", "nightly", "backfill", "reextract"]
 ChunkKind = Literal["urls", "records", "layouts"]
 Status = Literal["stored", "unchanged", "empty", "skipped", "failed"]
 MOST_MAPPED_TASKS = 1024  # Airflow's default max_map_length, and so the most parts or batches of a run
+POSTPONED_BATCH = -1  # its chunks are made on the way, and done after all others
 
 Content = TypeVar("Content", covariant=True)
 
@@ -40,6 +41,7 @@ class Chunk:
     number: int
     kind: ChunkKind
     inputs: int
+    is_postponed: bool = False  # it holds the URLs of slow hosts that another chunk did not wait for
 
     @property
     def warc(self) -> str:
@@ -80,6 +82,8 @@ class Provenance:
     markup_digest: str | None = None
     layout_file: str | None = None
     layout_key: int | None = None
+    defect: str | None = None
+    failed_requests: str | None = None  # a URL on each line
 
 
 @dataclass(frozen=True, slots=True)

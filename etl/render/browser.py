@@ -70,8 +70,8 @@ class BrowserReader:
             attempt, _NODES_BETWEEN_MEMORY_CHECKS if inliner.for_picture else nodes + _NODES_A_PAGE_WEIGHS
         )
 
-    def run_scripts(self, capture: Capture) -> str:
-        """The page's HTML once its scripts have run."""
+    def run_scripts(self, capture: Capture) -> tuple[str, list[str]]:
+        """The page's HTML once its scripts have run, and the URLs that they asked for in vain."""
         return self._twice(
             lambda chromium: run_scripts(chromium, capture, self._seconds / 3), _NODES_BETWEEN_MEMORY_CHECKS
         )

@@ -1,6 +1,6 @@
 """The passes of the browser over a page: without scripts always, with scripts and for a picture on demand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from etl.errors import PageError
 from etl.records.capture import Capture
@@ -15,6 +15,10 @@ from etl.render.markup import layout_without_boxes
 from etl.render.scripts import ScriptError
 from etl.render.tree import MarkupTree, read_tree
 from etl.settings.recipe import RenderOptions
+from etl.web.urls import without_credentials
+
+_MOST_NAMED_URLS = 50
+_LONGEST_NAMED_URL = 200
 
 
 class BrowserPasses:
@@ -32,8 +36,7 @@ class BrowserPasses:
             layout = layout_without_boxes(tree)
             layout.fallback_reason = f"browser: {error}"
             return layout
-        if self._wants_scripts(capture, tree, layout):
-            tree, layout = self._with_scripts(capture, tree, layout)
+        tree, layout = self._filled(capture, tree, layout)
         if wanted := self._wants_picture(layout):
             inliner = Inliner(tree, capture.resources, for_picture=True, after_scripts=layout.used_scripts)
             if wanted is True or _any_can_be_seen(wanted, layout, inliner):
@@ -43,19 +46,29 @@ class BrowserPasses:
                 given.pop(CANVAS_PIXELS, None)
         return layout
 
-    def _wants_scripts(self, capture: Capture, tree: MarkupTree, layout: Layout) -> bool:
-        if self._scripts == "auto":
-            return shells.is_fillable_shell(tree, layout, capture.resources)
-        return self._scripts == "on" and shells.has_scripts(tree)
+    def _filled(self, capture: Capture, tree: MarkupTree, layout: Layout) -> tuple[MarkupTree, Layout]:
+        """With its scripts run, if it is to have them."""
+        if self._scripts == "on" and shells.has_scripts(tree):
+            return self._with_scripts(capture, tree, layout)
+        if self._scripts != "auto" or not shells.is_shell(layout):
+            return tree, layout
+        # An archive often lacks a page's scripts, and then a second rendering would be paid for nothing.
+        urls = shells.script_urls(tree)
+        if shells.fills_itself(tree, layout) or (urls and capture.resources.get(urls, fetch=True)):
+            return self._with_scripts(capture, tree, layout)
+        layout.failed_requests = _named(urls) or None
+        return tree, layout
 
     def _with_scripts(self, capture: Capture, tree: MarkupTree, layout: Layout) -> tuple[MarkupTree, Layout]:
         try:
-            filled_tree = read_tree(self.reader.run_scripts(capture), capture.url)
+            html, failed_urls = self.reader.run_scripts(capture)
+            filled_tree = read_tree(html, capture.url)
             filled = self.reader.read(filled_tree, Inliner(filled_tree, capture.resources, after_scripts=True))
         except (BrowserError, ScriptError, PageError) as error:
-            layout.fallback_reason = f"scripts: {error}"
+            layout.fallback_reason, layout.failed_requests = f"scripts: {error}", _named([capture.url])
             return tree, layout
         filled.used_scripts = True
+        layout.failed_requests = filled.failed_requests = _named(failed_urls)
         if shells.gained(layout, filled) or (self._scripts == "on" and filled.texts):
             return filled_tree, filled
         return tree, layout
@@ -68,7 +81,14 @@ class BrowserPasses:
             layout.fallback_reason = f"picture: {error}"
             return layout
         pictured.used_scripts, pictured.fallback_reason = layout.used_scripts, layout.fallback_reason
+        pictured.failed_requests = layout.failed_requests
         return pictured
+
+
+def _named(urls: Iterable[str]) -> list[str]:
+    """As they can be stored, and known again on another night: a query may hold a time or a secret."""
+    addresses = {without_credentials(url).partition("?")[0][:_LONGEST_NAMED_URL] for url in urls}
+    return sorted(addresses)[:_MOST_NAMED_URLS]
 
 
 def _any_can_be_seen(wanted: dict[int, tuple[int, int]], layout: Layout, inliner: Inliner) -> bool:

@@ -7,6 +7,7 @@ from etl.records.capture import Capture
 from etl.records.layout import Layout, PictureWish
 from etl.render.markup import layout_without_boxes
 from etl.render.passes import BrowserPasses
+from etl.render.shells import runs_code
 from etl.render.tree import read_tree
 from etl.settings.recipe import RenderOptions
 
@@ -33,4 +34,6 @@ class Renderer:
 
     def render(self, capture: Capture) -> Layout:
         tree = read_tree(capture.html, capture.url)
-        return self._browser.render(capture, tree) if self._browser else layout_without_boxes(tree)
+        layout = self._browser.render(capture, tree) if self._browser else layout_without_boxes(tree)
+        layout.has_scripts = runs_code(tree)
+        return layout

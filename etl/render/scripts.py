@@ -42,8 +42,11 @@ class _Request(NamedTuple):
     cors: bool  # it names the page's origin, and the page may read only a response that allows that origin
 
 
-def run_scripts(chromium: Chromium, capture: Capture, seconds: float) -> str:
-    """Requests are answered here, on the caller's thread, and the time that takes is not the page's."""
+def run_scripts(chromium: Chromium, capture: Capture, seconds: float) -> tuple[str, list[str]]:
+    """Return the HTML, and the URLs that the page asked for in vain.
+
+    Requests are answered here, on the caller's thread, and the time that takes is not the page's.
+    """
     visit = _Visit(capture)
     chromium.run(visit.open(chromium.browser), _HOUSEKEEPING_SECONDS)
     fetch_deadline = time.monotonic() + _MAX_FETCH_SECONDS
@@ -54,7 +57,7 @@ def run_scripts(chromium: Chromium, capture: Capture, seconds: float) -> str:
             started = time.monotonic()
             step = chromium.run(visit.advance(found, seconds), seconds + _HOUSEKEEPING_SECONDS)
             if isinstance(step, str):
-                return step
+                return step, [request.url for request in asked - found.keys()]
             seconds -= time.monotonic() - started
             if seconds <= 0 or time.monotonic() > fetch_deadline:
                 raise ScriptError("they did not finish in time")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Set
 
 import numpy as np
+from selectolax.lexbor import LexborNode
 
 from etl.records.ancestry import within
-from etl.records.capture import Resources
 from etl.records.layout import Layout
 from etl.render.blueprint import CANVAS_PIXELS
 from etl.render.tree import MarkupTree, Mask, Numbers
@@ -30,17 +30,28 @@ def has_scripts(tree: MarkupTree) -> bool:
     return bool(tree.document.tags("script")) or any("onload" in given for given in tree.attributes)
 
 
-def is_fillable_shell(tree: MarkupTree, layout: Layout, resources: Resources) -> bool:
-    """An archive often lacks a page's scripts, and then a second rendering would be paid for nothing."""
-    lengths = _lengths(layout)
-    if not _looks_like_shell(layout, np.where(_inside(layout, _FRAME_TAGS), 0, lengths)):
-        return False
-    scripts = [node for node in tree.document.tags("script") if _SCRIPT_TYPE.match(node.attributes.get("type") or "")]
-    urls = [url for node in scripts if (url := resolve(node.attributes.get("src") or "", tree.url))]
-    stands_alone = not urls or lengths.sum() <= _MOST_SHELL_CHARACTERS
-    if stands_alone and any(_WRITES_CONTENT.search(node.text()) for node in scripts):
-        return True
-    return bool(urls and resources.get(urls[:_SCRIPTS_TRIED], fetch=True))
+def runs_code(tree: MarkupTree) -> bool:
+    """Whether it has a script that is not data."""
+    return bool(_scripts(tree))
+
+
+def is_shell(layout: Layout) -> bool:
+    return _looks_like_shell(layout, np.where(_inside(layout, _FRAME_TAGS), 0, _lengths(layout)))
+
+
+def script_urls(tree: MarkupTree) -> list[str]:
+    urls = (resolve(node.attributes.get("src") or "", tree.url) for node in _scripts(tree))
+    return list(filter(None, urls))[:_SCRIPTS_TRIED]
+
+
+def fills_itself(tree: MarkupTree, layout: Layout) -> bool:
+    """Whether the scripts inside a shell may be all that it needs."""
+    stands_alone = not script_urls(tree) or _lengths(layout).sum() <= _MOST_SHELL_CHARACTERS
+    return bool(stands_alone) and any(_WRITES_CONTENT.search(node.text()) for node in _scripts(tree))
+
+
+def _scripts(tree: MarkupTree) -> list[LexborNode]:
+    return [node for node in tree.document.tags("script") if _SCRIPT_TYPE.match(node.attributes.get("type") or "")]
 
 
 def gained(before: Layout, after: Layout) -> bool:

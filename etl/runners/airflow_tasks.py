@@ -6,8 +6,8 @@ from functools import partial
 from etl.db.chunks import pending_chunks
 from etl.db.runs import get_run, run_of
 from etl.errors import PagecutError
-from etl.pipeline import clean_after, open_run
-from etl.records.work import RunKind
+from etl.pipeline import judge_and_clean, open_run
+from etl.records.work import POSTPONED_BATCH, RunKind
 from etl.runners.local import advancing_chunks
 from etl.runners.pool import Pool
 from etl.settings import Settings
@@ -18,7 +18,7 @@ from etl.stages.plan import plan
 from etl.stages.publish import publish
 from etl.web.urls import without_credentials
 
-__all__ = ["RefusedRunError", "advance_batch", "begin", "clean_after", "index", "plan", "publish", "run_of"]
+__all__ = ["RefusedRunError", "advance_batch", "begin", "conclude", "index", "plan", "publish", "run_of"]
 
 
 class RefusedRunError(PagecutError):
@@ -42,3 +42,8 @@ def advance_batch(run_id: int, batch: int, until: str) -> None:
     """In a worker of its own, so that a page past its limits costs neither the task nor the other pages."""
     run = get_run(run_id)
     Pool(partial(advancing_chunks, run, until), run.settings, size=1).run(pending_chunks(run, batch))
+
+
+def conclude(run_id: int) -> None:
+    advance_batch(run_id, POSTPONED_BATCH, "load")
+    judge_and_clean(run_id)

@@ -53,6 +53,13 @@ class WorkOptions(Options):
         default=120.0, gt=0, description="Seconds of a worker's processor time that one page may take in one stage."
     )
     page_memory: int = Field(default=2048, ge=64, description="MB by which one page may grow a worker in one stage.")
+    late_days: int | None = Field(
+        default=None,
+        ge=0,
+        le=366,
+        description="Also load files that came too late for the date intervals of this many days' runs with the same "
+        "sources. Unless it is given, 30 in scheduled backfills and else 0.",
+    )
     keep_days: int = Field(
         default=0, ge=0, description="Days to keep fetched WARCs, and layouts that no latest page needs; 0 is for ever."
     )
@@ -129,7 +136,13 @@ class QualityOptions(Options):
     """The quality gate and drift."""
 
     max_failed_share: float = Field(
-        default=0.5, ge=0, le=1, description="Fail a run in which a larger share of inputs fails."
+        default=0.5,
+        ge=0,
+        le=1,
+        description="Fail a run in which a larger share of the inputs that were due is lost or held.",
+    )
+    max_shrink_share: float = Field(
+        default=0.2, ge=0, le=1, description="Fail a run after which the corpus is smaller by a larger share."
     )
     max_empty_share: float = Field(
         default=0.5, ge=0, le=1, description="Fail a run in which a larger share of pages has no body."

@@ -2,20 +2,28 @@
 
 from collections import OrderedDict
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from uuid import UUID
 
 from etl.errors import PageError, SkippedError
 from etl.locations import UnreadableFileError, reading
+from etl.records import defects
 from etl.records.archive import Archive, Catalog, Entry, is_redirect
 from etl.records.capture import Capture, Resource
 from etl.sources.lookup import ArchiveLookup
 from etl.sources.saved_pages import saved_page
 from etl.sources.warc_files import WarcFile
 from etl.web.charset import decode
-from etl.web.media import is_html
+from etl.web.media import MAX_BODY_BYTES, is_html
 from etl.web.urls import MOST_REDIRECTS, url_key
+
+# How far in time from a page its resources may have been captured. Styles, fonts and images may be of any age.
+_FURTHEST_DATA = timedelta(days=30)
+_FURTHEST_SCRIPT = timedelta(days=365)
+_AGELESS_TYPES = ("css", "image/", "font", "octet-stream")
+_NEAR_ENOUGH = timedelta(hours=1)  # no record that comes later is awaited in place of one this near
 
 _OPEN_FILES = 16
 _CACHED_BYTES = 32 * 2**20
@@ -39,6 +47,12 @@ class ArchiveReader:
         self._files: OrderedDict[Archive, WarcFile] = OrderedDict()
         self._cache: dict[Entry, Resource] = {}
         self._cached_bytes = 0
+        self._awaited: dict[UUID, timedelta | None] = {}
+
+    def take_awaited(self) -> dict[UUID, timedelta | None]:
+        """The URLs that were looked up since the last call and not found, or found only at this distance in time."""
+        awaited, self._awaited = self._awaited, {}
+        return awaited
 
     def close(self) -> None:
         while self._files:
@@ -49,10 +63,16 @@ class ArchiveReader:
         try:
             if entry.archive.kind == "archive":
                 page = self._content(entry)
-                return Capture(entry.url, _text(page), _ResourcesNear(self, entry.captured_at), entry.captured_at)
+                return Capture(
+                    entry.url,
+                    _text(page),
+                    _ResourcesNear(self, entry.captured_at),
+                    entry.captured_at,
+                    entry.defect or page.defect,
+                )
             with reading(entry.archive.name):
                 _, page, resources = saved_page(entry.archive)
-            return Capture(page.url, _text(page), resources, entry.captured_at)
+            return Capture(page.url, _text(page), resources, entry.captured_at, page.defect)
         except UnreadableFileError as error:
             raise PageError(f"unreadable file: {error}") from None
 
@@ -62,14 +82,21 @@ class ArchiveReader:
             entries = self._lookup.nearest(set(wanted.values()), moment) if wanted else {}
             asked, wanted = wanted, {}
             for url, key in asked.items():
-                if (entry := entries.get(key)) and is_redirect(entry):
+                entry = entries.get(key)
+                distance = abs(entry.captured_at - moment) if entry and entry.captured_at else None
+                if distance is None or distance > _NEAR_ENOUGH:
+                    self._awaited[key] = distance
+                if entry is None or distance is None:
+                    continue
+                if is_redirect(entry):
                     wanted[url] = url_key(entry.target or "")
-                elif entry:
-                    try:
-                        with suppress(PageError):
-                            found[url] = self._cached(entry)
-                    except UnreadableFileError:
-                        wanted[url] = key  # another file may hold it too
+                    continue
+                try:
+                    with suppress(PageError):
+                        if _is_near_enough(resource := self._cached(entry), distance):
+                            found[url] = resource
+                except UnreadableFileError:
+                    wanted[url] = key  # another file may hold it too
         return found
 
     def _cached(self, entry: Entry) -> Resource:
@@ -86,10 +113,32 @@ class ArchiveReader:
         while original := self._lookup.original(entry):
             with suppress(UnreadableFileError):
                 return replace(self._read(original), url=entry.url or "")
+        self._awaited[url_key(entry.target or entry.url or "")] = None
         raise PageError("original missing: no indexed file holds the content that this revisit repeats")
 
     def _read(self, entry: Entry) -> Resource:
-        archive = entry.archive
+        continued, is_whole = self._continued(entry) if entry.segment else (b"", True)
+        with self._opened(entry.archive) as file:
+            resource = file.read(entry, continued)
+        if not is_whole:
+            self._awaited[url_key(entry.url or "")] = None
+            return replace(resource, defect=f"{defects.CUT_SHORT}: a segment of its record is missing")
+        return replace(resource, defect=entry.defect) if entry.defect else resource
+
+    def _continued(self, first: Entry) -> tuple[bytes, bool]:
+        """What a record's further segments hold, and whether that is all of them."""
+        entries = self._lookup.continuations(first)
+        if sum(entry.size for entry in entries) > MAX_BODY_BYTES:
+            raise PageError(f"too large: over {MAX_BODY_BYTES:,} bytes")
+        blocks, is_last = [], False
+        for entry in entries:
+            with self._opened(entry.archive) as file:
+                block, is_last = file.read_continuation(entry)
+            blocks.append(block)
+        return b"".join(blocks), is_last
+
+    @contextmanager
+    def _opened(self, archive: Archive) -> Iterator[WarcFile]:
         try:
             with reading(archive.name):
                 if archive not in self._files:
@@ -97,10 +146,17 @@ class ArchiveReader:
                         self._files.popitem(last=False)[1].close()
                     self._files[archive] = WarcFile(archive)
                 self._files.move_to_end(archive)
-                return self._files[archive].read(entry)
+                yield self._files[archive]
         except UnreadableFileError:
             self._lookup.unreadable.add(archive)
             raise
+
+
+def _is_near_enough(resource: Resource, distance: timedelta) -> bool:
+    content_type = resource.content_type.lower()
+    if distance <= _FURTHEST_DATA or any(name in content_type for name in _AGELESS_TYPES):
+        return True
+    return "script" in content_type and distance <= _FURTHEST_SCRIPT
 
 
 def _text(page: Resource) -> str:

@@ -56,6 +56,11 @@ def is_listing(resource: Resource) -> bool:
         return False
 
 
+def is_sitemap_or_feed(source: str, content: bytes) -> bool:
+    """As against a list, which its user edits."""
+    return bool(root_name(_text(source, content)))
+
+
 def _is_gzip(content: bytes) -> bool:
     return content.startswith(b"\x1f\x8b")
 

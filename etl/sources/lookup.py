@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
+from itertools import count, takewhile
 from uuid import UUID
 
 from etl.records.archive import Archive, Catalog, Entry, RecordTest, holds_payload, is_usable
@@ -42,6 +43,12 @@ class ArchiveLookup:
         digests_differ = revisit.http_status != 304 and revisit.payload_digest and last.payload_digest
         return None if digests_differ else last
 
+    def continuations(self, first: Entry) -> list[Entry]:
+        """A record's further segments in order, up to the first that is missing."""
+        found = self._catalog.continuations(url_key(first.url or ""), first.record_id, self.unreadable)
+        by_number = {entry.segment: entry for entry in found}
+        return [by_number[number] for number in takewhile(by_number.__contains__, count(2))]
+
     def _last_content(self, key: UUID, moment: datetime) -> Entry | None:
         candidates = self._catalog.around([key], moment, holds_payload, self.unreadable)
         earlier = [entry for _, entry in candidates if _time_of(entry) <= moment]
@@ -66,6 +73,10 @@ class MemoryCatalog:
     ) -> list[tuple[UUID, Entry]]:
         of_urls = ((key, entry) for key in url_keys for entry in self._by_url.get(key, ()))
         return [(key, entry) for key, entry in of_urls if test(entry) and entry.archive not in unreadable]
+
+    def continuations(self, url_key: UUID, record_id: str, unreadable: Collection[Archive]) -> list[Entry]:
+        of_url = (entry for entry in self._by_url.get(url_key, ()) if entry.archive not in unreadable)
+        return [entry for entry in of_url if entry.kind == "continuation" and entry.target == record_id]
 
     def with_digest(self, digest: str, url_key: UUID, unreadable: Collection[Archive]) -> list[tuple[UUID, Entry]]:
         return [(key, entry) for key, entry in self._by_digest.get(digest, ()) if entry.archive not in unreadable]

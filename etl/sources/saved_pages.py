@@ -9,7 +9,8 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from datetime import UTC
+from dataclasses import replace
+from datetime import UTC, datetime
 from email.message import Message
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
@@ -17,6 +18,7 @@ from etl.errors import PageError
 from etl.locations import filesystem, is_local, modified_at, open_file
 from etl.records.archive import Archive, Entry
 from etl.records.capture import Resource, Resources
+from etl.records.defects import UNDATED
 from etl.web.codings import decode_content
 from etl.web.media import MAX_BODY_BYTES, is_html
 from etl.web.urls import normal_form, without_credentials
@@ -26,6 +28,8 @@ _MAX_MHTML_BYTES = 8 * MAX_BODY_BYTES
 _SAVED_FROM = re.compile(
     rb"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url: )(https?://[!-~]+?)(?:\s|-->)"
 )
+_SAVED_DATE = re.compile(rb"\n\s*saved date: \w+ (\w+ \d+ \d+ [\d:]+ GMT[+-]\d+)")  # SingleFile's
+_MARK_BYTES = 2048
 
 
 def saved_page(archive: Archive) -> tuple[Entry, Resource, Resources]:
@@ -33,20 +37,28 @@ def saved_page(archive: Archive) -> tuple[Entry, Resource, Resources]:
     system, path = filesystem(archive.location)
     content = _read(archive.location, _MAX_MHTML_BYTES if archive.kind == "mhtml" else MAX_BODY_BYTES)
     own_url = "file://" + quote(posixpath.join("/", path), errors="surrogateescape")
-    captured_at = modified_at(system.info(path))
     resources: Resources
     if archive.kind == "mhtml":
         message = email.message_from_bytes(content)
         page, resources = _unpack(message, own_url)
-        with suppress(ValueError, OverflowError):
-            captured_at = email.utils.parsedate_to_datetime(str(message["date"])).astimezone(UTC)
+        saved_at = _stated_date(str(message["date"]))
     else:
-        mark = _SAVED_FROM.search(content[:2048])
+        mark, stated = _SAVED_FROM.search(content[:_MARK_BYTES]), _SAVED_DATE.search(content[:_MARK_BYTES])
         page = Resource(mark[1].decode() if mark else own_url, "text/html", content)
         resources = _Folder(posixpath.dirname(archive.location), page.url)
+        saved_at = _stated_date(stated[1].decode().replace("GMT", "")) if stated else None
+    captured_at = saved_at or modified_at(system.info(path))
+    if saved_at is None and page.url != own_url:  # a copy of an old file is as new as any
+        page = replace(page, defect=f"{UNDATED}: it is a saved page, and only its file has a date")
     url = archive.location if page.url == own_url and not is_local(system) else without_credentials(page.url)
     record_id = "sha1:" + hashlib.sha1(content).hexdigest()
     return Entry(archive, 0, 0, "content", url, captured_at, record_id, len(page.body), 200, True), page, resources
+
+
+def _stated_date(text: str) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        return email.utils.parsedate_to_datetime(text).astimezone(UTC)
+    return None
 
 
 def _read(location: str, limit: int) -> bytes:

@@ -12,9 +12,9 @@ from etl.errors import PageError
 from etl.locations import open_file
 from etl.records.archive import Archive, Entry
 from etl.records.capture import Resource
-from etl.sources.framing import frame_at, frames, past_padding, starts_record
+from etl.sources.framing import Frame, frame_at, frames, past_padding, starts_record
 from etl.sources.streams import FileStream, GzipMember, Stream, find
-from etl.sources.warc_records import content_of, damage_at, entry_of, record_id_of
+from etl.sources.warc_records import content_of, damage_at, entry_of, record_id_of, with_methods
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
 _WACZ_MEMBER = re.compile(r"(^|/)archive/.*\.w?arc(\.gz)?$")
@@ -51,6 +51,9 @@ class WarcFile:
         self._opened.close()
 
     def entries(self) -> Iterator[Entry]:
+        return with_methods(self._entries())
+
+    def _entries(self) -> Iterator[Entry]:
         if not self._is_gzip:
             found = (entry_of(self._archive, self._stream, frame, (frame.offset, 0)) for frame in frames(self._stream))
             yield from filter(None, found)
@@ -61,7 +64,15 @@ class WarcFile:
             yield from self._member_entries(member)
             offset = member.end if member.end is not None else self._next_member(offset + 1)
 
-    def read(self, entry: Entry) -> Resource:
+    def read(self, entry: Entry, continued: bytes = b"") -> Resource:
+        return content_of(*self._find(entry), entry.url or "", continued)
+
+    def read_continuation(self, entry: Entry) -> tuple[bytes, bool]:
+        """Its block, and whether it is its record's last."""
+        stream, frame = self._find(entry)
+        return stream.read_at(frame.block_offset, frame.block_size), "warc-segment-total-length" in frame.fields
+
+    def _find(self, entry: Entry) -> tuple[Stream, Frame]:
         stream: Stream = self._stream
         if self._is_gzip:
             if self._member is None or self._member.offset != entry.record_offset:
@@ -70,7 +81,7 @@ class WarcFile:
         frame = frame_at(stream, entry.inner_offset if self._is_gzip else entry.record_offset)
         if frame.damage or record_id_of(stream, frame) != entry.record_id:
             raise PageError(f"unreadable file: {self._archive.name} has changed since it was indexed")
-        return content_of(stream, frame, entry.url or "")
+        return stream, frame
 
     def _member_entries(self, member: GzipMember) -> Iterator[Entry]:
         """The last record is held back: only the member's checksum tells whether it is sound."""

@@ -3,22 +3,30 @@
 import base64
 import hashlib
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from urllib.parse import quote, urljoin
 
 from etl.errors import PageError
+from etl.records import defects
 from etl.records.archive import Archive, Entry
 from etl.records.capture import CORS_HEADERS, Resource
 from etl.sources.framing import Frame, split_head
 from etl.sources.streams import Stream
-from etl.web.codings import dechunk, decode_content
+from etl.web.codings import dechunk, decode_content, lacks_last_chunk
 from etl.web.media import MAX_BODY_BYTES, is_html
 from etl.web.urls import without_credentials
 
 _HTTP_HEAD_BYTES = (16 * 2**10, 256 * 2**10)
 _STATUS_LINE = re.compile(r"HTTP/\S+ +([0-9]{3})")
+_OTHER_METHOD = re.compile(rb"(POST|PUT|PATCH|DELETE|HEAD|OPTIONS) ")
+_NUMBER = re.compile(r"[0-9]{1,9}")
+_CONTENT_RANGE = re.compile(r"bytes 0-[0-9]+/([0-9]{1,15})")
+_PAGE_END = re.compile(rb"</(?:html|body)\s*>", re.IGNORECASE)
+_FILE_NAME = re.compile(r"[^/]/[^/]*\.(?![sx]?html?$|php$|aspx?$|jsp$)[a-z][a-z0-9]{1,4}$", re.IGNORECASE)
+_END_BYTES = 2048  # caches add comments after the end
 _UNDECODED = re.compile("[\udc80-\udcff]+")
 _NOT_WEB = ("dns:", "urn:", "metadata:", "whois:", "screenshot:", "thumbnail:")
 
@@ -32,16 +40,37 @@ class _Message:
 
 
 def entry_of(archive: Archive, stream: Stream, frame: Frame, position: tuple[int, int]) -> Entry | None:
-    """None for records that hold no web content: requests, metadata, DNS and so on."""
+    """None for records that hold no web content: plain requests, metadata, DNS and so on."""
     fields = frame.fields
     url, record_type = _url(fields.get("warc-target-uri")), fields.get("warc-type", "").lower()
     if frame.damage:
         return damage_at(archive, position, frame.damage, url)
-    if record_type not in ("response", "resource", "revisit") or (url or "").startswith(_NOT_WEB):
+    if record_type == "request":
+        return _request_entry(archive, stream, frame, position, url)
+    if record_type not in ("response", "resource", "revisit", "continuation") or (url or "").startswith(_NOT_WEB):
         return None
     captured_at = _date(fields.get("warc-date") or fields.get("arc-date"))
     if not url or not captured_at:
         return damage_at(archive, position, "a record has no valid target URI or date", url)
+    number = fields.get("warc-segment-number", "")
+    segment = int(number) if _NUMBER.fullmatch(number) else None
+    if record_type == "continuation":
+        origin = _record_id(fields.get("warc-segment-origin-id", ""))
+        own_id = record_id_of(stream, frame)
+        return Entry(
+            archive,
+            *position,
+            "continuation",
+            url,
+            captured_at,
+            own_id,
+            frame.block_size,
+            0,
+            False,
+            None,
+            origin,
+            segment=segment,
+        )
     message = _message(stream, frame)
     target, target_date = None, None
     if 300 <= message.status < 400 and "location" in message.headers:
@@ -61,11 +90,49 @@ def entry_of(archive: Archive, stream: Stream, frame: Frame, position: tuple[int
         record_id=record_id_of(stream, frame),
         size=frame.block_size,
         http_status=message.status,
-        is_html=is_html(content_type, _readable(message)) if says_type else None,
+        is_html=_tells_of_a_page(url, message) or (is_html(content_type, _readable(message)) if says_type else None),
         payload_digest=_digest(fields.get("warc-payload-digest")),
         target=target,
         target_date=target_date,
+        defect=f"{defects.CUT_SHORT}: the crawler truncated it" if "warc-truncated" in fields else None,
+        segment=segment,
     )
+
+
+def _tells_of_a_page(url: str, message: _Message) -> bool:
+    """A permanent redirect or a 404 often has no HTML of its own, and yet says what became of a page."""
+    return message.status in (301, 308, *defects.MISSING_STATUSES) and not _FILE_NAME.search(url.partition("?")[0])
+
+
+def _request_entry(
+    archive: Archive, stream: Stream, frame: Frame, position: tuple[int, int], url: str | None
+) -> Entry | None:
+    """Only for a request that was no GET, with the defect that its answer has."""
+    method = _OTHER_METHOD.match(stream.read_at(frame.block_offset, 8))
+    if not method:
+        return None
+    answer = _record_id(frame.fields.get("warc-concurrent-to", "")) or None
+    defect = f"{defects.NOT_A_GET}: it is the answer to a {method[1].decode()}"
+    return Entry(archive, *position, "request", url, http_status=0, target=answer, defect=defect)
+
+
+def with_methods(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Without the requests, whose defects go to their answers. A request lies just before or just after its answer."""
+    last: Entry | None = None
+    request: Entry | None = None
+    for entry in entries:
+        if entry.kind != "request":
+            if last:
+                yield last
+            is_answer = request and request.url == entry.url and request.target in (None, entry.record_id)
+            last = replace(entry, defect=request.defect) if request and is_answer else entry
+            request = None
+        elif last and entry.target == last.record_id:
+            last = replace(last, defect=entry.defect)
+        else:
+            request = entry
+    if last:
+        yield last
 
 
 def damage_at(archive: Archive, position: tuple[int, int], fault: str, url: str | None = None) -> Entry:
@@ -76,18 +143,40 @@ def damage_at(archive: Archive, position: tuple[int, int], fault: str, url: str 
 def record_id_of(stream: Stream, frame: Frame) -> str:
     """ARC has no ids, so there the start of the content tells apart two captures within one second."""
     if given := frame.fields.get("warc-record-id"):
-        return quote(given[:200], safe="<>:/", errors="replace")
+        return _record_id(given)
     return "sha1:" + hashlib.sha1(stream.read_at(frame.block_offset, min(frame.block_size, 2**16))).hexdigest()
 
 
-def content_of(stream: Stream, frame: Frame, url: str) -> Resource:
+def _record_id(field: str) -> str:
+    return quote(field[:200], safe="<>:/", errors="replace")
+
+
+def content_of(stream: Stream, frame: Frame, url: str, continued: bytes = b"") -> Resource:
+    """`continued` is what the record's further segments hold."""
     message = _message(stream, frame)
     size = frame.block_size - message.head_size
-    if size > MAX_BODY_BYTES:
+    if size + len(continued) > MAX_BODY_BYTES:
         raise PageError(f"too large: over {MAX_BODY_BYTES:,} bytes")
-    body = stream.read_at(frame.block_offset + message.head_size, size)
+    sent = stream.read_at(frame.block_offset + message.head_size, size) + continued
+    body = _decoded(sent, message.headers)
     cors_headers = tuple((name, message.headers[name]) for name in CORS_HEADERS if name in message.headers)
-    return Resource(url, message.headers.get("content-type", ""), _decoded(body, message.headers), cors_headers)
+    return Resource(url, message.headers.get("content-type", ""), body, cors_headers, _shortfall(message, sent, body))
+
+
+def _shortfall(message: _Message, sent: bytes, body: bytes) -> str | None:
+    """The defect of a body that is shorter than its own headers say."""
+    if message.status == 206:
+        stated = _CONTENT_RANGE.fullmatch(message.headers.get("content-range", ""))
+        if not stated or int(stated[1]) > len(sent):
+            return f"{defects.CUT_SHORT}: it is only a range of the page"
+    if _PAGE_END.search(body[-_END_BYTES:]):  # archives often keep a length that no longer holds
+        return None
+    if "chunked" in message.headers.get("transfer-encoding", "").lower():
+        return f"{defects.CUT_SHORT}: its last chunk is missing" if lacks_last_chunk(sent) else None
+    length = message.headers.get("content-length", "")
+    if _NUMBER.fullmatch(length) and len(sent) < int(length):
+        return f"{defects.CUT_SHORT}: {len(sent):,} of {int(length):,} bytes"
+    return None
 
 
 def _message(stream: Stream, frame: Frame) -> _Message:

@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 from etl.clean import boilerplate, duplicates
 from etl.clean.pages import CorpusCandidate, replace_rows
 from etl.db import cleaning as db
+from etl.db.changes import log_changes
 from etl.db.engine import transaction
 from etl.settings.run import CleanOptions
 
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 PAGES_AT_ONCE = 500
 
 
-def clean(options: CleanOptions) -> None:
+def clean(options: CleanOptions, run_id: int | None = None) -> None:
     """The options hold for the whole corpus, until a later run brings others."""
     with transaction() as connection:
         db.lock_cleaning(connection)
@@ -34,7 +35,8 @@ def clean(options: CleanOptions) -> None:
             url_keys = db.take_from_queue(connection, PAGES_AT_ONCE)
             if not url_keys:
                 return
-            _round(connection, db.stored_options(connection) or options, url_keys)
+            touched_pages = _round(connection, db.stored_options(connection) or options, url_keys)
+            log_changes(connection, run_id, url_keys, touched_pages)
         log.info("Cleaned %d URLs", len(url_keys))
 
 
@@ -51,7 +53,8 @@ def _adopt_options(connection: Connection, new: CleanOptions) -> None:
         db.queue_again(connection, filters=None if touches_all else new)
 
 
-def _round(connection: Connection, options: CleanOptions, url_keys: Sequence[UUID]) -> None:
+def _round(connection: Connection, options: CleanOptions, url_keys: Sequence[UUID]) -> set[int]:
+    """Return the ids of all pages whose rows it may have changed."""
     pages = [CorpusCandidate(*row) for row in db.latest_pages(connection, url_keys)]
     postings = {posting for page in pages for posting in page.postings()}
     to_strip = boilerplate.replace_postings(connection, options, db.postings_of(connection, url_keys), postings)
@@ -62,3 +65,4 @@ def _round(connection: Connection, options: CleanOptions, url_keys: Sequence[UUI
         others = [page for page, fingerprint in as_cleaned if page.fingerprint == fingerprint]
         to_match |= replace_rows(connection, options, [page.url_key for page in others], others)
     duplicates.match(connection, to_match, options.duplicate_similarity)
+    return to_match

@@ -3,15 +3,16 @@
 import logging
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from etl.db.archives import parts_to_index, register_archives
+from etl.db.archives import archives_of_run, parts_to_index, register_archives
 from etl.db.engine import transaction
-from etl.db.runs import get_run, is_done, record_seconds
+from etl.db.judging import mark_listing
+from etl.db.runs import Interval, earlier_intervals, get_run, is_done, record_seconds
 from etl.db.sources import ListingRead, NewInputs, SourceHistory, reconcile_listing, source_history
 from etl.errors import PagecutError, PageError
 from etl.fetch.fetcher import Fetcher
@@ -21,7 +22,7 @@ from etl.records.fetching import ListedUrl
 from etl.records.work import MOST_MAPPED_TASKS, Run
 from etl.sources.dated import paths_for_days
 from etl.sources.files import ListFile, Unusable, files_of
-from etl.sources.listings import is_listing, listed_urls
+from etl.sources.listings import is_listing, is_sitemap_or_feed, listed_urls
 from etl.sources.names import is_archive_name, is_listing_name, may_be_listing_name
 from etl.web.media import is_html
 from etl.web.urls import masked_source, url_key, without_credentials, without_secrets
@@ -38,11 +39,13 @@ def discover(run_id: int, sources: Sequence[str]) -> list[int]:
     with transaction() as connection:
         if is_done(connection, run_id, "discover"):
             return parts_to_index(connection, run_id)
+        intervals = earlier_intervals(connection, run)
     with fetcher_for(run) as fetcher, closing(NewInputs(run_id)) as inputs:
         discovery = _Discovery(run, fetcher, inputs)
         for source in sources:
             log.info("Reading the source %s", masked_source(source))
             discovery.add(source)
+            discovery.add_late_archives(source, intervals)
         with transaction() as connection:
             if not is_done(connection, run_id, "discover"):
                 discovery.write(connection)
@@ -72,11 +75,19 @@ class _Discovery:
                 else:
                     self._add_list(found)
 
+    def add_late_archives(self, source: str, intervals: Sequence[Interval]) -> None:
+        """The files under a dated source that the runs of earlier intervals did not have."""
+        for interval in intervals:
+            paths = [path for path in paths_for_days(source, interval.start, interval.end) if path != source]
+            found = {each for path in paths for each in files_of(path, must_exist=False) if isinstance(each, Archive)}
+            self._archives += found - archives_of_run(interval.run_id) if found else ()
+
     def write(self, connection: Connection) -> None:
         run_id, workers = self._run.run_id, self._run.settings.worker_count
         self._inputs.write(connection)
         for listing in self._listings:
             reconcile_listing(connection, run_id, listing)
+            mark_listing(connection, url_key(listing.source))
         register_archives(connection, run_id, self._archives, least_parts=workers, most_parts=MOST_MAPPED_TASKS)
 
     def _add_url(self, listed: ListedUrl) -> None:
@@ -93,16 +104,23 @@ class _Discovery:
                 raise PagecutError(f"{file.location}: not an archive, and over {_MAX_LIST_BYTES:,} bytes for a list")
             opened.seek(0)
             content = opened.read()
-        for listed in listed_urls(file.location, content, self._fetcher.download):
-            self._add_url(listed)
+        entries = listed_urls(file.location, content, self._fetcher.download)
+        if is_sitemap_or_feed(file.location, content):
+            self._add_listing(file.location, entries)
+        else:
+            for listed in entries:
+                self._add_url(listed)
 
     def _add_remote(self, url: str) -> None:
-        """Of a listing, note how far it was read: the known URLs of what went unread stand in for it."""
         self._refuse_in_backfill(url)
         if is_archive_name(url):
             raise PagecutError(f"{masked_source(url)}: archives are not fetched; download it, or give its s3:// URL")
-        read, first_position = ListingRead(url), self._inputs.next_position
-        for listed in self._remote_urls(url, source_history(url)):
+        self._add_listing(url, self._remote_urls(url, source_history(url, self._run.recipe_id)))
+
+    def _add_listing(self, source: str, entries: Iterable[ListedUrl]) -> None:
+        """Note how far it was read: the known URLs of what went unread stand in for it."""
+        read, first_position = ListingRead(source), self._inputs.next_position
+        for listed in entries:
             self._add_url(listed)
             if listed.is_unread_listing:
                 log.warning("%s: %s", listed.url, listed.fault)

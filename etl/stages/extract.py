@@ -1,17 +1,21 @@
-"""The stage that chooses a page's body, reads its metadata, and tells a wall from a page."""
+"""The stage that chooses a page's body, reads its metadata, and tells a wall or an empty shell from a page."""
 
 from dataclasses import replace
 
 from etl.extract import document as extractor
+from etl.extract.shells import is_unfilled_shell
 from etl.extract.walls import wall_reason
+from etl.records.defects import UNFILLED_SHELL
 from etl.records.document import Document, SegmentedLayout
 from etl.worker import Toolkit
 
 
 def extract(page: SegmentedLayout, toolkit: Toolkit) -> Document:
     document = extractor.extract(page.layout, page.segmentation, toolkit.settings)
-    wall = wall_reason(page.layout, document)
-    return _without_body(document, wall) if wall else document
+    defect = wall_reason(page.layout, document)
+    if not defect and is_unfilled_shell(page.layout, document):
+        defect = UNFILLED_SHELL
+    return _without_body(document, defect) if defect else document
 
 
 def _without_body(document: Document, defect: str) -> Document:

@@ -5,6 +5,8 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
+from etl.db.chunks import postpone
+from etl.db.fetch_state import note_crawl_delays
 from etl.records.fetching import FetchResult, LiveResponse, UrlInput
 from etl.records.work import Chunk, InFlight, Pending, Provenance, Settled
 from etl.worker import PageStep, Worker
@@ -14,14 +16,22 @@ def fetch(urls: Sequence[UrlInput], chunk: Chunk, worker: Worker) -> list[InFlig
     def parsing(index: int) -> AbstractContextManager[None]:
         return worker.heartbeat.on(PageStep(urls[index].position, "fetch"))
 
+    has_budget = bool(chunk.run.settings.fetch_budget)
     with tempfile.TemporaryFile() as warc:
-        results = worker.fetcher.pages([url.request for url in urls], warc, parsing)
+        requests = [url.request for url in urls]
+        results = worker.fetcher.pages(requests, warc, parsing, may_postpone=has_budget and not chunk.is_postponed)
         if warc.seek(0, os.SEEK_END):
             worker.store.put(chunk.warc, warc)
+    if has_budget:
+        note_crawl_delays(worker.fetcher.take_crawl_delays())
+    answered = list(zip(urls, results, strict=True))
+    if postponed := [url.position for url, result in answered if result.status == "postponed"]:
+        postpone(chunk, postponed)
     location = worker.store.location(chunk.warc)
     return [
         _record(url, result, _provenance(result, location, chunk.run.recipe_id))
-        for url, result in zip(urls, results, strict=True)
+        for url, result in answered
+        if result.status != "postponed"
     ]
 
 
@@ -32,7 +42,7 @@ def _record(source: UrlInput, result: FetchResult, provenance: Provenance | None
         return Pending(position, url, provenance, LiveResponse(result.record_offset, result.address_space))
     if result.status == "not_modified":
         return Settled(position, url, "unchanged", provenance=provenance, confirms=source.capture_id)
-    if result.status == "deferred":
+    if result.status == "deferred" or result.status == "postponed":
         return Settled(position, url, "skipped", result.reason, provenance, deferred=True)
     return Settled(position, url, result.status, result.reason, provenance)
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from uuid import UUID
 
 from sqlalchemy import Connection
 
@@ -13,8 +14,11 @@ from etl.db.engine import transaction
 from etl.db.expressions import new_ids
 from etl.db.pages import Extraction, PageWriter
 from etl.db.tables import captures
+from etl.records import defects
 from etl.records.document import Document
+from etl.records.fetching import SITE_UNAVAILABLE, LastAnswer
 from etl.records.work import Chunk, InFlight, Pending, Provenance, Settled, Status
+from etl.web.urls import url_key
 
 log = logging.getLogger(__name__)
 
@@ -26,16 +30,19 @@ def load(records: Sequence[Loadable], chunk: Chunk) -> None:
     """Store a capture and an outcome for each record. A chunk that is loaded already is left as it is."""
     with transaction() as connection:
         if claim_chunk(connection, chunk):
-            _Load(connection, chunk, [_settled_if_defective(record) for record in records]).write()
+            _Load(connection, chunk, [_settled_if_wall(record) for record in records]).write()
         else:
             log.info("Chunk %d was loaded by another attempt", chunk.number)
 
 
-def _settled_if_defective(record: Loadable) -> Loadable:
-    """What stands in for a page is a capture, but no page."""
-    if isinstance(record, Pending) and record.content.defect:
-        return Settled(record.position, record.url, "empty", record.content.defect, record.provenance)
-    return record
+def _settled_if_wall(record: Loadable) -> Loadable:
+    """A wall is a capture, but no page."""
+    if isinstance(record, Settled) or not record.content.defect:
+        return record
+    provenance = replace(record.provenance, defect=record.content.defect)
+    if record.content.defect in defects.WALLS:
+        return Settled(record.position, record.url, "empty", record.content.defect, provenance)
+    return replace(record, provenance=provenance)
 
 
 class _Load:
@@ -48,6 +55,8 @@ class _Load:
         attempted = {record.position for record in records} - deferred if chunk.kind == "urls" else set()
         self._latest = db.lock_urls(connection, chunk, attempted)
         self._url_keys = db.url_keys_by_position(connection, chunk)
+        self._settled_urls = db.settled_urls(connection, self._latest.keys())
+        self._awaiting = db.awaiting_positions(connection, chunk) if chunk.kind == "records" else set()
 
         captured = [(record, record.provenance) for record in records if record.provenance]
         self._captured = sorted(captured, key=lambda pair: pair[1].captured_at)
@@ -58,6 +67,7 @@ class _Load:
         self._new_ids = iter(new_ids(connection, captures.c.capture_id, len(captured)))
         self._written: list[StoredCapture] = []
         self._replaced: list[StoredCapture] = []
+        self._doubtful: list[tuple[StoredCapture, bool]] = []
 
     def write(self) -> None:
         uncaptured = [record for record in self._records if isinstance(record, Settled) and not record.provenance]
@@ -65,6 +75,9 @@ class _Load:
         outcomes += [self._add(record, provenance) for record, provenance in self._captured]
         rewritten_pages = self._pages.write()
         db.write_captures(self._connection, self._written, self._replaced)
+        db.queue_for_judging(self._connection, self._chunk.run.run_id, self._doubtful)
+        if self._chunk.kind == "urls":
+            db.note_answers(self._connection, self._answers())
         db.refresh_urls(self._connection, {capture.url_key for capture in self._written}, rewritten_pages)
         db.write_outcomes(self._connection, self._chunk, outcomes)
 
@@ -72,7 +85,12 @@ class _Load:
         """Note the record's capture for writing, unless the one that is stored is to stay."""
         position = record.position
         old = self._stored.get(self._identity(record, provenance))
-        if old and old.provenance.recipe_id == provenance.recipe_id and not old.fell_back:
+        if (
+            old
+            and old.provenance.recipe_id == provenance.recipe_id
+            and not old.fell_back
+            and position not in self._awaiting
+        ):
             return Outcome(position, "skipped", "already loaded", old.capture_id)  # by a run going on at the same time
         if old and old.has_text and not (isinstance(record, Pending) and record.content.text):
             return Outcome(position, "empty", "no text: the earlier text is kept", old.capture_id)
@@ -80,17 +98,37 @@ class _Load:
         if old:  # an archive's record knows less about a capture than the fetcher did
             provenance = replace(provenance, **{name: getattr(old.provenance, name) for name in _VALIDATORS})
             self._replaced.append(old)
+        provenance = replace(provenance, defect=defects.future_defect(provenance.captured_at) or provenance.defect)
         capture_id, run_id = (old.capture_id, old.run_id) if old else (next(self._new_ids), self._chunk.run.run_id)
         capture = StoredCapture(provenance, capture_id, run_id, self._url_keys[position], record.url)
+        capture = replace(capture, moved_to=_moved_to(record, provenance))
+        latest_page_id = self._latest[capture.url_key].page_id
         if isinstance(record, Pending):
             capture, status = self._with_page(capture, self._extractions[position], old)
-            reason = "no text" if status == "empty" else None
+            reason = (record.content.defect or "no text") if status == "empty" else None
         else:
             status, reason = record.status, record.reason
             if record.confirms in self._confirmed:
                 capture = _confirming(capture, self._confirmed[record.confirms])
+        if old:
+            capture = _keeping_verdict(capture, old)
         self._written.append(capture)
+        if old or self._needs_judging(capture, latest_page_id):
+            self._doubtful.append((capture, old is None))
+            self._settled_urls.discard(capture.url_key)
         return Outcome(position, status, reason, capture_id)
+
+    def _needs_judging(self, capture: StoredCapture, latest_page_id: int | None) -> bool:
+        """All but a fault that says nothing of the page, and a page that is as it was."""
+        provenance = capture.provenance
+        if provenance.defect or capture.moved_to or provenance.http_status in defects.MISSING_STATUSES:
+            return True
+        is_as_it_was = capture.page_id == latest_page_id and capture.url_key in self._settled_urls
+        return capture.page_id is not None and not is_as_it_was
+
+    def _answers(self) -> dict[UUID, LastAnswer]:
+        answers = ((self._url_keys[record.position], _answer_of(record)) for record in self._records)
+        return {key: answer for key, answer in answers if answer}
 
     def _with_page(
         self, capture: StoredCapture, extraction: Extraction, old: StoredCapture | None
@@ -109,10 +147,10 @@ class _Load:
             return capture, "empty"
         latest = self._latest[capture.url_key]
         is_newest = latest.captured_at is None or extraction.captured_at >= latest.captured_at
-        if is_newest:
+        if is_newest and not capture.provenance.defect:
             self._latest[capture.url_key] = LatestPage(page_id, extraction.captured_at)
         has_returned = is_newest and latest.page_id != page_id
-        has_changed = old.page_id != page_id if old else is_new_version or has_returned
+        has_changed = not self._pages.has_body_of(old.page_id, extraction) if old else is_new_version or has_returned
         return capture, "stored" if has_changed else "unchanged"
 
     def _identity(self, record: Loadable, provenance: Provenance) -> db.CaptureIdentity:
@@ -121,6 +159,32 @@ class _Load:
     def _extraction(self, record: Pending[Document]) -> Extraction:
         key, provenance = self._url_keys[record.position], record.provenance
         return Extraction(record.url, key, provenance.captured_at, provenance.recipe_id, record.content)
+
+
+def _answer_of(record: Loadable) -> LastAnswer | None:
+    if isinstance(record, Pending):
+        return "page"
+    if record.deferred:
+        return "deferred" if record.reason == SITE_UNAVAILABLE else None
+    return "fault" if record.status == "failed" else "page"
+
+
+def _moved_to(record: Loadable, provenance: Provenance) -> UUID | None:
+    """Where a redirect led to a page. Of one that an archive holds without its target, only a permanent one counts."""
+    is_answer = isinstance(record, Pending) or record.status == "unchanged" or provenance.http_status in (301, 308)
+    if not is_answer or provenance.final_url == record.url:
+        return None
+    target = url_key(provenance.final_url)
+    return None if target == url_key(record.url) else target
+
+
+def _keeping_verdict(capture: StoredCapture, old: StoredCapture) -> StoredCapture:
+    """What `judge` found of a capture holds until it has seen the new extraction."""
+    kind = defects.kind_of(old.provenance.defect)
+    is_mended = kind == defects.UNFILLED_SHELL and capture.page_id != old.page_id
+    if capture.provenance.defect or not old.has_text or kind in defects.PARTIAL or is_mended:
+        return capture
+    return replace(capture, provenance=replace(capture.provenance, defect=old.provenance.defect))
 
 
 def _confirming(capture: StoredCapture, earlier: StoredCapture) -> StoredCapture:

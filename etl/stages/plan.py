@@ -9,8 +9,10 @@ from sqlalchemy import Connection
 from etl.db import chunks, planning
 from etl.db.engine import transaction
 from etl.db.expressions import lock_until_commit, set_until_commit
+from etl.db.fetch_state import known_crawl_delays
 from etl.db.recipes import reextraction_recipes
 from etl.db.runs import get_run, is_done, record_seconds
+from etl.fetch.schedule import fair_order
 from etl.records.work import MOST_MAPPED_TASKS, ChunkKind, Run
 
 log = logging.getLogger(__name__)
@@ -23,6 +25,7 @@ _CHUNKS_PER_WORKER = {"records": 16, "layouts": 16, "urls": 2}
 # A batch costs Airflow four tasks of a second or two each.
 _LEAST_BATCH_PAGES = 100
 _BATCH_PAGES = 2_500
+_WORKER_PAGES_PER_SECOND = 25  # a rough guess, which only says how many hosts it takes to keep a worker busy
 
 
 def plan(run_id: int) -> list[int]:
@@ -54,6 +57,7 @@ def _add_and_settle(connection: Connection, run: Run) -> list[ChunkKind]:
         return ["layouts"]
     planning.settle_urls(connection, run)
     planning.add_records(connection, run)
+    planning.add_awaited_records(connection, run)
     planning.add_unreadable_archives(connection, run)
     planning.hide_forgotten(connection, run)
     return ["urls", "records"]
@@ -66,8 +70,19 @@ def _cut_chunks(connection: Connection, run: Run, kind: ChunkKind) -> None:
     wanted = run.settings.worker_count * _CHUNKS_PER_WORKER[kind]
     most_pages = min(run.settings.chunk_pages, max(_LEAST_CHUNK_PAGES, math.ceil(pages / wanted)))
     most_bytes = min(_CHUNK_BYTES, max(_LEAST_CHUNK_BYTES, 2 * size // wanted))
-    chunks.cut_chunks(connection, run.run_id, kind, most_pages, most_bytes)
+    order = _order_under_budget(connection, run) if kind == "urls" and run.settings.fetch_budget else None
+    chunks.cut_chunks(connection, run.run_id, kind, most_pages, most_bytes, order)
     log.info("Run %d has %d %s to do, at most %d in a chunk", run.run_id, pages, kind, most_pages)
+
+
+def _order_under_budget(connection: Connection, run: Run) -> list[int]:
+    crawl_delays, settings = known_crawl_delays(connection), run.settings
+
+    def delay_of(host: str) -> float:
+        return max(settings.host_delay, crawl_delays.get(host, 0))
+
+    stalest = chunks.stalest_urls(connection, run.run_id)
+    return list(fair_order(stalest, delay_of, settings.worker_count * _WORKER_PAGES_PER_SECOND))
 
 
 def _deal_batches(connection: Connection, run: Run) -> None:

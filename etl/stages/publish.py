@@ -19,7 +19,7 @@ def publish(run_id: int, error: str | None = None, *, interrupted: bool = False)
     with transaction() as connection:
         runs.finish(connection, run_id, error)
         drop_fetch_state(connection, run_id)
-        compute_metrics(connection, run_id, run.settings.drift_factor)
+        compute_metrics(connection, run)
         summary = summarise(connection, run_id)
         verdict = "failed" if summary.problems else "success"
         state = "interrupted" if interrupted else verdict

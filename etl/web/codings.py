@@ -12,6 +12,7 @@ from etl.errors import PageError
 _CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,8})[ \t]*(?:;[^\r\n]*)?\r?\n")
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _MOST_CODINGS = 4
+_LONGEST_SIZE_LINE = 12
 
 
 def dechunk(body: bytes) -> bytes:
@@ -23,7 +24,17 @@ def dechunk(body: bytes) -> bytes:
         if position == size.end():
             return b"".join(chunks)
         chunks.append(body[size.end() : position])
-    return b"".join(chunks) if chunks and len(body) - position < 12 else body
+    return b"".join(chunks) if chunks and len(body) - position < _LONGEST_SIZE_LINE else body
+
+
+def lacks_last_chunk(body: bytes) -> bool:
+    """Whether a body is in fact chunked, and breaks off."""
+    position = 0
+    while size := _CHUNK_SIZE.match(body, position):
+        if not int(size[1], 16):
+            return False
+        position = size.end() + int(size[1], 16)
+    return position > 0 and len(body) - position < _LONGEST_SIZE_LINE
 
 
 def decode_content(body: bytes, content_encoding: str, limit: int) -> bytes:

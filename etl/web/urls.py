@@ -20,6 +20,13 @@ _SECRET_NAME = re.compile(
     r"token|secret|passw|pwd|signature|credential|session|jwt|auth(?!or(?!iz))|(?:^|api|access|private|[_-])key$|^sig$",
     re.IGNORECASE,
 )
+_TOKEN_NAME = re.compile(
+    r"_\w*|utm_\w+|\w*(?:clid|nonce|csrf|sessid)|sid|s|t|ts|time(?:stamp)?|cb|r|ra?nd(?:om)?|ref|ver|expires|hash",
+    re.IGNORECASE,
+)
+_TOKEN_VALUE = re.compile(
+    r"(?=[a-f]{0,7}[0-9])(?=[0-9]{0,7}[a-f])[0-9a-f]{8}|[0-9]{9}|(?=[^\W\d_]{0,40}[0-9])[^\W_]{12}", re.IGNORECASE
+)
 _ORIGIN = re.compile(r"\w+://[^/?#]*")
 _ALREADY_NORMAL = re.compile(
     r"https?://(?:[a-z0-9-]+\.)*[a-z][a-z0-9-]*(?:/(?!\.)[\w.~,=@+-]*)+(?:\?[\w.~,=&+/:-]+)?", re.ASCII
@@ -45,6 +52,18 @@ def masked_query(url: str) -> str:
 def without_secrets(url: str) -> str:
     """A page is known by its query, so of its URL only the values whose names speak of a secret are masked."""
     return _masked(url, lambda name: bool(_SECRET_NAME.search(name)))
+
+
+def without_tokens(url: str) -> str:
+    """A link's target, without the parts of its query that may be new in each response."""
+    address, _, query = url.partition("#")[0].partition("?")
+    parameters = (parameter.partition("=") for parameter in query.split("&"))
+    kept = (
+        name + equals + value
+        for name, equals, value in parameters
+        if not (_SECRET_NAME.search(name) or _TOKEN_NAME.fullmatch(name) or _TOKEN_VALUE.search(value or name))
+    )
+    return f"{address.partition(';')[0]}?{'&'.join(kept)}#{url.partition('#')[2]}"
 
 
 def _masked(url: str, is_secret: Callable[[str], bool]) -> str:

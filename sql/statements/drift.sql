@@ -1,8 +1,10 @@
--- Hosts on which most pages moved the same way. docs/quality.md gives the rule.
+-- Hosts on which most pages came to harm, swelled or recovered. docs/quality.md gives the rule.
 -- A URL that an earlier run tried is compared with itself, and a new one with what is usual on its host.
 WITH tried AS (
-    SELECT DISTINCT ON (url_key) position, url_key, host, status, capture_id FROM inputs
-    WHERE run_id = :run_id AND status <> 'skipped' AND host <> ''
+    SELECT DISTINCT ON (url_key) position, url_key, host, capture_id,
+        CASE status WHEN 'skipped' THEN 'failed' ELSE status END AS status
+    FROM inputs
+    WHERE run_id = :run_id AND (status <> 'skipped' OR loss = 'lost') AND host <> '' AND occasion IS DISTINCT FROM 'dropped'
     ORDER BY url_key, position DESC
 ), pairs AS MATERIALIZED (
     SELECT t.position, t.host, t.status, earlier.status AS status_before,
@@ -10,11 +12,12 @@ WITH tried AS (
         earlier.status IS NOT NULL
             AND (t.status <> 'stored' OR earlier.capture_id IS DISTINCT FROM t.capture_id) AS known,
         coalesce(page.word_count, 0) AS words, coalesce(was.word_count, 0) AS words_before,
-        was.confidence - page.confidence AS confidence_lost, page.text_hash, was.text_hash AS hash_before
+        was.confidence - page.confidence AS confidence_lost, page.text_hash, was.text_hash AS hash_before,
+        earlier.run_id AS run_before
     FROM tried t
     LEFT JOIN LATERAL (
-        SELECT status, capture_id FROM inputs
-        WHERE url_key = t.url_key AND run_id < :run_id AND status <> 'skipped'
+        SELECT CASE status WHEN 'skipped' THEN 'failed' ELSE status END AS status, capture_id, run_id FROM inputs
+        WHERE url_key = t.url_key AND run_id < :run_id AND (status <> 'skipped' OR loss = 'lost')
             AND coalesce(reason, '') !~ '^unfinished'
         ORDER BY run_id DESC, position DESC LIMIT 1
     ) earlier ON true
@@ -50,24 +53,32 @@ WITH tried AS (
             WHEN words > greatest(high, middle * :factor) THEN 'jumped'
         END
         WHEN status = 'failed' THEN 'failing'
+        WHEN status_before IN ('failed', 'empty') AND status <> 'empty' THEN 'recovered'
         WHEN status = 'empty' THEN CASE WHEN status_before <> 'empty' THEN 'collapsed' END
         WHEN words * :factor < words_before OR confidence_lost > 0.3 THEN 'collapsed'
         -- Pages that differed now have one body, such as a notice in place of each article.
         WHEN text_hash <> hash_before AND min(CAST(hash_before AS text)) OVER same_body
             <> max(CAST(hash_before AS text)) OVER same_body THEN 'collapsed'
-        WHEN words > words_before * :factor THEN 'jumped'
+        WHEN words > words_before * :factor THEN CASE WHEN EXISTS (
+            SELECT FROM run_metrics m WHERE (m.run_id, m.host, m.name) = (run_before, pairs.host, 'drift.collapsed')
+        ) THEN 'recovered' ELSE 'jumped' END
     END AS direction
     FROM pairs, jsonb_to_record((SELECT by_host FROM usual) -> host)
         AS (low float8, middle float8, high float8, empty_share float8)
-    WHERE CASE WHEN known THEN status_before <> 'failed' ELSE middle IS NOT NULL AND status <> 'failed' END
+    WHERE CASE WHEN known THEN status_before <> 'failed' OR status IN ('stored', 'unchanged')
+        ELSE middle IS NOT NULL AND status <> 'failed' END
     WINDOW same_body AS (PARTITION BY host, text_hash)
 ), counted AS (
-    SELECT *, count(*) OVER (PARTITION BY host, known, direction) AS alike,
+    -- All harm counts together, under the name of its commonest kind.
+    SELECT *, count(*) OVER (PARTITION BY host, known, trend) AS alike,
+        count(*) OVER (PARTITION BY host, known, direction) AS of_kind,
         count(*) OVER (PARTITION BY host, known) AS peers, count(*) OVER (PARTITION BY host) AS compared
-    FROM judged
+    FROM judged, LATERAL (SELECT CASE WHEN direction IN ('collapsed', 'failing') THEN 'harm' ELSE direction END) t (trend)
 ), drifted AS (
-    SELECT * FROM (
-        SELECT *, rank() OVER (PARTITION BY host ORDER BY alike DESC, direction) AS place FROM counted
+    SELECT position, host, words, words_before, compared, main_direction AS direction FROM (
+        SELECT *, rank() OVER (PARTITION BY host ORDER BY alike DESC, trend) AS place,
+            first_value(direction) OVER (PARTITION BY host, trend ORDER BY of_kind DESC, direction) AS main_direction
+        FROM counted
         WHERE direction IS NOT NULL
             AND CASE WHEN known THEN alike >= 2 AND alike * 2 > peers ELSE alike >= 5 AND alike * 3 >= peers * 2 END
     ) ranked
@@ -91,4 +102,6 @@ SELECT :run_id, host, name, value FROM hosts, LATERAL (VALUES
     ('drift.words_before', words_before), ('drift.words', words)
 ) AS figure (name, value)
 UNION ALL
-SELECT :run_id, NULL, 'drifted_hosts', count(*) FROM hosts
+SELECT :run_id, NULL, name, value FROM (
+    SELECT count(*) FILTER (WHERE direction <> 'recovered'), count(*) FILTER (WHERE direction = 'recovered') FROM hosts
+) counts (drifted, recovered), LATERAL (VALUES ('drifted_hosts', drifted), ('recovered_hosts', recovered)) AS figure (name, value)

@@ -1,7 +1,8 @@
 -- A run's figures, for each host and for the whole. docs/quality.md defines them.
 -- The planner's statistics cannot know this run's rows yet, so each join is a LATERAL lookup that it cannot reorder.
 WITH facts AS MATERIALIZED (
-    SELECT i.position, nullif(i.host, '') AS host, i.status, split_part(i.reason, ':', 1) AS reason, p.*
+    SELECT i.position, nullif(i.host, '') AS host, i.status, split_part(i.reason, ':', 1) AS reason, i.loss,
+        i.occasion, i.reason AS whole_reason, p.*
     FROM inputs i
     LEFT JOIN LATERAL (
         SELECT p.page_id, p.confidence, p.word_count, p.block_count, p.body_characters, p.all_characters, p.language,
@@ -21,6 +22,14 @@ WITH facts AS MATERIALIZED (
         count(*) FILTER (WHERE status = 'empty') AS empty,
         count(*) FILTER (WHERE status = 'skipped') AS skipped,
         count(*) FILTER (WHERE status = 'failed') AS failed,
+        count(*) FILTER (WHERE status IN ('stored', 'unchanged') OR loss IS NOT NULL
+            OR reason IN ('already loaded', 'no text')) AS due,
+        count(*) FILTER (WHERE loss = 'lost') AS lost,
+        count(*) FILTER (WHERE loss = 'held') AS held,
+        count(*) FILTER (WHERE occasion = 'unread listing' AND reason IS DISTINCT FROM 'repeat') AS unlisted,
+        count(*) FILTER (WHERE reason IN ('listing unread', 'sitemap unread', 'unreadable list')) AS unread_listings,
+        count(*) FILTER (WHERE status = 'skipped' AND reason ~ '^http (30[18]|404|410|451)') AS removals,
+        count(*) FILTER (WHERE whole_reason = 'filtered: capture date') AS outside_interval,
         avg(confidence) AS estimated_f1,
         percentile_cont(ARRAY[0.1, 0.5, 0.9]) WITHIN GROUP (ORDER BY confidence) AS confidence,
         percentile_cont(ARRAY[0.1, 0.5, 0.9]) WITHIN GROUP (ORDER BY word_count) AS words,
@@ -44,6 +53,14 @@ WITH facts AS MATERIALIZED (
         ('status.failed', failed, false),
         ('extracted', stored + unchanged + empty, false),
         ('failed_share', failed / CAST(nullif(wanted, 0) AS float8), false),
+        ('due', due, false),
+        ('lost', lost, false),
+        ('held', held, false),
+        ('lost_share', (lost + held) / CAST(nullif(due, 0) AS float8), false),
+        ('unlisted', unlisted, false),
+        ('unread_listings', unread_listings, false),
+        ('removals', removals, false),
+        ('outside_interval', outside_interval, false),
         ('empty_share', empty / CAST(nullif(stored + unchanged + empty, 0) AS float8), false),
         ('estimated_f1', estimated_f1, true),
         ('confidence.p10', confidence[1], true),
@@ -65,6 +82,7 @@ WITH facts AS MATERIALIZED (
     SELECT host, grouping(host) = 1, name, count(*), false
     FROM facts, unnest(ARRAY[
         'reason.' || status || '.' || reason,
+        CASE WHEN loss IS NOT NULL THEN 'cause.' || reason END,
         CASE WHEN page_id IS NOT NULL THEN 'language.' || coalesce(language, 'unknown') END,
         CASE WHEN page_id IS NOT NULL THEN 'page_type.' || coalesce(page_type, 'unknown') END
     ]) AS name

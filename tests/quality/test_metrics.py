@@ -7,6 +7,7 @@ import pytest
 
 from etl.db.engine import transaction
 from etl.db.quality import compute_metrics
+from etl.db.runs import get_run
 from etl.quality.figures import Figures
 from etl.quality.gate import faults
 from etl.quality.summary import summarise
@@ -64,7 +65,7 @@ def test_assessing_again_changes_nothing(night, database, query):
     summary = night(PAGES)
     before = query("SELECT * FROM run_metrics ORDER BY host, name")
     with transaction() as connection:
-        compute_metrics(connection, 1, QualityOptions().drift_factor)
+        compute_metrics(connection, get_run(1))
         assert summarise(connection, 1).lines() == summary.lines()
     assert query("SELECT * FROM run_metrics ORDER BY host, name") == before
     assert json.loads(json.dumps(summary.as_json()))["stored"] == 4

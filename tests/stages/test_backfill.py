@@ -7,7 +7,7 @@ import pytest
 from etl.db.chunks import pending_chunks
 from etl.db.runs import get_run
 from etl.errors import PagecutError
-from etl.pipeline import advance_chunk, clean_after, open_run
+from etl.pipeline import advance_chunk, judge_and_clean, open_run
 from etl.records.work import MOST_MAPPED_TASKS
 from etl.runners.local import count_work
 from etl.settings import Settings
@@ -160,7 +160,7 @@ def test_each_stage_may_be_repeated_even_after_a_failed_publish(database, query,
         assert query("SELECT state, count(*) FROM runs JOIN outcomes USING (run_id) GROUP BY 1") == [("failed", 20)]
         for chunk in rest:
             advance_chunk(chunk, worker)
-    clean_after(run_id)
+    judge_and_clean(run_id)
     assert not publish(run_id).problems
     assert query("SELECT state, status, count(*) FROM runs JOIN outcomes USING (run_id) GROUP BY 1, 2") == [
         ("success", "stored", 20)

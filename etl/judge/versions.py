@@ -1,0 +1,116 @@
+"""Two versions of a page, compared."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from etl.clean.minhash import Hashes, digest, shingles
+from etl.records.body import split_paragraphs
+from etl.records.history import PastBlock, PastPage
+from etl.records.words import WORD, count_words
+
+# What varies in an error page from one request to the next: times, ids, paths. Each has a digit or a slash.
+_ASCII_RUN = re.compile(r"[!-~]+")
+_VARYING = re.compile(r"[0-9/]")
+_FURNITURE_ROLES = frozenset({"navigation", "header", "footer", "sidebar", "related", "advert", "comments", "share"})
+_KEYED_CHARACTERS = 4000
+
+_MOST_OWN_WORDS_WHEN_EMPTIED = 3  # the shortest notice of withdrawal has more
+_SLIGHT_WORDS = 200
+_CONFIDENCE_FALL = 0.2
+_LEAST_FRAME_WORDS = 3
+_FRAME_LOST, _FRAME_KEPT = 0.3, 0.5  # shares of its words
+_MOST_BARE_WORDS, _MOST_BARE_FRAME_WORDS = 100, 40
+
+
+class Version:
+    """A stored page. Its blocks are read only if they are needed."""
+
+    def __init__(self, page: PastPage, read_blocks: Callable[[int], Sequence[PastBlock]]) -> None:
+        self.page = page
+        self._read_blocks = read_blocks
+
+    @cached_property
+    def body_key(self) -> int:
+        return digest(f"body {self.page.host} {_steady(self.page.text[:_KEYED_CHARACTERS])}")
+
+    @cached_property
+    def title_key(self) -> int:
+        return digest(f"title {self.page.host} {self.page.title or ''}")
+
+    @cached_property
+    def exact_key(self) -> int:
+        return digest(f"exact {self.page.host} {self.page.title} {self.page.text}")
+
+    @cached_property
+    def blocks(self) -> Sequence[PastBlock]:
+        return self._read_blocks(self.page.page_id)
+
+    @cached_property
+    def all_text(self) -> str:
+        return "\n".join(block.text for block in self.blocks)
+
+    @cached_property
+    def frame_words(self) -> set[str]:
+        """Those of the site's own parts, around the body."""
+        frame = (block.text for block in self.blocks if not block.body_text and block.role not in ("title", "byline"))
+        return _words(" ".join(frame)) - _words(self.page.title or "")
+
+    @cached_property
+    def _shingles(self) -> Hashes:
+        return shingles(self.page.text)
+
+    def share_in(self, text: str) -> float:
+        """How much of its body another text holds."""
+        return float(np.isin(self._shingles, shingles(text)).mean())
+
+
+def is_emptied(earlier: Version, new: Version) -> bool:
+    """Whether the new body is only what stood around the earlier one: the same words, or others in the same places."""
+    is_slight = new.page.word_count < max(_SLIGHT_WORDS, earlier.page.word_count / 2)
+    if not is_slight and earlier.page.confidence - new.page.confidence < _CONFIDENCE_FALL:
+        return False  # on a front page, long teasers may honestly move from the side to the middle
+    all_text, body = _steady(earlier.all_text), _steady(earlier.page.text)
+    in_furniture = _body_in_places_of_furniture(earlier, new)
+
+    def is_furniture(paragraph: str) -> bool:
+        steady = _steady(paragraph)
+        return (steady in all_text and steady not in body) or paragraph in in_furniture
+
+    lines = (line for paragraph in split_paragraphs(new.page.text) for line in paragraph.splitlines())
+    own_words = [count_words(line) for line in lines if not is_furniture(line)]
+    return sum(own_words) <= _MOST_OWN_WORDS_WHEN_EMPTIED and 2 * sum(own_words) < new.page.word_count
+
+
+def is_bare(earlier: Version, new: Version) -> bool:
+    """Whether a few words have taken the place of the whole page, its title and the site's frame included."""
+    is_slight = new.page.word_count <= _MOST_BARE_WORDS and len(new.frame_words) <= _MOST_BARE_FRAME_WORDS
+    if not is_slight or new.title_key == earlier.title_key or len(earlier.frame_words) < _LEAST_FRAME_WORDS:
+        return False
+    return _frame_share(earlier, new) < _FRAME_LOST
+
+
+def _body_in_places_of_furniture(earlier: Version, new: Version) -> str:
+    """Adverts and teasers change from night to night, but stay where they are."""
+    if _frame_share(earlier, new) < _FRAME_KEPT:  # after a redesign, places mean nothing
+        return ""
+    of_body = [f"{block.xpath}/" for block in earlier.blocks if block.body_text]
+    furniture = (
+        f"{block.xpath}/" for block in earlier.blocks if not block.body_text and block.role in _FURNITURE_ROLES
+    )
+    places = tuple(place for place in furniture if not any(xpath.startswith(place) for xpath in of_body))
+    return "\n".join(block.body_text for block in new.blocks if f"{block.xpath}/".startswith(places))
+
+
+def _frame_share(earlier: Version, new: Version) -> float:
+    return len(earlier.frame_words & _words(new.all_text)) / max(1, len(earlier.frame_words))
+
+
+def _words(text: str) -> set[str]:
+    return set(WORD.findall(text.lower()))
+
+
+def _steady(text: str) -> str:
+    return " ".join(_ASCII_RUN.sub(lambda run: "" if _VARYING.search(run[0]) else run[0], text).split())
