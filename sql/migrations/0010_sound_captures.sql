@@ -18,6 +18,7 @@ CREATE TABLE unjudged (
     capture_id bigint
 );
 CREATE INDEX ON unjudged (url_key);
+GRANT SELECT ON unjudged TO PUBLIC; -- url_state reads it for whoever may use the schema
 
 -- The evidence for stand-ins: each time that a URL took on a body or a title, of which `key` is a hash with the host.
 -- It had another until `since`, and another again from about `until`. etl/judge/stand_ins.py says the rest.

@@ -99,7 +99,12 @@ def test_an_emptied_article_keeps_its_text_and_is_named(site, query):
 
 
 def test_what_authors_do_is_current_the_same_night(site):
-    bodies = {"a": paragraphs("a")[:1], "b": [WITHDRAWN], "c": ["We got this wrong, and are sorry."], "d": paragraphs("anew")}
+    bodies = {
+        "a": paragraphs("a")[:1],
+        "b": [WITHDRAWN],
+        "c": ["We got this wrong, and are sorry."],
+        "d": paragraphs("anew"),
+    }
     site.pages |= {f"/{name}": news(name, body) for name, body in bodies.items()}
     site.pages["/e"] = news("e", ["The editors have taken this story down at the request of the family."], "Removed")
     outcomes = site.night()

@@ -9,7 +9,7 @@ from tests.quality.viewing import INJECTED, MARKUP, URLS, browser_page, run_two_
 from tests.support.airflow import running_airflow
 from tests.support.shared import ROOT
 
-PATHS = ("/", "/runs/2", "/pages/1", "/find?q=harbour")
+PATHS = ("/", "/runs/2", "/pages/1", "/find?q=harbour", "/diff?old=1&new=2")
 
 
 def test_only_a_logged_in_user_gets_from_airflows_menu_to_a_pages_blocks(database, tmp_path):
@@ -48,10 +48,10 @@ def test_only_a_logged_in_user_gets_from_airflows_menu_to_a_pages_blocks(databas
         assert frame.locator(".drawing .box").count() == frame.locator(".blocks li").count() > 1
         frame.get_by_role("link", name="History").click()
         shows("History", "history")
-        assert frame.locator("input").input_value() == URLS[0]
-        assert frame.locator(".entry").count() == 2
-        frame.locator("input").fill("harbour wall notice")
-        frame.locator("input").press("Enter")
+        assert frame.locator("[name=q]").input_value() == URLS[0]
+        assert frame.locator("#versions tbody tr").count() == 2
+        frame.locator("[name=q]").fill("harbour wall notice")
+        frame.locator("[name=q]").press("Enter")
         shows("Search", "search")
         assert frame.locator(".entry h3").all_inner_texts() == [MARKUP]
 

@@ -17,6 +17,7 @@ from pathlib import Path
 import psycopg2
 import pytest
 
+from tests.support import sites
 from tests.support.commands import PAGECUT, pagecut
 from tests.support.pages import article, articles, paragraphs, record, write_warc
 from tests.support.s3 import s3_server
@@ -172,6 +173,27 @@ def test_the_next_night_follows_on(release):
         server.url("/edited"): "changed",
         server.url("/removed"): "removed",
     }
+
+
+def test_the_next_night_heals_the_faults_that_it_stored(built, postgres, monkeypatch):
+    with Server() as server:
+        release = Release(built.command, built.folder, postgres(), server)
+        stories = {f"/{name}": sites.news(name) for name in "abcde"}
+        scripted = {"/shell": sites.shell("Story", "Ladataan"), "/app.js": sites.script()}
+        server.pages = stories | scripted | {"/shell.json": sites.data("Story", paragraphs("shell"))}
+        server.pages["/latest"] = sites.news("maintenance")
+        night = ("run", *map(server.url, [*stories, "/shell", "/latest"]), *LIVE)
+        release.pagecut(*night)
+        server.pages |= dict.fromkeys(stories, sites.stand_in()) | {"/app.js": Reply("", 503)}
+        server.pages["/latest"] = sites.sitemap([server.url("/new")])
+        release.pagecut(*night)
+        assert rows_of(release.database, "SELECT count(*) FROM corpus")[1] == [(3,)]
+
+        monkeypatch.setenv("PAGECUT_DATABASE_URL", release.database)
+        server.pages["/new"] = sites.news("new")
+        pagecut(*night, check=False)
+    expected = {server.url(f"/{name}"): sites.body_of(name) for name in [*"abcde", "shell", "new"]}
+    assert dict(today("SELECT url, text FROM corpus")) == expected
 
 
 def test_its_keys_keep_their_meaning(release, tmp_path):

@@ -1,15 +1,20 @@
 import pytest
 from fastapi.testclient import TestClient
+from hypothesis import given
+from hypothesis import strategies as st
 
 from etl.db.engine import transaction
 from etl.db.runs import create_run
 from etl.errors import PagecutError
+from etl.quality.diff import word_diff
 from etl.quality.report import report_page
 from etl.quality.site import create_site
 from etl.settings import Settings
 from tests.quality.runs import run
 from tests.quality.viewing import INJECTED, MARKUP, URLS, browser_page, run_two_nights
 from tests.support.commands import pagecut
+from tests.support.pages import paragraphs
+from tests.support.sites import framed, news, stand_in
 
 
 def test_in_a_browser_the_verdict_leads_nothing_is_loaded_and_markup_stays_text(night, tmp_path):
@@ -21,8 +26,8 @@ def test_in_a_browser_the_verdict_leads_nothing_is_loaded_and_markup_stays_text(
         page.goto((tmp_path / "report.html").as_uri())
 
         assert len(requests) == 1
-        assert page.locator(f"{INJECTED}, a").count() == 0
-        assert page.inner_text("main h2") == "Passed, but 1 host drifted"
+        assert page.locator(f"{INJECTED}, a:not([href^='#'])").count() == 0
+        assert page.inner_text("main h2") == "Passed, but 1 page had to be held and 1 host drifted"
         assert page.locator("#drift .host").all_inner_texts() == ["broken.example"]
         assert page.locator("#drift .clipped").all_inner_texts() == URLS
         assert page.locator("#trends svg").first.locator("rect").count() == 2
@@ -32,6 +37,57 @@ def test_in_a_browser_the_verdict_leads_nothing_is_loaded_and_markup_stays_text(
         assert any(MARKUP in text for text in page.locator("#unsure summary").all_inner_texts())
         page.set_viewport_size({"width": 400, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == 400
+
+
+def test_the_report_opens_with_what_was_lost_and_changed_and_each_count_opens_its_list(night, tmp_path):
+    pages = {f"https://a.example/{name}": news(name) for name in range(12)}
+    night(pages)
+    urls = list(pages)
+    pages |= {urls[0]: news(0, paragraphs(0)[:3]), urls[1]: 410, urls[2]: 503, "https://a.example/new": news("new")}
+    night(pages | {url: framed("Story", "") for url in urls[3:6]})
+    pagecut("report", "-o", tmp_path / "report.html")
+    with browser_page() as page:
+        page.goto((tmp_path / "report.html").as_uri())
+        assert page.locator(".counts b").all_inner_texts() == ["1", "3", "1", "1", "1", "12 → 12"]
+        assert page.locator(".counts").bounding_box()["y"] < 300
+        lists = {"lost": [urls[2]], "held": urls[3:6], "changed": [urls[0]], "removed": [urls[1]]}
+        for name, listed in (lists | {"added": ["https://a.example/new"]}).items():
+            assert not page.is_visible(f"#{name}")
+            page.click(f".counts [href='#{name}']")
+            assert page.is_visible(f"#{name}")
+            assert page.locator(f"#{name} td:first-child").all_inner_texts() == listed
+        page.click(".counts [href='#held']")
+        page.screenshot(path=tmp_path / "report.png")
+
+
+def test_a_history_marks_the_current_version_and_compares_any_two(night, tmp_path):
+    url, sentence = "https://a.example/", "The wall is {} metres long, and was built by the {} in a single summer."
+    first, second = ([*paragraphs(1), sentence.format(*facts)] for facts in (("ninety", "monks"), ("sixty", "monks")))
+    for html in (news(1, first), news(1, second, "The wall"), stand_in(), news(1, first)):
+        night({url: html})
+    with TestClient(create_site(lambda: None)) as client, browser_page() as page:
+        page.route(
+            "**/*", lambda route: route.fulfill(body=client.get(route.request.url).text, content_type="text/html")
+        )
+        page.goto(f"http://site.invalid/find?q={url}")
+        rows = page.locator("#versions tbody tr").all_inner_texts()
+        assert ["current" in row for row in rows] == [True, False, False] and "unsound" in rows[1]
+        assert "2024-05-01" in rows[0] and "2024-05-04" in rows[0] and "2024-05-02" in rows[2]
+        page.screenshot(path=tmp_path / "history.png")
+        page.locator("[name=old]").nth(0).check()
+        page.locator("[name=new]").nth(2).check()
+        page.click("text=Compare >> nth=-1")
+        page.wait_for_selector("#diff")
+        assert [text.strip() for text in page.locator("#diff del").all_inner_texts()] == ["Story 1", "ninety"]
+        assert [text.strip() for text in page.locator("#diff ins").all_inner_texts()] == ["The wall", "sixty"]
+        page.screenshot(path=tmp_path / "diff.png")
+
+
+@given(st.text("ab 潮.\n"), st.text("ab 潮.\n"))
+def test_a_diff_holds_both_texts(old, new):
+    pieces = word_diff(old, new)
+    assert "".join(text for kind, text in pieces if kind != "added") == old
+    assert "".join(text for kind, text in pieces if kind != "removed") == new
 
 
 def test_runs_that_broke_or_have_not_ended_have_a_report_too(database, tmp_path):
