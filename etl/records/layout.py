@@ -27,6 +27,11 @@ BORDER_RIGHT = 256
 BORDER_BOTTOM = 512
 BORDER_LEFT = 1024
 BACKGROUND_IMAGE = 2048
+# The next two bits are the browser's own. Those after them are set by styles, on the styled element at least.
+FIXED_WIDTH = 16384  # a monospaced font; certain only where PREFORMATTED
+STRUCK = 32768  # line-through
+RAISED = 65536  # vertical-align: super
+LOWERED = 131072  # vertical-align: sub
 
 # Values of Layout.text_breaks: what lies between a text node and the one before it.
 NO_BREAK = 0

@@ -2,6 +2,7 @@
 
 from etl.records.layout import Layout
 from etl.render.assembly import assemble
+from etl.render.text_styles import text_style_flags
 from etl.render.tree import MarkupTree, pass_down, read_tree
 
 
@@ -10,4 +11,4 @@ def read_markup(html: str, url: str) -> Layout:
 
 
 def layout_without_boxes(tree: MarkupTree) -> Layout:
-    return assemble(tree, pass_down(tree.flags, tree.ends), "markup")
+    return assemble(tree, pass_down(text_style_flags(tree), tree.ends), "markup")

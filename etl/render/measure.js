@@ -5,6 +5,8 @@
   const BLOCK = 1, HIDDEN = 2, PREFORMATTED = 4, BOLD = 8, ITALIC = 16, PINNED = 32, FLOATED = 64;
   const BORDER_TOP = 128, BORDER_RIGHT = 256, BORDER_BOTTOM = 512, BORDER_LEFT = 1024, BACKGROUND_IMAGE = 2048;
   const INLINE_BOX = 4096, UNSTYLED = 8192;
+  const FIXED_WIDTH = 16384, STRUCK = 32768, RAISED = 65536, LOWERED = 131072; // of Layout.flags again
+  const SHIFTS = { super: RAISED, sub: LOWERED };
   const MAX_FADES = 100; // each costs a new layout
   const FAR = 1e9;
   const NOWHERE = [0, 0, 0, 0];
@@ -79,8 +81,12 @@
       if (flags === BLOCK && (position === "absolute" || style.cssFloat !== "none")) flags |= FLOATED;
     }
     if (position === "fixed" || position === "sticky") flags |= PINNED;
-    const whiteSpace = style.whiteSpaceCollapse;
-    if (whiteSpace === "preserve" || whiteSpace === "break-spaces") flags |= PREFORMATTED;
+    if (style.whiteSpaceCollapse !== "collapse") {
+      flags |= PREFORMATTED;
+      if (style.fontFamily.includes("monospace")) flags |= FIXED_WIDTH;
+    }
+    if (style.textDecorationLine.includes("line-through")) flags |= STRUCK;
+    if (display === "inline") flags |= SHIFTS[style.verticalAlign] ?? 0;
     if (style.fontWeight >= 600) flags |= BOLD;
     if (style.fontStyle !== "normal") flags |= ITALIC;
     if (style.backgroundImage !== "none") flags |= BACKGROUND_IMAGE;

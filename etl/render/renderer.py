@@ -8,7 +8,8 @@ from etl.records.layout import Layout, PictureWish
 from etl.render.markup import layout_without_boxes
 from etl.render.passes import BrowserPasses
 from etl.render.shells import runs_code
-from etl.render.tree import read_tree
+from etl.render.stated_body import with_stated_body
+from etl.render.tree import MarkupTree, read_tree
 from etl.settings.recipe import RenderOptions
 
 
@@ -34,6 +35,13 @@ class Renderer:
 
     def render(self, capture: Capture) -> Layout:
         tree = read_tree(capture.html, capture.url)
-        layout = self._browser.render(capture, tree) if self._browser else layout_without_boxes(tree)
+        layout = self._lay_out(capture, tree)
+        if filled := with_stated_body(tree, layout):
+            failed_requests = layout.failed_requests
+            layout = self._lay_out(capture, read_tree(filled, capture.url))
+            layout.failed_requests = failed_requests
         layout.has_scripts = runs_code(tree)
         return layout
+
+    def _lay_out(self, capture: Capture, tree: MarkupTree) -> Layout:
+        return self._browser.render(capture, tree) if self._browser else layout_without_boxes(tree)

@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from etl.records.ancestry import within
 from etl.records.layout import BLOCK, BOLD, HIDDEN, ITALIC, PINNED, PREFORMATTED, Ints
 from etl.render import shadow
+from etl.render.embedded import open_srcdoc_frames, put_streamed_parts_in_place
 from etl.web.html import MAX_DEPTH, parse, too_deep
 from etl.web.stylesheets import document_base
 
@@ -65,6 +66,8 @@ class MarkupTree:
 
 def read_tree(html: str, url: str) -> MarkupTree:
     document = parse(html)
+    put_streamed_parts_in_place(document)
+    open_srcdoc_frames(document)
     node = document.root
     if node is not None and any(shadow.HOST in template.attrs for template in document.tags("template")):
         node = shadow.flatten(node)

@@ -6,6 +6,7 @@ from collections import Counter
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from etl.errors import PageError
+from etl.web.noscript import with_closed_noscripts
 
 # Past these, no stage takes the page.
 MAX_TAGS = 1_000_000
@@ -30,7 +31,7 @@ def parse(html: str) -> LexborHTMLParser:
         # To an HTML parser <title/> is a start tag, and the rest of the page is its text.
         pattern = _SELF_CLOSED if xhtml[0].endswith("<?xml") else _SELF_CLOSED_RAW_TEXT
         html = pattern.sub(lambda tag: f"<{tag[1]}{tag[2][:-1]}></{tag[1]}>", html)
-    return _parsed(html)
+    return _parsed(with_closed_noscripts(html))
 
 
 def _parsed(html: str) -> LexborHTMLParser:
