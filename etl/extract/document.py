@@ -9,6 +9,7 @@ from etl.extract.metadata.published import find_published
 from etl.extract.metadata.title import find_title
 from etl.extract.model import Model, load_model
 from etl.extract.page import AnalysedPage
+from etl.extract.retelling import retell
 from etl.extract.selection import select
 from etl.extract.tree import LayoutTree
 from etl.extract.writing import write_body
@@ -24,12 +25,14 @@ def extract(
     tree = LayoutTree(layout)
     page = AnalysedPage(tree, matching(tree, options.drop))
     selection = select(page, segmentation, options, model or load_model(options))
-    body = write_body(page.paragraphs, selection.kept)
+    retell(page, selection.kept)
+    title = find_title(page)
+    body = write_body(page, selection.kept, title)
     language = find_language(page, body.text)
     bylines = byline_paragraphs(page, selection.kept)
     return Document(
         url=layout.url,
-        title=find_title(page),
+        title=title,
         author=find_author(page, bylines),
         published=find_published(page, bylines, language),
         language=language,

@@ -7,10 +7,10 @@ import re
 
 import numpy as np
 
-from etl.extract.page import HEADING_RANKS, AnalysedPage
+from etl.extract.page import HEADING_RANKS, PROSE_WORDS, AnalysedPage
 from etl.extract.prediction import WRITTEN_TYPES
 from etl.records import class_names
-from etl.records.arrays import Mask, factorize, group_sums
+from etl.records.arrays import Indices, Mask, factorize, group_sums
 
 _LEGAL_NOTICE = re.compile(
     r"\W{0,2}(?:(?:免责|免責|版权|版權|特别|特別|郑重|法律)[声聲]明|[声聲]明[:：]|版[权權]所有|免責事項|haftungsausschluss|"
@@ -106,9 +106,20 @@ def repeats(page: AnalysedPage, kept: Mask, page_type: str) -> Mask:
 
     found = np.zeros(len(kept), np.bool_)
     if is_repeat.any():
+        found[body[_hidden_copies(page, body, text_codes)]] = True
         words, run_numbers = page.word_counts[body], (~is_repeat).cumsum()
         words_in_run = group_sums(run_numbers, words * is_repeat)
         is_repeat &= words_in_run >= (_SHORTEST_COPY if is_written else _SHORTEST_REPEAT)
         if not is_written or words @ is_repeat >= _LEAST_COPIED_SHARE * words.sum():
             found[body[is_repeat]] = True
     return found
+
+
+def _hidden_copies(page: AnalysedPage, body: Indices, text_codes: Indices) -> Mask:
+    """Return which of the body's paragraphs are hidden prose that is also shown. Tabs may repeat one another."""
+    paragraphs = page.paragraphs
+    hidden = paragraphs.hidden[body]
+    in_tab = paragraphs.within(page.tree.mask(tab.panel for tabs in page.structure.tab_sets for tab in tabs))
+    is_prose = (page.word_counts > PROSE_WORDS) & ~paragraphs.is_data & ~in_tab
+    copies: Mask = hidden & is_prose[body] & np.isin(text_codes, text_codes[~hidden])
+    return copies

@@ -1,29 +1,40 @@
-"""Markdown inside a paragraph: links, emphasis, code and formulas. The page's own text is always escaped."""
+"""Markdown inside a paragraph: links, pictures, emphasis, code and formulas. The page's own text is always escaped."""
 
 import re
+from collections.abc import Sequence
 from itertools import groupby
-from urllib.parse import quote, urljoin
+from operator import attrgetter
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from etl.extract.paragraphs import LINE, Paragraphs, collapse
+from etl.extract.addresses import destination, web_url
+from etl.extract.notation import STRIKE, struck_nodes
+from etl.extract.paragraphs import EDGE, LINE, Paragraphs, collapse, wrap
+from etl.extract.pictures import Picture
 from etl.records.arrays import running_total
 from etl.records.document import Link
-from etl.web.urls import without_credentials
 
-_BOLD, _ITALIC, _CODE, _FORMULA = 1, 2, 4, 8
+WantedLinks = Literal["all", "outward", "none"]  # an outward link leads to another page
+
+_BOLD, _ITALIC, _CODE, _FORMULA, _PICTURE = 1, 2, 4, 8, 16
 _SPECIAL = re.compile(r"[\\`*\[\]<~$|_&]")
 _HARMLESS = re.compile(r"(?<=[^\W_])_(?=[^\W_])|&(?!#?\w+;)")
 _BLOCK_OPENER = re.compile(r"^(?:\d{1,9}(?=[.)](?: |$))|(?=>|#{1,6}(?: |$)|\+(?: |$)|-(?: |$)|[-=: ]+$))", re.MULTILINE)
 _BACKTICKS = re.compile(r"`+")
-_UNSAFE_IN_URL = re.compile(r"[\x00-\x20\x7f()<>\\\"`|]|\s")
-_PLAIN_PATH = re.compile(r"(?:/[\w%-][\w%.-]*)+/?")
-_ORIGIN = re.compile(r"https?://[^/?#]+")
-_EDGE = " \t\n\r\f\xa0\u3000" + LINE
 # `collapse` drops these. They must go before the Markdown is written, or what they kept apart would touch afterwards.
 _ZERO_WIDTH = re.compile("[\ufeff\u200b\xad]")
-_ENTITY_START = re.compile(r"&(?=#?\w+;)")
 _LIVE_IN_TEX = re.compile(r"<(?=\S)|\](?=[(\[:])|!(?=\[)")
+
+
+class _Span(NamedTuple):
+    """A text node or a picture."""
+
+    place: float  # the node; a picture lies between two
+    link: int  # its <a> element, or 0
+    is_struck: bool
+    style: int
+    text: str  # of a picture, its Markdown
 
 
 def escape(text: str) -> str:
@@ -35,10 +46,15 @@ def backticks(code: str, at_least: int) -> str:
     return "`" * max([at_least, *(len(run) + 1 for run in _BACKTICKS.findall(code))])
 
 
+def code_span(code: str) -> str:
+    fence, pad = backticks(code, 1), " " * ("`" in code)
+    return LINE.join(wrap(line, fence + pad, pad + fence) for line in code.split(LINE))
+
+
 class InlineWriter:
     def __init__(self, paragraphs: Paragraphs) -> None:
         tree = paragraphs.tree
-        self._layout, self._pieces, self._formulas = tree.layout, paragraphs.pieces, paragraphs.reading.formulas
+        self._layout, self._formulas = tree.layout, paragraphs.reading.formulas
         styles = (
             tree.texts_within(tree.tagged("b strong")) * _BOLD
             + tree.texts_within(tree.tagged("i em")) * _ITALIC
@@ -47,99 +63,116 @@ class InlineWriter:
         styles[tree.texts_within(tree.tagged("h1 h2 h3 h4 h5 h6 th"))] &= ~_BOLD
         styles[styles >= _CODE] = _CODE
         styles[np.fromiter(self._formulas, np.intp)] = _FORMULA
+        struck = struck_nodes(paragraphs)
         self._styles: list[int] = styles.tolist()
+        self._struck: set[int] = set(struck.nonzero()[0].tolist())
         self._anchors: list[int] = paragraphs.node_links.tolist()
-        self._marked: list[int] = running_total(styles + paragraphs.node_links > 0).tolist()
+        self._marked: list[int] = running_total(styles + paragraphs.node_links + struck > 0).tolist()
         self._urls: dict[str, str] = {}
         self.links: list[Link] = []
 
-    def write(self, start: int, end: int, text: str) -> str:
-        """The Markdown of these text nodes, whose plain text is given; its lines are parted by a bare newline."""
-        has_markup = self._marked[start] != self._marked[end]
-        markdown = self._marked_up(start, end) if has_markup else escape(text)
+    def write(
+        self,
+        pieces: dict[int, str],
+        text: str,
+        pictures: Sequence[Picture] = (),
+        *,
+        links: WantedLinks = "all",
+        bold: bool = False,
+    ) -> str:
+        """Return the Markdown of these text nodes, whose plain text is given, with a bare newline between lines."""
+        has_markup = bool(pieces) and self._marked[min(pieces)] != self._marked[max(pieces) + 1]
+        if has_markup or pictures or bold:
+            spans = [self._text_span(node, piece, links, bold=bold) for node, piece in pieces.items()]
+            if pictures:
+                spans += [self._picture_span(picture, links) for picture in pictures]
+                spans.sort(key=attrgetter("place"))
+            markdown = self._linked([span for span in spans if span.text])
+        else:
+            markdown = escape(text)
         if "\n" in markdown or not markdown[:1].isalpha():
             markdown = _BLOCK_OPENER.sub(r"\g<0>\\", markdown)
         return markdown
 
-    def _marked_up(self, start: int, end: int) -> str:
-        """Nodes are grouped by what is written and not by their elements, so that two code spans never touch."""
-        pieces = {node: _ZERO_WIDTH.sub("", self._pieces[node]) for node in range(start, end)}
-        written_nodes = [node for node, piece in pieces.items() if piece]
+    def _text_span(self, node: int, piece: str, links: WantedLinks, *, bold: bool) -> _Span:
+        style, is_struck = self._styles[node], node in self._struck
+        text = piece if piece.isascii() else _ZERO_WIDTH.sub("", piece)
+        if bold and style < _CODE:
+            style |= _BOLD
+        if is_struck:
+            text = text.replace(STRIKE, "")
+        return _Span(node, self._wanted(self._anchors[node], links), is_struck, style, text)
+
+    def _picture_span(self, picture: Picture, links: WantedLinks) -> _Span:
+        alt = escape(_ZERO_WIDTH.sub("", picture.alt))
+        markdown = f"![{alt}]({_ZERO_WIDTH.sub('', destination(picture.url))})"
+        return _Span(picture.next_node - 0.5, self._wanted(picture.link, links), False, _PICTURE, markdown)
+
+    def _linked(self, spans: list[_Span]) -> str:
+        """Spans are grouped by what is written and not by their elements, so that two code spans never touch."""
         parts: list[str] = []
-        for link, nodes in groupby(written_nodes, self._link_around):
-            own_pieces = {node: pieces[node] for node in nodes}
-            part = self._styled(own_pieces, in_link=bool(link))
-            if link and part.strip(_EDGE):
+        for link, run in groupby(spans, attrgetter("link")):
+            own = list(run)
+            part = self._with_strikes(own, in_link=bool(link))
+            if link and part.strip(EDGE):
                 url = self._url(link)
-                self.links.append(Link(url, collapse("".join(own_pieces.values()))))
+                if text := collapse("".join(span.text for span in own if span.style != _PICTURE)):
+                    self.links.append(Link(url, text))
                 if parts and parts[-1].endswith("!"):  # or the link would be an image
                     parts[-1] = parts[-1][:-1] + "\\!"
-                destination = _ENTITY_START.sub(r"\\&", url)
-                part = _wrap(part, "[", f"]({destination})")
+                part = wrap(part, "[", f"]({destination(url)})")
             parts.append(part)
         return collapse("".join(parts))
 
-    def _styled(self, pieces: dict[int, str], *, in_link: bool) -> str:
-        runs = [(style, list(run)) for style, run in groupby(pieces, self._styles.__getitem__)]
-        texts = ["".join(pieces[node] for node in run) for _, run in runs]
+    def _with_strikes(self, spans: list[_Span], *, in_link: bool) -> str:
+        written = ""
+        for is_struck, run in groupby(spans, attrgetter("is_struck")):
+            part = self._styled(list(run), in_link=in_link)
+            written += wrap(part, STRIKE, STRIKE) if is_struck else part
+        return written
+
+    def _styled(self, spans: list[_Span], *, in_link: bool) -> str:
+        runs = [(style, list(run)) for style, run in groupby(spans, attrgetter("style"))]
+        texts = [(" " if style == _PICTURE else "").join(span.text for span in run) for style, run in runs]
         written = ""
         for (style, run), text, following in zip(runs, texts, [*texts[1:], " "], strict=True):
-            if style == _FORMULA:
-                sign = "$$" if self._formulas[run[0]] else "$"
-                written += _wrap(_inert_tex(text), sign, sign)
+            if style == _PICTURE:
+                written += text
+            elif style == _FORMULA:
+                sign = "$$" if self._formulas[int(run[0].place)] else "$"
+                written += wrap(_inert_tex(text), sign, sign)
             elif style == _CODE:
                 # A link that opens a paragraph and holds "]:" is read as a link's definition, even in code.
-                written += escape(text) if in_link and "]:" in text else _code_span(text)
+                written += escape(text) if in_link and "]:" in text else code_span(text)
             elif style and _can_emphasise(written[-1:], text, following[:1]):
                 stars = {_ITALIC: "*", _BOLD: "**"}.get(style, "***")
-                written += _wrap(escape(text), stars, stars)
+                written += wrap(escape(text), stars, stars)
             else:
                 written += escape(text)
         return written
 
-    def _link_around(self, node: int) -> int:
-        """The node's <a> element if that leads to the web; else 0."""
-        anchor = self._anchors[node]
-        return anchor if anchor and self._url(anchor) else 0
+    def _wanted(self, anchor: int, links: WantedLinks) -> int:
+        """Return the <a> element if it is to be written as a link; else 0."""
+        if not anchor or links == "none" or not self._url(anchor):
+            return 0
+        return 0 if links == "outward" and self._layout.attributes[anchor]["href"].startswith("#") else anchor
 
     def _url(self, anchor: int) -> str:
         """Empty unless it is an http(s) URL."""
-        href = self._layout.attributes[anchor]["href"].strip()
+        href = self._layout.attributes[anchor].get("href")
+        if href is None:
+            return ""
         if href not in self._urls:
-            try:
-                url = self._absolute(href)
-            except ValueError:
-                url = ""
-            is_web = url[:8].lower().startswith(("https://", "http://"))
-            quoted = _UNSAFE_IN_URL.sub(lambda found: quote(found[0]), url) if is_web else ""
-            self._urls[href] = without_credentials(quoted)
+            self._urls[href] = web_url(href, self._layout.url)
         return self._urls[href]
-
-    def _absolute(self, href: str) -> str:
-        """Most references need none of the work that `urljoin` does."""
-        if href.startswith(("https://", "http://")):
-            return href
-        if _PLAIN_PATH.fullmatch(href) and (origin := _ORIGIN.match(self._layout.url)):
-            return origin[0] + href
-        return urljoin(self._layout.url, href)
-
-
-def _wrap(text: str, opening: str, closing: str) -> str:
-    core = text.strip(_EDGE)
-    return text.replace(core, opening + core + closing, 1) if core else text
-
-
-def _code_span(code: str) -> str:
-    fence, pad = backticks(code, 1), " " * ("`" in code)
-    return LINE.join(_wrap(line, fence + pad, pad + fence) for line in code.split(LINE))
 
 
 def _can_emphasise(before: str, text: str, after: str) -> bool:
     """CommonMark shows the stars themselves where they stand between punctuation and a letter."""
     if not text or before == "*":
         return False
-    opens = text[0].isalnum() or text[0] in _EDGE or not before.isalnum()
-    return opens and (text[-1].isalnum() or text[-1] in _EDGE or not after.isalnum())
+    opens = text[0].isalnum() or text[0] in EDGE or not before.isalnum()
+    return opens and (text[-1].isalnum() or text[-1] in EDGE or not after.isalnum())
 
 
 def _inert_tex(tex: str) -> str:

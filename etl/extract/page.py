@@ -6,6 +6,7 @@ import numpy as np
 
 from etl.extract.metadata.stated import StatedMetadata
 from etl.extract.paragraphs import Paragraphs
+from etl.extract.structure import PageStructure
 from etl.extract.tree import LayoutTree
 from etl.extract.words import Words
 from etl.records import class_names
@@ -44,6 +45,7 @@ class AnalysedPage:
         self.tree, self.layout = tree, tree.layout
         self.host = host_of(tree.layout.url).removeprefix("www.")
         self.paragraphs = paragraphs = Paragraphs(tree, unwanted)
+        self.structure = PageStructure(paragraphs)
         self.stated = StatedMetadata(tree.layout.head)
         self.link_shares = paragraphs.share_of(paragraphs.node_links > 0)
         ranks = np.array([HEADING_RANKS.get(name, 0.0) for name in tree.tag_names])[tree.tag_codes]

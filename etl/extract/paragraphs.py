@@ -14,6 +14,7 @@ from etl.records.arrays import Indices, Mask, Numbers, lengths_of, range_sums
 from etl.records.layout import BLOCK, LINE_BREAK, starts_paragraph
 
 LINE = "\0"  # stands for a line break while source newlines are still about; parsed HTML has no NUL in its text
+EDGE = " \t\n\r\f\xa0\u3000" + LINE  # what may lie around the words of a piece
 _SPACES = re.compile(r"[^\S\u3000]+")
 _BLANK_START = re.compile(r"\A\s*\n")
 
@@ -81,6 +82,32 @@ class Paragraphs:
         """Return for each text node the value of its paragraph, or `default` if it lies in none."""
         return np.append(values, default)[self.of_nodes]
 
+    def nodes_in(self, chosen: Mask) -> Mask:
+        """Return the text nodes of the chosen paragraphs."""
+        nodes: Mask = np.append(chosen, False)[self.of_nodes]
+        return nodes
+
+    def pieces_of(self, paragraph: int) -> dict[int, str]:
+        """Return a paragraph's pieces by their text nodes."""
+        start, end = int(self.starts[paragraph]), int(self.ends[paragraph])
+        return dict(enumerate(self.pieces[start:end], start))
+
+    def span_of(self, element: int) -> slice:
+        """Return the paragraphs that have some of an element's text."""
+        nodes = self.tree.nodes_of(element)
+        return slice(int(self.ends.searchsorted(nodes.start, "right")), int(self.starts.searchsorted(nodes.stop)))
+
+    def rewrite(self, new_pieces: dict[int, str]) -> set[int]:
+        """Replace the pieces of some text nodes, and return the paragraphs whose texts follow. One may become empty."""
+        for node, piece in new_pieces.items():
+            self.pieces[node] = piece
+            self.reading.altered[node] = True
+        changed = {int(self.of_nodes[node]) for node in new_pieces} - {-1}
+        for paragraph in changed:
+            source = "".join(self.pieces[self.starts[paragraph] : self.ends[paragraph]])
+            self.texts[paragraph] = verbatim(source) if self.is_code[paragraph] else collapse(source)
+        return changed
+
     def sum_nodes(self, values: Numbers) -> Numbers:
         """Return each paragraph's sum of the values of its text nodes."""
         return range_sums(values, self.starts, self.ends)
@@ -117,6 +144,12 @@ def with_breaks(texts: list[str], breaks: Numbers) -> list[str]:
     for node in breaks.nonzero()[0].tolist():
         marked[node] = LINE + marked[node]
     return marked
+
+
+def wrap(text: str, opening: str, closing: str) -> str:
+    """Return the text with these signs around it, inside any whitespace at its edges."""
+    core = text.strip(EDGE)
+    return text.replace(core, opening + core + closing, 1) if core else text
 
 
 def collapse(text: str) -> str:

@@ -36,6 +36,7 @@ class ReadableText:
     preformatted: Mask
     altered: Mask  # the text differs from the layout's
     formulas: dict[int, bool]  # the nodes that stand for a TeX formula, and whether it is displayed on its own line
+    glyph_formulas: dict[int, int]  # the nodes that stand for a formula without TeX, and its <math> element
     rows: Mask  # per element: the rows of data tables, each of which is one paragraph
 
 
@@ -51,6 +52,7 @@ def read(tree: LayoutTree, names: ElementNames, unwanted: Mask) -> ReadableText:
         preformatted=tree.texts_within(tree.tagged(_CODE_TAGS)) & (flags & PREFORMATTED > 0),
         altered=np.zeros(len(flags), np.bool_),
         formulas={},
+        glyph_formulas={},
         rows=data_rows(tree, lengths),
     )
     _read_formulas(tree, names, reading)
@@ -149,6 +151,8 @@ def _read_formula(tree: LayoutTree, reading: ReadableText, math: int, wrapper: i
     reading.altered[first:end] = True
     if tex:
         reading.formulas[first] = is_displayed
+    else:
+        reading.glyph_formulas[first] = math
 
 
 def _tex_and_glyphs(tree: LayoutTree, math: int) -> tuple[str, str]:

@@ -4,13 +4,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from etl.extract.amendments import belonging_to, not_prose
 from etl.extract.exclusions import outside_the_body, repeats
 from etl.extract.features.inputs import inputs_of
 from etl.extract.host_selectors import matching
 from etl.extract.lone_story import story_under_headline
+from etl.extract.manuals import content_of_manual, is_manual
 from etl.extract.model import Model
 from etl.extract.page import AnalysedPage
-from etl.extract.prediction import Prediction
+from etl.extract.prediction import WRITTEN_TYPES, Prediction
 from etl.extract.roles import reader_comments
 from etl.extract.rules import judge_blocks
 from etl.records.arrays import Mask, Numbers
@@ -37,6 +39,11 @@ class BodySelection:
         """Keep these paragraphs too. Those that were not kept before get the reason."""
         self.reasons |= _with_reason(paragraphs & ~self.kept, reason)
         self.kept |= paragraphs
+
+    def remove(self, paragraphs: Mask, reason: str) -> None:
+        """Take these paragraphs out. Those that were kept get the reason."""
+        self.reasons |= _with_reason(paragraphs & self.kept, reason)
+        self.kept &= ~paragraphs
 
 
 def select(page: AnalysedPage, segmentation: Segmentation, options: ExtractOptions, model: Model) -> BodySelection:
@@ -71,7 +78,8 @@ def _by_rules(page: AnalysedPage, segmentation: Segmentation, options: ExtractOp
 def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     """Choose by the prediction, and zero in it what is ruled out, so that the confidence does not count on that."""
     reasons: dict[int, str] = {}
-    if prediction.page_type == "listing" and (story := story_under_headline(page)) is not None:
+    in_manual = is_manual(page, prediction.page_type)
+    if prediction.page_type == "listing" and not in_manual and (story := story_under_headline(page)) is not None:
         reasons |= _with_reason(prediction.best_choice() & ~story, "apart from the story")
         prediction.narrow_to_article(story)
 
@@ -85,10 +93,18 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
 
     kept = prediction.best_choice() & ~ruled_out
     kept |= _data_after(page, kept) & (prediction.probabilities > _LEAST_PROBABILITY_OF_DATA)
-    repeated = repeats(page, kept, prediction.page_type)
-    reasons |= _with_reason(repeated, "a repeat")
+    selection = BodySelection(kept, prediction.probabilities, reasons=reasons)
+    page_type = "documentation" if in_manual else prediction.page_type
+    if in_manual:
+        selection.add(content_of_manual(page, kept) & ~ruled_out, "part of the manual")
+    repeated = repeats(page, selection.kept, page_type)
+    selection.remove(repeated, "a repeat")
     prediction.probabilities[repeated] = 0
-    return BodySelection(kept & ~repeated, prediction.probabilities, reasons=reasons)
+    for reason, paragraphs in belonging_to(page, selection.kept).items():
+        selection.add(paragraphs & ~ruled_out, reason)
+    for reason, paragraphs in not_prose(page, selection.kept, is_written=page_type in WRITTEN_TYPES).items():
+        selection.remove(paragraphs, reason)
+    return selection
 
 
 def _data_after(page: AnalysedPage, kept: Mask) -> Mask:

@@ -9,6 +9,7 @@ from etl.records.layout import starts_paragraph
 # The most that one cell of data holds. Header cells vouch for a table, so its cells may then hold more.
 _MOST_CHARACTERS, _MOST_CHARACTERS_IF_HEADED = 400, 1500
 _MOST_PARAGRAPHS, _MOST_PARAGRAPHS_IF_HEADED = 3, 12
+_MOST_CHARACTERS_UNDER_THEAD = 3000
 _PAGE_STRUCTURE = "table h1 h2 pre form"  # a table that holds one of these lays out a page
 
 
@@ -31,6 +32,17 @@ def data_rows(tree: LayoutTree, node_lengths: Numbers) -> Mask:
     for table in is_data.nonzero()[0].tolist():
         is_data[table] = tree.layout.attributes[table].get("role") != "presentation"
     found: Mask = rows & is_data[table_of]
+    return found
+
+
+def headed_rows(tree: LayoutTree, node_lengths: Numbers) -> Mask:
+    """Return the rows of tables that a <thead> vouches for, though they have one column or a table in a cell."""
+    heads = tree.tagged("thead") & tree.has_text
+    if not heads.any():
+        return heads
+    crowded = tree.tagged("td") & (tree.sum_texts(node_lengths) > _MOST_CHARACTERS_UNDER_THEAD)
+    is_data = tree.mask(tree.parents[heads]) & ~tree.containing(crowded | tree.tagged("h1 h2 pre form"))
+    found: Mask = tree.tagged("tr") & tree.has_text & is_data[tree.nearest(tree.tagged("table"))]
     return found
 
 

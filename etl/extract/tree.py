@@ -11,6 +11,8 @@ from etl.records.arrays import Indices, Mask, Numbers, factorize, range_sums, ru
 from etl.records.layout import Layout
 
 HEADING_TAGS = "h1 h2 h3 h4 h5 h6"
+_MOST_DIGITS = 8  # in an attribute that counts something
+_CLOSEST_LEVELS = 20  # a search for one ancestor is short, so that many of them take linear time
 _LONGEST_NAME = 300  # characters; beyond it lie utility classes and tags, which say nothing of the element
 
 
@@ -91,10 +93,27 @@ class LayoutTree:
             child = int(self.ends[child])
         return children
 
+    def closest(self, element: int, tag: str, levels: int = _CLOSEST_LEVELS) -> int:
+        """Return the element or the nearest of its first few ancestors that has this tag, or else 0."""
+        for _ in range(levels):
+            if self.layout.tags[element] == tag:
+                return element
+            element = int(self.parents[element])
+        return 0
+
+    def nodes_of(self, element: int) -> range:
+        """Return the text nodes under an element."""
+        return range(self.layout.first_texts[element], self.layout.text_ends[element])
+
+    def whole_number(self, element: int, attribute: str, default: int) -> int:
+        """Return the attribute's value, or the default if it is missing or no usable number."""
+        value = self.layout.attributes[element].get(attribute, "").strip()
+        return int(value) if value.isdecimal() and len(value) <= _MOST_DIGITS else default
+
     def text_of(self, element: int) -> str:
         """Return an element's text as one line. It is meant for short labels, such as a byline."""
         layout = self.layout
-        nodes = range(layout.first_texts[element], layout.text_ends[element])
+        nodes = self.nodes_of(element)
         text = "".join(" " + layout.texts[node] if layout.text_breaks[node] else layout.texts[node] for node in nodes)
         return " ".join(text.split())
 
@@ -139,6 +158,10 @@ class ElementNames:
             if word in self._codes_with_word:
                 found[self._codes_with_word[word]] = True
         return found[self.codes]
+
+    def has(self, element: int, words: str) -> bool:
+        """Return whether one element is among those that `having` gives."""
+        return not set(words.split()).isdisjoint(self.words[self.codes[element]])
 
 
 def _written_name(attributes: dict[str, str]) -> str:

@@ -1,32 +1,30 @@
 """The kept paragraphs as text and as Markdown.
 
-`split_paragraphs` finds the same number of paragraphs in both, and each of one says what that of the other says.
+`split_paragraphs` finds the same number of paragraphs in both, and each of one says what that of the other says. What
+only the Markdown has, which is the title and the pictures, is attached to a neighbour.
 """
 
-import re
-from collections.abc import Iterator
+from collections import deque
 from dataclasses import dataclass
 from itertools import groupby
-from operator import attrgetter
-from typing import NamedTuple
 
-from etl.extract.inline import InlineWriter, backticks
-from etl.extract.paragraphs import Paragraphs, collapse
+from etl.extract.code_blocks import language_of
+from etl.extract.headings import anchor_of, heading_line
+from etl.extract.inline import InlineWriter, WantedLinks, backticks, code_span, escape
+from etl.extract.nesting import Nesting, Prefixes
+from etl.extract.page import AnalysedPage
+from etl.extract.passages import Passage, passages_of
+from etl.extract.picture_places import Figure, place_pictures
+from etl.extract.pictures import Picture
+from etl.extract.table_writing import TableWriter
 from etl.extract.tree import HEADING_TAGS
 from etl.records import class_names
 from etl.records.arrays import Mask
-from etl.records.body import PARAGRAPH_SEPARATOR
-from etl.records.document import Link
+from etl.records.body import ATTACHMENT_SEPARATOR, PARAGRAPH_SEPARATOR
+from etl.records.document import Heading, Link
 
-# These three bound the output of a page with absurd markup.
-_DEEPEST_NESTING = 8  # levels of lists and quotes
-_WIDEST_SPAN = 20  # columns
-_MOST_DIGITS = 8  # in a span or in the start of a list
-
-_LANGUAGE_PREFIXES = "|".join(class_names.CODE_LANGUAGE_PREFIXES.split())
-_CODE_LANGUAGE = re.compile(rf"\b(?:{_LANGUAGE_PREFIXES})-([\w+#-]+)", re.ASCII)
-_LANGUAGE_LEVELS = 4  # highlighters name the language on <code>, on <pre> or on a wrapper
-_ESCAPE_OR_PIPE = re.compile(r"\\.|\|")
+_MOST_PASSAGES_ABOVE_HEADLINE = 3  # a kicker, a date or breadcrumbs, over which the headline moves to the top
+_BOXES = {True: ("☑ ", "[x] "), False: ("☐ ", "[ ] "), None: ("", "")}  # in the text and in Markdown
 
 
 @dataclass(slots=True)
@@ -34,153 +32,153 @@ class Body:
     text: str
     markdown: str
     links: list[Link]
+    headings: list[Heading]
 
 
-class _Place(NamedTuple):
-    """A kept paragraph, and its nearest ancestor of each kind, or 0."""
-
-    paragraph: int
-    table: int
-    row: int
-    heading: int
-    item_or_quote: int
-
-
-def write_body(paragraphs: Paragraphs, kept: Mask) -> Body:
-    """Return the text, the Markdown and the links of the kept paragraphs."""
-    writer = _Writer(paragraphs)
-    parts = list(writer.parts(kept))
-    text = "".join(separator + text for separator, text, _ in parts)
-    markdown = "".join(separator + markdown for separator, _, markdown in parts)
-    return Body(text.lstrip("\n"), markdown.lstrip("\n"), writer.inline.links)
+def write_body(page: AnalysedPage, kept: Mask, title: str | None) -> Body:
+    """Return the body of the kept paragraphs. Its Markdown begins with the title, if there are both."""
+    if not kept.any():
+        return Body("", "", [], [])
+    return _Writer(page, kept).write(title)
 
 
 class _Writer:
-    def __init__(self, paragraphs: Paragraphs) -> None:
-        self.inline = InlineWriter(paragraphs)
-        self._paragraphs, self._tree, self._layout = paragraphs, paragraphs.tree, paragraphs.layout
-        self._item_or_quote_of = self._tree.nearest(self._tree.tagged("li blockquote"))
-        self._indents: dict[int, str] = {}  # of the list items that have been opened
-        self._next_numbers: dict[int, int] = {}  # by ordered list
+    def __init__(self, page: AnalysedPage, kept: Mask) -> None:
+        self._page, self._kept = page, kept
+        self._paragraphs, self._tree, self._layout = page.paragraphs, page.tree, page.layout
+        self._inline = InlineWriter(page.paragraphs)
+        self._nesting = Nesting(page.paragraphs)
+        self._inline_pictures, figures = place_pictures(page, kept)
+        self._figures = deque(figures)
+        tree = page.tree
+        self._row_of = tree.nearest(page.structure.rows)
+        self._table_of = tree.nearest(tree.tagged("table"))[self._row_of]
+        self._heading_of = tree.nearest(tree.tagged(HEADING_TAGS))
+        self._label_of = tree.nearest(tree.tagged("dt summary") | page.paragraphs.names.having(class_names.TITLE))
+        self._text: list[str] = []
+        self._markdown: list[str] = []
+        self._headings: list[Heading] = []
+        self._last = Prefixes()  # of the passage before, if the next may go on from it
 
-    def parts(self, kept: Mask) -> Iterator[tuple[str, str, str]]:
-        """Yield the separator before each paragraph or table, its text and its Markdown."""
-        paragraphs = self._paragraphs
-        open_list = 0
-        for table, places in groupby(self._places(kept), attrgetter("table")):
+    def write(self, title: str | None) -> Body:
+        passages = list(passages_of(self._page, self._kept))
+        if title:
+            self._write_title(title, passages)
+        tables = None
+        for table, run in groupby(passages, lambda passage: self._table_of[passage.holder]):
             if table:
-                yield PARAGRAPH_SEPARATOR, *self._table([place.row for place in places])
-                open_list = 0
+                tables = tables or TableWriter(self._paragraphs, self._kept, self._inline)
+                self._write_table(tables, int(table), list(run))
                 continue
-            for paragraph, _, _, heading, item_or_quote in places:
-                text = paragraphs.texts[paragraph]
-                if paragraphs.is_code[paragraph]:
-                    yield PARAGRAPH_SEPARATOR, text, self._code(paragraph)
-                    open_list = 0
-                    continue
-                markdown = self.inline.write(int(paragraphs.starts[paragraph]), int(paragraphs.ends[paragraph]), text)
-                if heading:
-                    markdown = self._heading(heading, markdown)
-                first_prefix, later_prefix, in_list = self._prefixes(item_or_quote)
-                is_next_item = first_prefix != later_prefix and in_list == open_list
-                open_list = in_list
-                markdown = first_prefix + markdown.replace("\n", "  \n" + later_prefix)
-                yield "\n" if is_next_item else PARAGRAPH_SEPARATOR, text, markdown
+            for passage in run:
+                self._write_figures_before(passage.paragraph)
+                (self._write_code if passage.kind == "code" else self._write_prose)(passage)
+        self._write_figures_before(len(self._kept))
+        return Body("".join(self._text), "".join(self._markdown), self._inline.links, self._headings)
 
-    def _places(self, kept: Mask) -> Iterator[_Place]:
-        tree, holders = self._tree, self._paragraphs.holders[kept]
-        rows = tree.nearest(self._paragraphs.reading.rows)[holders]
-        tables = tree.nearest(tree.tagged("table"))[rows]
-        headings = tree.nearest(tree.tagged(HEADING_TAGS))[holders]
-        columns = (kept.nonzero()[0], tables, rows, headings, self._item_or_quote_of[holders])
-        return map(_Place, *(column.tolist() for column in columns))
+    def _write_title(self, title: str, passages: list[Passage]) -> None:
+        """If the text has the title near its top, that passage moves there and is taken out of `passages`."""
+        headline, markdown, anchor = self._page.headline, escape(title), None
+        if headline is not None and " ".join(self._paragraphs.texts[headline].split()) == title:
+            pictures = self._inline_pictures.get(headline, [])
+            pieces = self._paragraphs.pieces_of(headline)
+            markdown = self._inline.write(pieces, self._paragraphs.texts[headline], pictures, links="none")
+            heading = int(self._heading_of[self._paragraphs.holders[headline]])
+            anchor = anchor_of(self._tree, heading) if heading else None
+        self._headings.append(Heading(1, title, anchor))
+        for number, passage in enumerate(passages[: _MOST_PASSAGES_ABOVE_HEADLINE + 1]):
+            if passage.kind == "prose" and not self._row_of[passage.holder] and " ".join(passage.text.split()) == title:
+                self._add(passages.pop(number).text, heading_line(1, markdown), Prefixes())
+                return
+        self._attach(heading_line(1, markdown))
 
-    def _heading(self, element: int, markdown: str) -> str:
-        level = int(self._layout.tags[element].removeprefix("h"))
-        line = markdown.replace("\n", " ")
-        if line.endswith("#"):  # it would be taken for the heading's closing mark
-            line = line[:-1] + "\\#"
-        return f"{'#' * level} {line}"
+    def _write_prose(self, passage: Passage) -> None:
+        prefixes = self._nesting.prefixes(passage.holder)
+        heading = int(self._heading_of[passage.holder]) if passage.kind == "prose" else 0
+        text, markdown = passage.text, self._inline_markdown(passage, prefixes, is_heading=bool(heading))
+        if heading:
+            level = int(self._layout.tags[heading].removeprefix("h"))
+            self._headings.append(Heading(level, " ".join(text.split()), anchor_of(self._tree, heading)))
+            markdown = heading_line(level, markdown)
+        elif prefixes.opened_item:
+            text_box, markdown_box = _BOXES[self._nesting.is_ticked(prefixes.opened_item)]
+            text, markdown = text_box + text, markdown_box + markdown
+        self._add(text, markdown.replace("\n", "  \n"), prefixes)
 
-    def _prefixes(self, item_or_quote: int) -> tuple[str, str, int]:
-        """Return what goes before a paragraph's first line and before its later ones, and its outermost list."""
-        nesting: list[int] = []
-        while item_or_quote and len(nesting) < _DEEPEST_NESTING:
-            nesting.append(item_or_quote)
-            item_or_quote = int(self._item_or_quote_of[self._tree.parents[item_or_quote]])
-        first, later, outermost_list = "", "", 0
-        for element in reversed(nesting):
-            if self._layout.tags[element] == "blockquote":
-                first += "> "
-                later += "> "
-                continue
-            list_element = int(self._tree.parents[element])
-            outermost_list = outermost_list or list_element
-            if element in self._indents:
-                first += self._indents[element]
-            else:
-                marker = self._next_marker(list_element)
-                first += marker
-                self._indents[element] = " " * len(marker)
-            later += self._indents[element]
-        return first, later, outermost_list
+    def _inline_markdown(self, passage: Passage, prefixes: Prefixes, *, is_heading: bool) -> str:
+        if passage.kind == "label":
+            return f"**{escape(passage.text)}**"
+        label = int(self._label_of[passage.holder])
+        tag = self._layout.tags[label]
+        if tag == "dt" and self._paragraphs.names.has(label, class_names.SIGNATURE):
+            return code_span(" ".join(passage.text.split()))
+        is_label = tag in ("dt", "summary") or 0 < prefixes.admonition < label
+        pieces = passage.pieces or self._paragraphs.pieces_of(passage.paragraph)
+        pictures = self._inline_pictures.pop(passage.paragraph, [])
+        links: WantedLinks = "outward" if is_heading else "all"
+        return self._inline.write(pieces, passage.text, pictures, links=links, bold=is_label and not is_heading)
 
-    def _next_marker(self, list_element: int) -> str:
-        if self._layout.tags[list_element] != "ol":
-            return "- "
-        number = self._next_numbers.get(list_element, self._whole_number(list_element, "start"))
-        self._next_numbers[list_element] = number + 1
-        return f"{number}. "
+    def _write_code(self, passage: Passage) -> None:
+        code = passage.text.replace("\r", "\n")
+        fence = backticks(code, 3)
+        # A blank line ends a quote, and one with ">" would not part the Markdown where the text is parted.
+        prefixes = self._nesting.prefixes(passage.holder, stop_at_quote=PARAGRAPH_SEPARATOR in code)
+        self._add(code, f"{fence}{language_of(self._paragraphs, passage.holder)}\n{code}\n{fence}", prefixes)
+        self._last = Prefixes(admonition=prefixes.admonition)
 
-    def _code(self, paragraph: int) -> str:
-        text, element = self._paragraphs.texts[paragraph], int(self._paragraphs.holders[paragraph])
-        classes = ""
-        for _ in range(_LANGUAGE_LEVELS):
-            classes += " " + self._layout.attributes[element].get("class", "")
-            element = int(self._tree.parents[element])
-        language = named[1] if (named := _CODE_LANGUAGE.search(classes)) else ""
-        fence = backticks(text, 3)
-        return f"{fence}{language}\n{text}\n{fence}"
+    def _write_table(self, tables: TableWriter, table: int, passages: list[Passage]) -> None:
+        self._write_figures_before(passages[0].paragraph)
+        rows: dict[int, list[Picture]] = {}
+        for passage in passages:
+            pictures = self._inline_pictures.pop(passage.paragraph, [])
+            rows.setdefault(int(self._row_of[passage.holder]), []).extend(pictures)
+        self._last = Prefixes()
+        self._add(*tables.write(rows), self._nesting.prefixes(table))
+        self._last = Prefixes()
 
-    def _table(self, rows: list[int]) -> tuple[str, str]:
-        """Return the rows as lines with tabs, and as a pipe table in which empty cells follow one that spans."""
-        lines, grid = [], []
-        covered_until: dict[int, int] = {}  # by column: the last row that a cell from above covers
-        for number, row in enumerate(rows):
-            texts: list[str] = []
-            cells: list[str] = []
-            for cell in self._tree.children(row):
-                while covered_until.get(len(cells), -1) >= number:
-                    cells.append("")
-                column = len(cells)
-                width = min(max(self._whole_number(cell, "colspan"), 1), _WIDEST_SPAN)
-                height = self._whole_number(cell, "rowspan")
-                if height > 1 and column < _WIDEST_SPAN:
-                    covered_until |= dict.fromkeys(range(column, column + width), number + height - 1)
-                text, markdown = self._cell(cell)
-                texts.append(text)
-                cells += [markdown] + [""] * (width - 1)
-            lines.append("\t".join(texts).rstrip("\t"))
-            grid.append(cells)
-        return "\n".join(lines), _pipe_table(grid)
+    def _write_figures_before(self, paragraph: int) -> None:
+        while self._figures and self._figures[0].next_paragraph <= paragraph:
+            figure = self._figures.popleft()
+            prefixes = self._nesting.prefixes(figure.pictures[0].element)
+            self._attach(_prefixed(self._figure_markdown(figure), prefixes))
 
-    def _cell(self, cell: int) -> tuple[str, str]:
-        """Return a cell's text and its Markdown, each on one line."""
-        start, end = int(self._layout.first_texts[cell]), int(self._layout.text_ends[cell])
-        text = collapse("".join(self._paragraphs.pieces[start:end])).replace("\n", " ")
-        markdown = self.inline.write(start, end, text).replace("\n", " ")
-        if "|" in markdown:  # code and formulas have theirs unescaped
-            markdown = _ESCAPE_OR_PIPE.sub(lambda found: "\\|" if found[0] == "|" else found[0], markdown)
-        return text, markdown
+    def _figure_markdown(self, figure: Figure) -> str:
+        lines = [self._inline.write({}, "", figure.pictures)]
+        for paragraph in figure.caption:
+            pieces, text = self._paragraphs.pieces_of(paragraph), self._paragraphs.texts[paragraph]
+            lines.append(self._inline.write(pieces, text, links="none"))
+        return "\n".join(filter(None, lines)).replace("\n", "  \n")
 
-    def _whole_number(self, element: int, attribute: str) -> int:
-        """Return the attribute's value, or 1 if it is missing or no usable number."""
-        value = self._layout.attributes[element].get(attribute, "").strip()
-        return int(value) if value.isdecimal() and len(value) <= _MOST_DIGITS else 1
+    def _add(self, text: str, markdown: str, prefixes: Prefixes) -> None:
+        """Add a passage to both. A list counts as one paragraph, and so does an admonition."""
+        last, self._last = self._last, prefixes
+        is_item = self._layout.tags[prefixes.opened_item] == "li"
+        is_next_item = is_item and prefixes.outermost_list == last.outermost_list
+        goes_on = is_next_item or 0 < prefixes.admonition == last.admonition
+        if self._text:
+            self._text.append("\n" if goes_on else PARAGRAPH_SEPARATOR)
+            self._markdown.append(_line_between(last, prefixes, is_next_item) if goes_on else PARAGRAPH_SEPARATOR)
+        elif self._markdown:
+            self._markdown.append(ATTACHMENT_SEPARATOR)
+        self._text.append(text)
+        self._markdown.append(_prefixed(markdown, prefixes))
+
+    def _attach(self, markdown: str) -> None:
+        self._markdown += [ATTACHMENT_SEPARATOR, markdown] if self._markdown else [markdown]
 
 
-def _pipe_table(grid: list[list[str]]) -> str:
-    """The first row is the header, which must be as wide as the widest row."""
-    width = max(map(len, grid))
-    header = grid[0] + [""] * (width - len(grid[0]))
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * width, *grid[1:]))
+def _prefixed(markdown: str, prefixes: Prefixes) -> str:
+    if not prefixes.first:
+        return markdown
+    first, *others = markdown.split("\n")
+    return "\n".join([prefixes.first + first, *(line and prefixes.later + line for line in others)])
+
+
+def _line_between(last: Prefixes, prefixes: Prefixes, is_next_item: bool) -> str:
+    """Return what parts two passages of one paragraph. Only a list that starts at 1 can interrupt a line of text."""
+    marker = prefixes.first.split()[-1]
+    starts_late = marker[0].isdigit() and marker != "1." and len(prefixes.later) - len(marker) > len(last.later)
+    if is_next_item and not starts_late:
+        return "\n"
+    quote = prefixes.later[: prefixes.later.find(">") + 1]
+    return f"\n{quote}\n" if quote else ATTACHMENT_SEPARATOR

@@ -1,15 +1,18 @@
 """A finished body: how it splits into paragraphs, and how paragraphs are taken out of it.
 
 A body's text and its Markdown have the same number of paragraphs, and they correspond. A list or a table counts as
-one, and code that holds blank lines as several.
+one, and code that holds blank lines as several. What only the Markdown has, which is the title and the pictures, is
+attached to a neighbouring paragraph.
 """
 
 import re
 from collections.abc import Container, Iterable
 
 PARAGRAPH_SEPARATOR = "\n\n"
+ATTACHMENT_SEPARATOR = "\n \n"  # a blank line to a Markdown parser, and none to `split_paragraphs`
 
-_OPENING_FENCE = re.compile(r"`{3,}(?=[^`\n]*\n)")
+_FENCE = re.compile(r"^[-> \d.]*+(`{3,}+)[^`\n]*+$", re.MULTILINE)  # it may stand in a list or a quote
+_ATTACHED_TITLE = re.compile(rf"# .*{ATTACHMENT_SEPARATOR}")
 
 
 def split_paragraphs(body: str) -> list[str]:
@@ -23,15 +26,21 @@ def join_paragraphs(paragraphs: Iterable[str]) -> str:
 
 
 def without_paragraphs(text: str, markdown: str, unwanted: Container[str]) -> tuple[str, str]:
-    """Return the text and the Markdown without the paragraphs whose text is in `unwanted`. Code stays whole."""
+    """Return the text and the Markdown without the paragraphs whose text is in `unwanted`.
+
+    Code stays whole, and the title stays if any paragraph does. A picture goes with its paragraph.
+    """
     kept_text, kept_markdown = [], []
     open_fence = ""
     for plain, marked in zip(split_paragraphs(text), split_paragraphs(markdown), strict=True):
-        if not open_fence and (opening := _OPENING_FENCE.match(marked)):
-            open_fence = opening[0]
-        if open_fence or plain not in unwanted:
+        has_code = bool(open_fence)
+        for fence in _FENCE.findall(marked) if "```" in marked else ():
+            has_code = True
+            open_fence = "" if fence == open_fence else open_fence or fence
+        if has_code or plain not in unwanted:
             kept_text.append(plain)
             kept_markdown.append(marked)
-        if open_fence and marked.endswith("\n" + open_fence):
-            open_fence = ""
-    return join_paragraphs(kept_text), join_paragraphs(kept_markdown)
+    shorter = join_paragraphs(kept_markdown)
+    if shorter and (title := _ATTACHED_TITLE.match(markdown)) and not shorter.startswith(title[0]):
+        shorter = title[0] + shorter
+    return join_paragraphs(kept_text), shorter

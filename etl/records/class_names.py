@@ -92,6 +92,25 @@ AUTHOR_NAME = "name"  # inside an AUTHOR
 ABOUT_AUTHOR = "date time bio description role title label job position"  # beside the author's name
 PUBLISHED = "published pubdate"
 
+ADMONITION = "admonition callout alert note warning tip caution important danger info notecard"
+TITLE = "title heading"  # inside an ADMONITION
+SIGNATURE = "sig signature"  # of a <dt>
+CAPTION = "caption cutline credit credits bildunterschrift legende"
+CONTENTS = "toc"
+CONTROL = "editsection viewcode backlink backref"  # a link beside a heading, a signature or a footnote
+FOOTNOTE_MARK = "noteref footnote fnref"
+SIDE_NOTE = "sidenote marginnote"
+AROUND_MANUAL = (
+    "nav navbar navigation menu breadcrumb breadcrumbs pagination pager prev next toc sidebar footer feedback rating "
+    "edit share social related tags comments newsletter promo banner ad ads meta byline author updated"
+)
+# These match whole words in a picture's class or a wrapper's, and in the name of a file that has no alt text.
+NOT_A_PICTURE = (
+    "icon avatar gravatar emoji smiley smilie sprite spacer pixel blank placeholder spinner ad advert nav share"
+)
+
+CODE = "code codeblock highlight hljs terminal console mono"
+LINE_NUMBER = ("lineno", "linenos", "ln", "lnt", "gutter", "line number", "line numbers", "linenumber", "select none")
 CODE_LANGUAGE_PREFIXES = "language lang highlight-source highlight"  # as in "language-python"
 DECORATIVE_IMAGE = "logo icon avatar sprite spacer pixel badge button"  # matches anywhere in a class or a file's name
 

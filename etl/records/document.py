@@ -51,6 +51,13 @@ class Link:
 
 
 @dataclass(slots=True)
+class Heading:
+    level: int  # 1 to 6, as in the Markdown
+    text: str
+    anchor: str | None  # the fragment that leads to it, without the "#"
+
+
+@dataclass(slots=True)
 class Document:
     """One page's result. A value that the page does not state is None."""
 

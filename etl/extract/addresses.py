@@ -1,0 +1,37 @@
+"""The addresses of links and pictures, as they can stand in Markdown."""
+
+import re
+from urllib.parse import quote, urljoin
+
+from etl.web.urls import without_credentials
+
+_UNSAFE_IN_URL = re.compile(r"[\x00-\x20\x7f()<>\\\"`|]|\s")
+_PLAIN_PATH = re.compile(r"(?:/[\w%-][\w%.-]*+)+/?")
+_ORIGIN = re.compile(r"https?://[^/?#]+")
+_ENTITY_START = re.compile(r"&(?=#?\w+;)")
+_MASKED_MAIL_LINK = "/cdn-cgi/l/email-protection"  # Cloudflare's stand-in for mailto:
+
+
+def web_url(reference: str, base: str) -> str:
+    """Return the absolute URL, or an empty string unless it is an http(s) one."""
+    try:
+        url = _absolute(reference.strip(), base)
+    except ValueError:
+        return ""
+    if not url[:8].lower().startswith(("https://", "http://")) or _MASKED_MAIL_LINK in url:
+        return ""
+    return without_credentials(_UNSAFE_IN_URL.sub(lambda found: quote(found[0]), url))
+
+
+def destination(url: str) -> str:
+    """Return what goes between the parentheses of a link or an image."""
+    return _ENTITY_START.sub(r"\\&", url)
+
+
+def _absolute(reference: str, base: str) -> str:
+    """Most references need none of the work that `urljoin` does."""
+    if reference.startswith(("https://", "http://")):
+        return reference
+    if _PLAIN_PATH.fullmatch(reference) and (origin := _ORIGIN.match(base)):
+        return origin[0] + reference
+    return urljoin(base, reference)

@@ -1,0 +1,63 @@
+"""What the page's structure adds to a choice of paragraphs, and what it takes from it."""
+
+import numpy as np
+
+from etl.extract.code_blocks import beside_code
+from etl.extract.footnotes import footnotes_of
+from etl.extract.page import AnalysedPage
+from etl.records import class_names
+from etl.records.arrays import Mask
+
+_MOSTLY_LINKS = 0.5
+
+
+def belonging_to(page: AnalysedPage, kept: Mask) -> dict[str, Mask]:
+    """Return, by reason, the paragraphs that the kept ones are not whole without."""
+    return {
+        "a footnote": footnotes_of(page.paragraphs, kept),
+        "a tab": _rest_of_tabs(page, kept),
+        "beside a note in the margin": _around_side_notes(page, kept),
+    }
+
+
+def not_prose(page: AnalysedPage, kept: Mask, *, is_written: bool) -> dict[str, Mask]:
+    """Return, by reason, the kept paragraphs that only serve the others."""
+    found = {"line numbers or a label of code": beside_code(page.paragraphs, kept)}
+    if is_written:
+        found["the table of contents"] = _contents(page) & kept
+        found["a caption, given with its picture"] = page.paragraphs.within(page.structure.figures) & kept
+    return {reason: paragraphs for reason, paragraphs in found.items() if (kept & ~paragraphs).any()}
+
+
+def _rest_of_tabs(page: AnalysedPage, kept: Mask) -> Mask:
+    """Return the label of each kept panel. Tabs of code are versions of one thing, so they come all or none."""
+    paragraphs, found = page.paragraphs, np.zeros(len(kept), np.bool_)
+    for tabs in page.structure.tab_sets:
+        panels = [paragraphs.span_of(tab.panel) for tab in tabs]
+        is_any_kept = any(kept[panel].any() for panel in panels)
+        takes_all = is_any_kept and any(paragraphs.is_code[panel].any() for panel in panels)
+        for tab, panel in zip(tabs, panels, strict=True):
+            found[panel] |= takes_all
+            found[paragraphs.span_of(tab.label)] |= takes_all or kept[panel].any()
+    return found
+
+
+def _around_side_notes(page: AnalysedPage, kept: Mask) -> Mask:
+    """A floated note cuts its sentence in two, and the model may take only one half."""
+    found = np.zeros(len(kept), np.bool_)
+    for note in page.structure.side_notes:
+        sentence = page.paragraphs.span_of(page.tree.closest(note, "p"))
+        found[sentence] = kept[sentence].any()
+    return found
+
+
+def _contents(page: AnalysedPage) -> Mask:
+    """Return the lists that the template made of the page's own headings."""
+    tree, paragraphs = page.tree, page.paragraphs
+    named = paragraphs.names.having(class_names.CONTENTS) & tree.tagged("div nav ul ol table details aside")
+    if named.any():
+        links = tree.tagged("a").nonzero()[0].tolist()
+        to_headings = tree.mask(link for link in links if page.layout.attributes[link].get("href", "")[:1] == "#")
+        linked_characters = tree.sum_texts(paragraphs.node_lengths * to_headings[paragraphs.node_links])
+        named &= linked_characters > _MOSTLY_LINKS * tree.sum_texts(paragraphs.node_lengths)
+    return paragraphs.within(named)

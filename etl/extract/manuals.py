@@ -1,0 +1,53 @@
+"""A manual's page, all of whose content is body: its lists of links, bare headings and one-word items too."""
+
+import numpy as np
+
+from etl.extract.page import AnalysedPage
+from etl.records import class_names
+from etl.records.arrays import Mask
+
+_LEAST_PERMALINKS = 2
+_LEAST_SHARE_OF_BODY = 0.9  # of the chosen words, in the element that is taken for the content
+_MOST_GROWTH = 3  # an element with this many times the chosen words holds more than the content
+
+
+def is_manual(page: AnalysedPage, page_type: str) -> bool:
+    """Return whether the model says so, or the page has code or headings that link to themselves."""
+    if page_type == "documentation":
+        return True
+    if page_type == "forum":
+        return False
+    return bool(page.paragraphs.is_code.any()) or _permalink_count(page) >= _LEAST_PERMALINKS
+
+
+def _permalink_count(page: AnalysedPage) -> int:
+    tree, attributes = page.tree, page.layout.attributes
+    heading_of = tree.nearest(tree.tagged("h1 h2 h3 h4 dt"))
+    count = 0
+    for link in (tree.tagged("a") & (heading_of > 0)).nonzero()[0].tolist():
+        href, heading = attributes[link].get("href", ""), heading_of[link]
+        if href.startswith("#"):
+            count += any(attributes[each].get("id") == href[1:] for each in (link, heading, tree.parents[heading]))
+    return count
+
+
+def content_of_manual(page: AnalysedPage, kept: Mask) -> Mask:
+    """Return the visible paragraphs of the element that holds the headline and the body, without its navigation."""
+    tree, paragraphs = page.tree, page.paragraphs
+    if page.headline is None or not kept.any():
+        return kept
+    kept_words = tree.sum_below(np.bincount(paragraphs.holders, page.word_counts * kept, tree.size))
+    holds_body = kept_words >= _LEAST_SHARE_OF_BODY * kept_words[0]
+    holds_headline = tree.containing(tree.mask([paragraphs.holders[page.headline]]))
+    content = int((holds_body & holds_headline).nonzero()[0][-1])
+    if page.layout.tags[content] in ("html", "body"):
+        return kept
+
+    # Sections and headings are named after their subject, which may well be "search" or "menus".
+    named = paragraphs.names.having(class_names.AROUND_MANUAL) & tree.tagged("div span ul ol p table a")
+    furniture = (named | tree.tagged("nav aside footer form button time")) & ~holds_body & ~holds_headline
+    found = paragraphs.within(tree.mask([content])) & ~paragraphs.within(furniture) & ~paragraphs.hidden
+    found[: page.headline] = False
+    is_marked_as_content = page.layout.tags[content] in ("main", "article", "section")
+    is_in_proportion = page.word_counts @ found <= _MOST_GROWTH * kept_words[0]
+    return found if is_marked_as_content or is_in_proportion else kept
