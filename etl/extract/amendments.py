@@ -9,15 +9,18 @@ from etl.records import class_names
 from etl.records.arrays import Mask
 
 _MOSTLY_LINKS = 0.5
+_MOST_NOTE_SHARE = 0.25  # of the body; more is a bibliography, which is left to the model
+_MOST_CAPTION_SHARE = 0.2  # of the body; in a gallery the captions are the story
 
 
-def belonging_to(page: AnalysedPage, kept: Mask) -> dict[str, Mask]:
+def belonging_to(page: AnalysedPage, kept: Mask, *, is_written: bool) -> dict[str, Mask]:
     """Return, by reason, the paragraphs that the kept ones are not whole without."""
-    return {
-        "a footnote": footnotes_of(page.paragraphs, kept),
-        "a tab": _rest_of_tabs(page, kept),
-        "beside a note in the margin": _around_side_notes(page, kept),
-    }
+    found = {"a tab": _rest_of_tabs(page, kept), "beside a note in the margin": _around_side_notes(page, kept)}
+    if is_written:  # a shop's footnotes are its small print
+        notes = footnotes_of(page.paragraphs, kept)
+        if page.word_counts @ (notes & ~kept) <= _MOST_NOTE_SHARE * (page.word_counts @ kept):
+            found["a footnote"] = notes
+    return found
 
 
 def not_prose(page: AnalysedPage, kept: Mask, *, is_written: bool) -> dict[str, Mask]:
@@ -25,7 +28,9 @@ def not_prose(page: AnalysedPage, kept: Mask, *, is_written: bool) -> dict[str, 
     found = {"line numbers or a label of code": beside_code(page.paragraphs, kept)}
     if is_written:
         found["the table of contents"] = _contents(page) & kept
-        found["a caption, given with its picture"] = page.paragraphs.within(page.structure.figures) & kept
+        captions = page.paragraphs.within(page.structure.figures) & kept
+        if page.word_counts @ captions <= _MOST_CAPTION_SHARE * (page.word_counts @ kept):
+            found["a caption, given with its picture"] = captions
     return {reason: paragraphs for reason, paragraphs in found.items() if (kept & ~paragraphs).any()}
 
 

@@ -1,7 +1,7 @@
 """Markdown inside a paragraph: links, pictures, emphasis, code and formulas. The page's own text is always escaped."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import Literal, NamedTuple
@@ -85,7 +85,7 @@ class InlineWriter:
         if has_markup or pictures or bold:
             spans = [self._text_span(node, piece, links, bold=bold) for node, piece in pieces.items()]
             if pictures:
-                spans += [self._picture_span(picture, links) for picture in pictures]
+                spans += self._picture_spans(pictures)
                 spans.sort(key=attrgetter("place"))
             markdown = self._linked([span for span in spans if span.text])
         else:
@@ -103,10 +103,12 @@ class InlineWriter:
             text = text.replace(STRIKE, "")
         return _Span(node, self._wanted(self._anchors[node], links), is_struck, style, text)
 
-    def _picture_span(self, picture: Picture, links: WantedLinks) -> _Span:
-        alt = escape(_ZERO_WIDTH.sub("", picture.alt))
-        markdown = f"![{alt}]({_ZERO_WIDTH.sub('', destination(picture.url))})"
-        return _Span(picture.next_node - 0.5, self._wanted(picture.link, links), False, _PICTURE, markdown)
+    def _picture_spans(self, pictures: Sequence[Picture]) -> Iterator[_Span]:
+        for node, side_by_side in groupby(pictures, attrgetter("next_node")):
+            for number, picture in enumerate(side_by_side):
+                alt, url = (_ZERO_WIDTH.sub("", text) for text in (picture.alt, picture.url))
+                markdown = f"{' ' if number else ''}![{escape(alt)}]({destination(url)})"
+                yield _Span(node - 0.5, self._wanted(picture.link, "outward"), False, _PICTURE, markdown)
 
     def _linked(self, spans: list[_Span]) -> str:
         """Spans are grouped by what is written and not by their elements, so that two code spans never touch."""
@@ -133,7 +135,7 @@ class InlineWriter:
 
     def _styled(self, spans: list[_Span], *, in_link: bool) -> str:
         runs = [(style, list(run)) for style, run in groupby(spans, attrgetter("style"))]
-        texts = [(" " if style == _PICTURE else "").join(span.text for span in run) for style, run in runs]
+        texts = ["".join(span.text for span in run) for _, run in runs]
         written = ""
         for (style, run), text, following in zip(runs, texts, [*texts[1:], " "], strict=True):
             if style == _PICTURE:

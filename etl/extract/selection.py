@@ -95,14 +95,15 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     kept |= _data_after(page, kept) & (prediction.probabilities > _LEAST_PROBABILITY_OF_DATA)
     selection = BodySelection(kept, prediction.probabilities, reasons=reasons)
     page_type = "documentation" if in_manual else prediction.page_type
+    is_written = page_type in WRITTEN_TYPES
     if in_manual:
-        selection.add(content_of_manual(page, kept) & ~ruled_out, "part of the manual")
+        selection.add(content_of_manual(page, kept, prediction.page_type) & ~ruled_out, "part of the manual")
     repeated = repeats(page, selection.kept, page_type)
     selection.remove(repeated, "a repeat")
     prediction.probabilities[repeated] = 0
-    for reason, paragraphs in belonging_to(page, selection.kept).items():
+    for reason, paragraphs in belonging_to(page, selection.kept, is_written=is_written).items():
         selection.add(paragraphs & ~ruled_out, reason)
-    for reason, paragraphs in not_prose(page, selection.kept, is_written=page_type in WRITTEN_TYPES).items():
+    for reason, paragraphs in not_prose(page, selection.kept, is_written=is_written).items():
         selection.remove(paragraphs, reason)
     return selection
 

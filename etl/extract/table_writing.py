@@ -17,7 +17,10 @@ class TableWriter:
     def __init__(self, paragraphs: Paragraphs, kept: Mask, inline: InlineWriter) -> None:
         self._paragraphs, self._tree, self._inline = paragraphs, paragraphs.tree, inline
         self._is_kept: list[bool] = paragraphs.nodes_in(kept).tolist()
-        self._starts_paragraph: list[bool] = (paragraphs.reading.breaks == PARAGRAPH_BREAK).tolist()
+        # By text node: what parts it from the one before in a cell that has several paragraphs, or a table.
+        self._gaps = dict.fromkeys((paragraphs.reading.breaks == PARAGRAPH_BREAK).nonzero()[0].tolist(), " ")
+        rows = self._tree.tagged("tr") & self._tree.has_text
+        self._gaps |= dict.fromkeys(paragraphs.layout.first_texts[rows].tolist(), "; ")
 
     def write(self, rows: dict[int, list[Picture]]) -> tuple[str, str]:
         """Return the text and the Markdown of these rows of one table, which come with their pictures."""
@@ -40,11 +43,10 @@ class TableWriter:
 
     def _cell(self, cell: int, pictures: list[Picture]) -> tuple[str, str]:
         """Return a cell's text and its Markdown, each on one line."""
-        pieces = {
-            node: " " * self._starts_paragraph[node] + self._paragraphs.pieces[node]
-            for node in self._tree.nodes_of(cell)
-            if self._is_kept[node]
-        }
+        pieces: dict[int, str] = {}
+        for node in filter(self._is_kept.__getitem__, self._tree.nodes_of(cell)):
+            gap = self._gaps.get(node, "") if pieces else ""
+            pieces[node] = gap + self._paragraphs.pieces[node]
         text = collapse("".join(pieces.values())).replace("\n", " ")
         own_pictures = [picture for picture in pictures if cell < picture.element < self._tree.ends[cell]]
         markdown = self._inline.write(pieces, text, own_pictures).replace("\n", " ")

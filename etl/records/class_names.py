@@ -99,6 +99,7 @@ CAPTION = "caption cutline credit credits bildunterschrift legende"
 CONTENTS = "toc"
 CONTROL = "editsection viewcode backlink backref"  # a link beside a heading, a signature or a footnote
 FOOTNOTE_MARK = "noteref footnote fnref"
+PERMALINK = "anchor header headerlink permalink"
 SIDE_NOTE = "sidenote marginnote"
 AROUND_MANUAL = (
     "nav navbar navigation menu breadcrumb breadcrumbs pagination pager prev next toc sidebar footer feedback rating "

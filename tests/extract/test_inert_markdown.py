@@ -11,6 +11,7 @@ from tests.extract.helpers import everything
 
 PARSERS = [MarkdownIt("commonmark"), MarkdownIt("commonmark").enable(["table", "strikethrough"])]
 LINKS = ["https://a.example/own", "https://a.example/?a&copy;b"]
+PICTURE = "https://a.example/own.png"
 PAYLOADS = ["<img src=x>", "![i](https://b.example/)", "[l](//b.example)", "<https://b.example/>", "x@b.example>"]
 FRAGMENTS = [*"`!<>[]()\\|*_$&: \n\u200b\xad\ufeff\u2003", "``", "```", "![", "]:", "](https://b.example/)", "word"]
 WRAPPERS = [
@@ -18,6 +19,11 @@ WRAPPERS = [
     *(f'<a href="{escape(href)}">{{}}</a>' for href in [*LINKS, "mailto:x@a.example", "javascript:go()"]),
     "<span hidden>{}</span>",
     "{}<br>",
+    *(f"<{tag}>{{}}</{tag}>" for tag in ("del", "sup", "dt", "dd", "summary")),
+    '<div class="note">{}</div>',
+    '<div style="white-space: pre-wrap">{}</div>',
+    '<ol start="10"><li><input type="checkbox">{}</ol>',
+    "<li>a<pre>{}&#13;&#13;&lt;img src=x&gt;</pre></li>",
     "<table><tr><th>a<th>b<tr><td>{}<td>c</table>",
 ]
 
@@ -30,11 +36,12 @@ MARKUP = st.recursive(
 )
 
 
-def assert_inert(markdown):
+def assert_inert(markdown, pictures=frozenset()):
     for parser in PARSERS:
         blocks = parser.parse(markdown, environment := {})
         tokens = [token for block in blocks for token in (block, *(block.children or ()))]
-        assert not {token.type for token in tokens} & {"html_block", "html_inline", "image"}, markdown
+        assert not {token.type for token in tokens} & {"html_block", "html_inline"}, markdown
+        assert {token.attrs["src"] for token in tokens if token.type == "image"} <= pictures, markdown
         assert {token.attrs["href"] for token in tokens if token.type == "link_open"} <= set(LINKS), markdown
         assert not environment.get("references"), markdown
 
@@ -43,6 +50,14 @@ def assert_inert(markdown):
 @given(st.lists(MARKUP, min_size=2, max_size=4).map("".join))
 def test_no_markup_becomes_live(html):
     assert_inert(everything(f"<body>{html}").markdown)
+
+
+@settings(max_examples=150)
+@given(MARKUP, TEXTS, MARKUP, TEXTS)
+def test_a_picture_and_a_title_bring_nothing_else_to_life(before, alt, after, title):
+    result = everything(f'<title>{title}</title><body><p>a{before}<img src="{PICTURE}" alt="{alt}">{after}')
+    assert_inert(result.markdown, pictures={PICTURE})
+    assert result.text.count("\n\n") == result.markdown.count("\n\n")
 
 
 @pytest.mark.parametrize(
