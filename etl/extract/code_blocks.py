@@ -1,6 +1,7 @@
 """Blocks of code as highlighters dress them: their language, their line numbers and their blank lines."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -21,6 +22,10 @@ _LONGEST_LABEL = 30  # characters
 
 def language_of(paragraphs: Paragraphs, element: int) -> str:
     """Return the language that is named on the code's element or around it, or an empty string."""
+    return next((name for name in _named_languages(paragraphs, element) if name not in _NO_LANGUAGES), "")
+
+
+def _named_languages(paragraphs: Paragraphs, element: int) -> Iterator[str]:
     tree, layout = paragraphs.tree, paragraphs.layout
     if pre := tree.closest(element, "pre"):
         element = next((child for child in tree.children(pre) if layout.tags[child] == "code"), pre)
@@ -28,12 +33,9 @@ def language_of(paragraphs: Paragraphs, element: int) -> str:
     while levels <= _LANGUAGE_LEVELS and layout.tags[element] not in ("body", "html"):
         given = layout.attributes[element]
         stated = [given.get("data-lang", ""), given.get("data-language", "")]
-        for name in (*_LANGUAGE_IN_CLASS.findall(given.get("class", "")), *stated):
-            if _LANGUAGE.fullmatch(name) and name not in _NO_LANGUAGES:
-                return str(name)
+        yield from filter(_LANGUAGE.fullmatch, [*_LANGUAGE_IN_CLASS.findall(given.get("class", "")), *stated])
         levels += layout.tags[element] not in _TABLE_TAGS
         element = int(tree.parents[element])
-    return ""
 
 
 def is_styled_as_code(paragraphs: Paragraphs, paragraph: int) -> bool:
@@ -74,9 +76,9 @@ def _is_label(paragraphs: Paragraphs, paragraph: int, code: int) -> bool:
     if len(text) > _LONGEST_LABEL or paragraphs.is_code[paragraph] or paragraph > code:
         return False
     holder = int(paragraphs.holders[paragraph])
-    if paragraphs.layout.tags[holder] not in ("span", "div") or paragraphs.tree.closest(holder, "li", levels=2):
+    if paragraphs.layout.tags[holder] not in ("span", "div"):
         return False
-    return text.lower() == language_of(paragraphs, int(paragraphs.holders[code])).lower()
+    return text.lower() in map(str.lower, _named_languages(paragraphs, int(paragraphs.holders[code])))
 
 
 def without_line_numbers(paragraphs: Paragraphs, code: int) -> dict[int, str]:

@@ -26,7 +26,7 @@ def place_pictures(page: AnalysedPage, kept: Mask) -> tuple[dict[int, list[Pictu
     if not pictures:
         return inline, figures
     tree, paragraphs = page.tree, page.paragraphs
-    block_of = tree.nearest(page.layout.flags & BLOCK > 0)
+    block_of = tree.nearest((page.layout.flags & BLOCK > 0) & ~tree.tagged("img a"))
     line_of = tree.nearest(tree.tagged("h1 h2 h3 h4 h5 h6 li dt") | page.structure.rows)
     figure_of = tree.nearest(page.structure.figures)
     for picture in pictures:

@@ -52,6 +52,7 @@ def _placed_in_body(page: AnalysedPage, kept: Mask) -> list[int]:
     in_body = kept.copy()
     if page.headline is not None:
         in_body[page.headline] = True
+    body_nodes = paragraphs.nodes_in(in_body)
     is_prose = in_body | ~(paragraphs.within(page.structure.figures) | paragraphs.hidden)
     starts, ends, in_body = paragraphs.starts[is_prose], paragraphs.ends[is_prose], in_body[is_prose]
     prose_nodes = paragraphs.nodes_in(is_prose)
@@ -69,7 +70,7 @@ def _placed_in_body(page: AnalysedPage, kept: Mask) -> list[int]:
     container = tree.common_ancestors(body_starts[:1], body_ends[-1:] - 1)[0]
     if len(body_starts) == 1:
         container = tree.parents[container]
-    kept_characters = tree.sum_texts(paragraphs.node_lengths * paragraphs.nodes_in(kept))[hosts]
+    kept_characters = tree.sum_texts(paragraphs.node_lengths * body_nodes)[hosts]
     is_mostly_kept = kept_characters >= _LEAST_KEPT_SHARE * tree.sum_texts(paragraphs.node_lengths * prose_nodes)[hosts]
     is_beside_body = (kept_before | kept_after) & is_mostly_kept & (hosts >= container) & (hosts < tree.ends[container])
     found: list[int] = elements[(kept_before & kept_after) | is_beside_body].tolist()

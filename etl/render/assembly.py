@@ -33,6 +33,10 @@ def assemble(tree: MarkupTree, flags: Ints, reader: Literal["browser", "markup"]
     led = np.flatnonzero((first_blanks < kept) & significant)
     for position, first, last in zip(led.tolist(), first_blanks[led].tolist(), kept[led].tolist(), strict=True):
         texts[position] = "".join(source[first : last + 1])
+    after_blanks = (breaks[1:] == PARAGRAPH_BREAK) & (first_blanks[1:] > kept[:-1] + 1)
+    is_preformatted = flags[text_parents] & PREFORMATTED != 0
+    for position in (np.flatnonzero(after_blanks & is_preformatted[:-1] & is_preformatted[1:]) + 1).tolist():
+        texts[position] = _blank_lines(source[kept[position - 1] : first_blanks[position]]) + texts[position]
 
     return Layout(
         url=tree.url,
@@ -49,3 +53,10 @@ def assemble(tree: MarkupTree, flags: Ints, reader: Literal["browser", "markup"]
         text_parents=text_parents,
         text_breaks=breaks.astype(np.int32),
     )
+
+
+def _blank_lines(texts: list[str]) -> str:
+    """Return the empty lines in the blanks after a text. Highlighters make a block of each line, even of an empty one."""
+    line, *blanks = texts
+    newlines = "".join(blanks).count("\n")
+    return "\n" * (newlines if line.endswith("\n") else newlines - 1)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from etl import extract_page
 from etl.extract.page import AnalysedPage
 from etl.extract.tree import LayoutTree
 from etl.extract.writing import write_body
@@ -150,3 +151,9 @@ def test_a_manual_that_looks_like_a_listing_is_kept_whole():
     opening = "<p>".join(paragraphs(1, 2))
     text = document(f"<title>{headline}</title><main><h1>{headline}</h1><p>{opening}{entries}</main>").text
     assert [n for n in range(2, 30) if f"Command {n}\n\nRead about command {n}" not in text] == []
+
+
+@pytest.mark.parametrize("reader", ["markup", "browser"])
+def test_code_whose_lines_are_blocks_keeps_its_blank_lines(reader):
+    lines = "".join(f'<span style="display: flex"><b>{line}</b>\n</span>' for line in ("a", "", "", " b", "c"))
+    assert extract_page(f"<pre>{lines}</pre>", URL, reader=reader, keep=("*=body",)).text == "a\n\n\n b\nc"
