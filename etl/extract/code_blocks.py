@@ -83,7 +83,7 @@ def _is_label(paragraphs: Paragraphs, paragraph: int, code: int) -> bool:
 
 def without_line_numbers(paragraphs: Paragraphs, code: int) -> dict[int, str]:
     """Return the new pieces of the text nodes that number the lines inside a block of code."""
-    pieces, tree, edits = paragraphs.pieces, paragraphs.tree, {}
+    pieces, tree, edits = paragraphs.pieces, paragraphs.tree, dict[int, str]()
     end = int(paragraphs.ends[code])
     for node in range(paragraphs.starts[code], end - 1):
         number = pieces[node].strip(f"{LINE} \t\n\xa0")

@@ -106,12 +106,13 @@ def repeats(page: AnalysedPage, kept: Mask, page_type: str) -> Mask:
 
     found = np.zeros(len(kept), np.bool_)
     if is_repeat.any():
-        found[body[_hidden_copies(page, body, text_codes)]] = True
         words, run_numbers = page.word_counts[body], (~is_repeat).cumsum()
         words_in_run = group_sums(run_numbers, words * is_repeat)
         is_repeat &= words_in_run >= (_SHORTEST_COPY if is_written else _SHORTEST_REPEAT)
         if not is_written or words @ is_repeat >= _LEAST_COPIED_SHARE * words.sum():
             found[body[is_repeat]] = True
+        stays = ~found[body]
+        found[body[stays]] = _hidden_copies(page, body[stays], text_codes[stays])
     return found
 
 

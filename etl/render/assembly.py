@@ -56,7 +56,7 @@ def assemble(tree: MarkupTree, flags: Ints, reader: Literal["browser", "markup"]
 
 
 def _blank_lines(texts: list[str]) -> str:
-    """Return the empty lines in the blanks after a text. Highlighters make a block of each line, even of an empty one."""
+    """Return the empty lines in the blanks after a text. Highlighters make a block even of an empty line."""
     line, *blanks = texts
     newlines = "".join(blanks).count("\n")
     return "\n" * (newlines if line.endswith("\n") else newlines - 1)

@@ -54,7 +54,8 @@ def test_each_panel_stands_under_its_label(html):
             "- **neap**\n\n  A low tide.\n\n- **spring**\n\n  A high one.",
         ),
         (
-            '<dl><dt class="sig">load(<em>*paths</em>)<a href="/s"><span class="viewcode-link">[source]</span></a><dd>Reads.',
+            '<dl><dt class="sig">load(<em>*paths</em>)<a href="/s">'
+            '<span class="viewcode-link">[source]</span></a><dd>Reads.',
             "- `load(*paths)`\n\n  Reads.",
         ),
         ('<h2>Tides<span class="mw-editsection">[<a href="/e">edit</a>]</span></h2>', "## Tides"),
@@ -157,3 +158,11 @@ def test_a_manual_that_looks_like_a_listing_is_kept_whole():
 def test_code_whose_lines_are_blocks_keeps_its_blank_lines(reader):
     lines = "".join(f'<span style="display: flex"><b>{line}</b>\n</span>' for line in ("a", "", "", " b", "c"))
     assert extract_page(f"<pre>{lines}</pre>", URL, reader=reader, keep=("*=body",)).text == "a\n\n\n b\nc"
+
+
+@pytest.mark.parametrize("count", [1, 4])
+@pytest.mark.parametrize("order", ["<div hidden>{0}</div><div>{0}</div>", "<div>{0}</div><div hidden>{0}</div>"])
+def test_prose_with_a_hidden_copy_is_given_once(order, count):
+    prose = paragraphs(1, count)
+    text = story(order.format("".join(f"<p>{each}</p>" for each in prose))).text
+    assert [text.count(each) for each in prose] == [1] * count

@@ -28,7 +28,7 @@ def test_a_noscript_in_a_script_is_no_element():
 
 def test_streamed_parts_take_their_places_though_they_nest():
     html = (
-        '<p>one</p><!--$?--><template id="B:0"></template><!--$--><p>Loading</p><!--/$--><p>more</p><!--/$--><p>four</p>'
+        '<p>one</p><!--$?--><template id="B:0"></template><!--$--><p>Loading</p><!--/$--><p>more</p><!--/$-->four'
         '<div hidden id="S:0"><p>two</p><template id="P:1"></template></div><div hidden id="S:1"><p>three</p></div>'
         '<script>$RS("S:1","P:1")</script><script>$RC("B:0","S:0")</script>'
     )
