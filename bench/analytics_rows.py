@@ -120,6 +120,10 @@ _URLS = """
     SELECT DISTINCT ON (url_key) url_key, split_part(url, '/', 3), page_id, capture_id, captured_at
     FROM captures ORDER BY url_key, captured_at DESC
 """
+_LOG = """
+    INSERT INTO corpus_changes
+    SELECT row_number() OVER (), NULL, url_key, page_id, text_hash, row_number() OVER (), text_hash, capture_id FROM corpus
+"""
 
 
 def word(rank):
@@ -149,7 +153,8 @@ def fill(connection, pages):
     for statement in (_VERSIONS, _PAGES, _CLEANED):
         execute(connection, statement, values)
     for night in range(NIGHTS + 1):
-        run_id = create_run(connection, "nightly" if night else "backfill", ["urls.txt"], Settings(), "made up", None)
+        run_id = create_run(connection, "nightly" if night else "backfill", ["urls.txt"], Settings(), None)
         execute(connection, f"{_DATE_RUN}; {_RUN}", values | {"run_id": run_id, "last": night == NIGHTS})
         compute_metrics(connection, Run(run_id, "nightly", datetime.now(UTC), Settings(), 1))
     execute(connection, _URLS)
+    execute(connection, _LOG)

@@ -11,7 +11,7 @@ from typing import BinaryIO
 from etl.db.captures import capture_from
 from etl.db.chunks import capture_inputs, record_inputs
 from etl.db.engine import transaction
-from etl.db.recipes import reextraction_recipes
+from etl.db.recipes import RunRecipes
 from etl.errors import PagecutError, PageError, SkippedError
 from etl.fetch.fetcher import Fetcher
 from etl.fetch.guard import Initiator
@@ -22,16 +22,15 @@ from etl.records.fetching import LiveResponse
 from etl.records.layout import Layout
 from etl.records.work import Chunk, InFlight, Pending, Provenance, Settled
 from etl.segment import wants_picture
-from etl.settings import Settings
 from etl.sources.archive_reader import ArchiveReader, scan
 from etl.sources.lookup import MemoryCatalog
 from etl.store.files import Store
 from etl.store.packing import unpack
 from etl.web.urls import origin_of
-from etl.worker import Worker
+from etl.worker import Toolkit, Worker
 
 
-def archived_records(chunk: Chunk) -> Iterator[InFlight[Entry]]:
+def archived_records(chunk: Chunk, recipes: RunRecipes) -> Iterator[InFlight[Entry]]:
     for position, entry in record_inputs(chunk):
         assert entry.url and entry.captured_at, "only damage has neither, and it is in no chunk"
         provenance = Provenance(
@@ -41,7 +40,7 @@ def archived_records(chunk: Chunk) -> Iterator[InFlight[Entry]]:
             final_url=entry.target if entry.target and is_redirect(entry) else entry.url,
             file=entry.archive.name,
             record_offset=entry.record_offset,
-            recipe_id=chunk.run.recipe_id,
+            recipe_id=recipes.for_url(entry.url).recipe_id,
             defect=entry.defect if kind_of(entry.defect) == NOT_A_GET else None,
         )
         if is_success(entry):
@@ -50,10 +49,9 @@ def archived_records(chunk: Chunk) -> Iterator[InFlight[Entry]]:
             yield Settled(position, entry.url, "skipped", f"http {entry.http_status}", provenance)
 
 
-def stored_layouts(chunk: Chunk, store: Store) -> Iterator[InFlight[bytes]]:
+def stored_layouts(chunk: Chunk, store: Store, recipes: RunRecipes) -> Iterator[InFlight[bytes]]:
     """The packed layouts that earlier runs left for the chunk's captures, each under its new recipe."""
     with transaction() as connection:
-        new_recipes = reextraction_recipes(connection, chunk.run.recipe_id)
         rows = capture_inputs(connection, chunk)
     for file, in_file in groupby(rows, key=lambda row: row.layout_file):
         try:
@@ -64,15 +62,19 @@ def stored_layouts(chunk: Chunk, store: Store) -> Iterator[InFlight[bytes]]:
         for row in in_file:
             if packed := layouts.get(row.layout_key):
                 defect = row.defect if kind_of(row.defect) in PARTIAL else None  # any other is found anew
-                provenance = replace(capture_from(row).provenance, recipe_id=new_recipes[row.recipe_id], defect=defect)
+                provenance = replace(
+                    capture_from(row).provenance,
+                    recipe_id=recipes.for_url(row.url, row.recipe_id).recipe_id,
+                    defect=defect,
+                )
                 yield Pending(row.position, row.url, provenance, packed)
             else:
                 yield Settled(row.position, row.url, "failed", f"no layout: {fault}")
 
 
-def usable_layout(packed: bytes, settings: Settings) -> Layout:
+def usable_layout(packed: bytes, toolkit: Toolkit) -> Layout:
     """A stored layout, if it has all that these settings need."""
-    layout = unpack(packed, Layout)
+    layout, settings = unpack(packed, Layout), toolkit.settings
     reads_pixels = settings.segmenter == "pixels" or settings.ocr == "on"
     if reads_pixels and not layout.picture and wants_picture(layout, settings):
         raise SkippedError("no picture: these settings need the page's source to be run again")

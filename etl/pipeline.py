@@ -6,6 +6,7 @@ The stages in brackets are done for each chunk, and the middle three for each pa
 """
 
 import logging
+import socket
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,13 +19,13 @@ from typing import Any, Protocol, TypeVar
 
 from more_itertools import consume
 
+from etl.admin.corpus_filters import merged_filters, refuse_narrowing_flags
 from etl.chunk_sources import archived_records, live_pages, stored_layouts, usable_layout
 from etl.db import runs
 from etl.db.archives import note_awaited
-from etl.db.chunks import pending_chunks, url_inputs
+from etl.db.chunks import note_worker, pending_chunks, url_inputs
 from etl.db.engine import DATABASE_ERRORS, outlasting_outages, transaction
 from etl.errors import PagecutError, PageError, SkippedError
-from etl.extract.model import model_identity
 from etl.quality.summary import Summary
 from etl.records.capture import Capture
 from etl.records.document import Document, SegmentedLayout
@@ -44,6 +45,7 @@ from etl.stages.publish import publish
 from etl.stages.render import render
 from etl.stages.segment import segment
 from etl.store.packing import pack, unpack
+from etl.tombstones import without_forgotten
 from etl.worker import PageStep, Toolkit, Worker
 
 log = logging.getLogger(__name__)
@@ -95,11 +97,12 @@ class _ChunkPass:
 
     def __init__(self, chunk: Chunk, worker: Worker) -> None:
         self.seconds: dict[str, float] = defaultdict(float)
+        self.environment: str | None = None  # where it rendered a page
         self._chunk, self._worker = chunk, worker
 
     def fetch(self, _: Records) -> Records:
         with self._timing("fetch"):
-            records = fetch(url_inputs(self._chunk), self._chunk, self._worker)
+            records = fetch(url_inputs(self._chunk, self._worker.recipes), self._chunk, self._worker)
         for record in records:
             if isinstance(record, Settled) and record.status == "failed":
                 log.warning("%s failed in fetch: %s", record.url, record.reason)
@@ -136,7 +139,7 @@ class _ChunkPass:
     def load(self, records: Records) -> Records:
         finished = list(records)
         with self._timing("load"):
-            load(finished, self._chunk)
+            load(without_forgotten(finished, self._chunk, self._worker.store), self._chunk)
             for name in (self._chunk.fetched, self._chunk.documents):
                 self._worker.store.remove(name)
         return ()
@@ -144,14 +147,16 @@ class _ChunkPass:
     def inputs(self) -> Records:
         """What the chunk's first task takes. `fetch` reads its URLs itself."""
         if self._chunk.kind == "layouts":
-            layouts = stored_layouts(self._chunk, self._worker.store)
-            unpacked = partial(usable_layout, settings=self._chunk.run.settings)
-            return (self._attempt("segment", record, unpacked) for record in layouts)
-        return archived_records(self._chunk) if self._chunk.kind == "records" else ()
+            layouts = stored_layouts(self._chunk, self._worker.store, self._worker.recipes)
+            return (self._attempt("segment", record, usable_layout) for record in layouts)
+        return archived_records(self._chunk, self._worker.recipes) if self._chunk.kind == "records" else ()
 
     def restored(self, checkpoint: "Checkpoint", next_stage: str) -> Records:
         records = self._worker.store.read_records(checkpoint.file(self._chunk))
-        return (self._attempt(next_stage, record, partial(unpack, kind=checkpoint.content)) for record in records)
+        return (
+            self._attempt(next_stage, record, lambda packed, _: unpack(packed, checkpoint.content))
+            for record in records
+        )
 
     def saving(self, records: Records, checkpoint: "Checkpoint", stage: str) -> Records:
         """Hand the records on as they come, and write their file after the last."""
@@ -164,10 +169,11 @@ class _ChunkPass:
             self._worker.store.write_records(checkpoint.file(self._chunk), packed)
 
     def _rendered(self, record: InFlight[Any], read: Callable[[Any], Capture]) -> InFlight[Layout]:
-        captured = self._attempt("render", record, read)
+        captured = self._attempt("render", record, lambda source, _: read(source))
         rendered = self._through(stages_between(Capture, Layout), captured)
         if isinstance(captured, Settled) or isinstance(rendered, Settled):
             return rendered
+        self.environment = rendered.content.environment
         failed_requests = rendered.content.failed_requests
         provenance = replace(
             rendered.provenance,
@@ -180,16 +186,17 @@ class _ChunkPass:
 
     def _through(self, stages: Sequence[PageStage], record: InFlight[Any]) -> InFlight[Any]:
         for stage in stages:
-            record = self._attempt(stage.name, record, partial(stage.work, toolkit=self._worker))  # type: ignore[call-arg]
+            record = self._attempt(stage.name, record, stage.work)
         return record
 
-    def _attempt(self, stage: str, record: InFlight[Any], work: Callable[[Any], Made]) -> InFlight[Made]:
+    def _attempt(self, stage: str, record: InFlight[Any], work: Callable[[Any, Toolkit], Made]) -> InFlight[Made]:
         """A page's fault becomes its outcome. A fault of the set-up, which would fail every page, goes on up."""
         if isinstance(record, Settled):
             return record
+        toolkit = self._worker.with_settings(self._worker.recipes.settings_of(record.provenance.recipe_id))
         try:
             with self._timing(stage), self._worker.heartbeat.on(PageStep(record.position, stage)):
-                return replace(record, content=work(record.content))
+                return replace(record, content=work(record.content, toolkit))
         except SkippedError as error:
             return _settled(record, "skipped", str(error))
         except PageError as error:
@@ -222,7 +229,7 @@ def _settled(record: Pending[Any], status: Status, reason: str) -> Settled:
 def _layout_of(record: InFlight[Any]) -> object:
     if isinstance(record, Settled):
         return record.position
-    return record.provenance.layout_file, record.provenance.layout_key
+    return record.provenance.layout_file, record.provenance.layout_key, record.provenance.recipe_id
 
 
 @dataclass(frozen=True, slots=True)
@@ -274,6 +281,8 @@ def advance_chunk(chunk: Chunk, worker: Worker, until: str = "load") -> None:
 
     with transaction() as connection:
         runs.record_seconds(connection, chunk.run.run_id, attempt.seconds, chunk.number)
+        if attempt.environment:
+            note_worker(connection, chunk, socket.gethostname(), attempt.environment)
     times = ", ".join(f"{stage} {seconds:.1f} s" for stage, seconds in attempt.seconds.items())
     log.info("Chunk %d, of %d inputs: %s", chunk.number, chunk.inputs, times)
 
@@ -295,10 +304,10 @@ def open_run(kind: RunKind, sources: Sequence[str], settings: Settings, owner: r
         runs.check_pattern(connection, settings.url_pattern)
     if settings.segmenter == "pixels" or settings.ocr == "on":
         check_tesseract(settings)  # before any page is rendered in vain
-    model = model_identity(settings)
+    refuse_narrowing_flags(settings)
     close_abandoned_runs()
     with transaction() as connection:
-        run_id = runs.create_run(connection, kind, sources, settings, model, owner if isinstance(owner, str) else None)
+        run_id = runs.create_run(connection, kind, sources, settings, owner if isinstance(owner, str) else None)
         if isinstance(owner, runs.Lifeline):
             owner.hold(run_id)
     log.info("Run %d has started", run_id)
@@ -310,7 +319,7 @@ def close_abandoned_runs() -> None:
         for run_id in runs.abandoned_runs(connection):
             log.warning("Closing run %d, whose driver died", run_id)
             with suppress(PagecutError):  # its trouble, such as a store that is gone, is not the next run's
-                publish(run_id, "interrupted: its driver died", interrupted=True)
+                publish(run_id, "interrupted: its driver died", interrupted=True, is_abandoned=True)
 
 
 def prepare_run(run_id: int, sources: Sequence[str], executor: Executor) -> None:
@@ -331,4 +340,7 @@ def judge_and_clean(run_id: int) -> None:
     with runs.timed(run_id, "judge"):
         judge(run_id)
     with runs.timed(run_id, "clean"):
-        clean(runs.get_run(run_id).settings, run_id)
+        run = runs.get_run(run_id)
+        with transaction() as connection:
+            has_begun = runs.is_done(connection, run_id, "plan")  # a run that was refused sets no filter
+        clean(merged_filters(run.settings, run.given) if has_begun else None, run_id)

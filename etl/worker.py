@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from etl.db.archives import DatabaseCatalog
 from etl.db.fetch_state import SharedState
+from etl.db.recipes import RunRecipes
 from etl.errors import PageError
 from etl.fetch.fetcher import Fetcher
 from etl.records.work import Run
@@ -61,9 +62,18 @@ class Toolkit(ExitStack):
         super().__init__()
         self.settings = settings
         self._picture_always = picture_always
+        self._lender: Toolkit | None = None
+
+    def with_settings(self, settings: Settings) -> "Toolkit":
+        """For a page with a rule or options of its own. It borrows this toolkit's browser."""
+        borrower = Toolkit(settings)
+        borrower._lender = self
+        return borrower
 
     @cached_property
     def renderer(self) -> Renderer:
+        if self._lender:
+            return self._lender.renderer
         wish = (lambda _: True) if self._picture_always else partial(wants_picture, options=self.settings)
         return self.enter_context(Renderer(self.settings, wish))
 
@@ -75,6 +85,7 @@ class Worker(Toolkit):
         super().__init__(run.settings)
         self.store = Store()
         self.heartbeat = heartbeat or Heartbeat()
+        self.recipes = RunRecipes(run)
         self._run = run
 
     @cached_property

@@ -69,5 +69,7 @@ def test_what_is_imported_is_declared():
     declared = {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
     providers = packages_distributions()
     assert [
-        name for name in libraries if not declared & {each.lower().replace("_", "-") for each in providers[name]}
+        name
+        for name in libraries
+        if not declared & {each.lower().replace("_", "-").removesuffix("-core") for each in providers[name]}
     ] == []

@@ -10,10 +10,12 @@ from sqlalchemy import func, select
 
 from etl.db.engine import transaction
 from etl.errors import PagecutError
+from etl.quality.gate import counted
 from etl.records.capture import Capture, NoResources
 from etl.render.renderer import Renderer
 from etl.segment.ocr import installed_languages, require
 from etl.settings import Settings
+from etl.settings.config import config_path, load_config
 from etl.store.files import Store
 
 
@@ -52,7 +54,16 @@ def _store() -> str:
     return store.location("")
 
 
+def _config() -> str:
+    config = load_config()
+    if not config_path().exists():
+        return f"none at {config_path()}, which is fine"
+    collections, rules = counted(len(config.collections), "collection"), counted(len(config.sites), "site rule")
+    return f"{config_path()}, with {collections} and {rules}"
+
+
 CHECKS: dict[str, Callable[[], str]] = {
+    "Settings": _config,
     "Chromium": _chromium,
     "Fonts": _fonts,
     "Tesseract": _tesseract,

@@ -1,85 +1,108 @@
 """Deletes what is stored of a URL or a host, and keeps it out of later runs."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
+from uuid import UUID
 
 from sqlalchemy import Connection
 
 from etl.db import forgetting as db
+from etl.db.changes import log_corpus_changes, log_page_changes
 from etl.db.engine import transaction
 from etl.db.expressions import lock_until_commit
-from etl.db.forgetting import UrlOrHost
+from etl.db.forgetting import UrlsOrHost
 from etl.db.runs import get_run
 from etl.errors import PagecutError
 from etl.pipeline import close_abandoned_runs
-from etl.records.archive import Entry
 from etl.records.work import Chunk
-from etl.sources.blanking import blanked
 from etl.stages.clean import clean
 from etl.store.files import Store
+from etl.tombstones import address_trait, content_trait, scrub_chunk
+from etl.web.suffixes import is_public_suffix
 from etl.web.urls import host_of, url_key
 
 
-def parse_target(given: str) -> UrlOrHost:
+@dataclass(frozen=True, slots=True)
+class ForgetTarget:
+    """One of the two is set."""
+
+    url: str | None
+    host: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    urls: int
+    captures: int
+    aliases: list[str]  # the page's other names
+    was_forgotten: bool
+
+
+def parse_target(given: str) -> ForgetTarget:
     if "://" in given:
-        return UrlOrHost(url_key(given), None)
-    host = host_of(f"http://{given}")
+        return ForgetTarget(given.strip(), None)
+    host = host_of(f"http://{given.strip().removeprefix('*').strip('.')}")
     if "/" in given or not host:
         raise PagecutError(f"{given}: give a URL with its scheme, or a host name alone")
-    return UrlOrHost(None, host)
+    return ForgetTarget(None, host)
 
 
-def forget(target: UrlOrHost) -> int:
-    """Return how many captures were deleted. Files go first: until the rows do, it can be repeated."""
+def forget(target: ForgetTarget, *, dry_run: bool = False) -> Forgotten:
+    """Files go first: until the rows do, it can be repeated."""
+    if target.host and is_public_suffix(target.host):
+        raise PagecutError(f"{target.host} is a public suffix, which unrelated sites share; name each site's own host")
     close_abandoned_runs()
     with transaction() as connection:
         lock_until_commit(connection, "forget")
-        if running := db.run_working_on(connection, target):
+        own = _own_rows(target)
+        aliases = _aliases_of(connection, target.url) if target.url else {}
+        doomed = UrlsOrHost(own.url_keys | aliases.keys(), own.host)
+        found = Forgotten(*db.count_stored(connection, doomed), sorted(aliases.values()), db.is_listed(connection, own))
+        if dry_run:
+            return found
+        if running := db.run_working_on(connection, doomed):
             raise PagecutError(f"run {running} is working on it; try again when that has ended")
-        db.add_forgotten(connection, target)
+        db.add_forgotten(connection, own)
+        if target.url:
+            db.add_aliases(connection, dict.fromkeys(aliases, url_key(target.url)))
+            db.add_traits(connection, url_key(target.url), _traits_of(connection, target.url, doomed.url_keys))
         store = Store()
-        for run_id, number, kind, inputs, positions in db.places_in_chunks(connection, target):
-            _scrub_chunk(store, Chunk(get_run(run_id), number, kind, inputs), positions, target)
-        _scrub_sources(connection, target)
-        deleted = db.delete_rows(connection, target)
-        last_run = db.last_cleaning_run(connection)
-    if last_run:
-        clean(get_run(last_run).settings)  # so that the corpus keeps the filters it has
-    return deleted
+        for run_id, number, kind, inputs, positions in db.places_in_chunks(connection, doomed):
+            scrub_chunk(store, Chunk(get_run(run_id), number, kind, inputs), positions, doomed)
+        _scrub_sources(connection, doomed)
+        url_keys = db.delete_rows(connection, doomed)
+        log_page_changes(connection, url_keys)
+        log_corpus_changes(connection, None, url_keys, ())
+    clean(None)
+    return found
 
 
-def allow_again(target: UrlOrHost) -> bool:
+def allow_again(target: ForgetTarget) -> bool:
     """Return whether it had been forgotten."""
     with transaction() as connection:
-        return db.remove_forgotten(connection, target)
+        return db.remove_forgotten(connection, _own_rows(target))
 
 
-def _matches(target: UrlOrHost, url: str) -> bool:
-    return f".{host_of(url)}".endswith(f".{target.host}") if target.host else url_key(url) == target.url_key
+def _own_rows(target: ForgetTarget) -> UrlsOrHost:
+    return UrlsOrHost(frozenset([url_key(target.url)] if target.url else []), target.host)
 
 
-def _scrub_sources(connection: Connection, target: UrlOrHost) -> None:
+def _aliases_of(connection: Connection, url: str) -> dict[UUID, str]:
+    """The other URLs that have its page: by their address, by a redirect, or by a title and text on its host."""
+    own_key, address = url_key(url), address_trait(url)
+    on_host = db.spellings_on_host(connection, host_of(url))
+    found = {own_key} | {key for key, spelling in on_host.items() if address_trait(spelling) == address}
+    while more := db.same_pages(connection, found, host_of(url)) - found:
+        found |= more
+    return db.spellings_of(connection, found - {own_key})
+
+
+def _traits_of(connection: Connection, url: str, url_keys: Collection[UUID]) -> set[UUID]:
+    return {address_trait(url), *(content_trait(*page) for page in db.sound_pages(connection, url_keys))}
+
+
+def _scrub_sources(connection: Connection, doomed: UrlsOrHost) -> None:
     for run_id, sources in db.sources_of_runs(connection).items():
-        kept = [source for source in sources if not _matches(target, source)]
+        kept = [source for source in sources if not doomed.includes(source)]
         if kept != sources:
             db.set_sources(connection, run_id, kept)
-
-
-def _scrub_chunk(store: Store, chunk: Chunk, positions: Collection[int], target: UrlOrHost) -> None:
-    records = store.read_records(chunk.layouts) if store.exists(chunk.layouts) else []
-    doomed = [record for record in records if record.position in positions]
-    # A page may lie under another URL, to which its own redirects.
-    offsets = {record.provenance.record_offset for record in doomed if record.provenance}
-    late_stretches = [range(*record.late_records) for record in doomed]
-
-    def in_warc(entry: Entry) -> bool:
-        return entry.record_offset in offsets or _matches(target, entry.url or "")
-
-    def in_late_warc(entry: Entry) -> bool:
-        return any(entry.record_offset in stretch for stretch in late_stretches) or _matches(target, entry.url or "")
-
-    for name, is_doomed in ((chunk.warc, in_warc), (chunk.late_warc, in_late_warc)):
-        if store.exists(name):
-            with blanked(store.location(name), is_doomed) as copy:
-                store.put(name, copy)
-    if doomed:
-        store.write_records(chunk.layouts, [record for record in records if record.position not in positions])

@@ -25,6 +25,7 @@ from etl.errors import PagecutError
 from etl.locations import atomic_write
 from etl.paths import bundled, home
 from etl.settings import Settings
+from etl.settings.config import config_path
 
 USER = "admin"
 COMMAND = (sys.executable, "-m", "airflow")
@@ -41,6 +42,8 @@ def folder() -> Path:
 def environment() -> dict[str, str]:
     """Without the variables of any other Airflow that the user works with."""
     own = {name: value for name, value in os.environ.items() if not name.startswith("AIRFLOW_")}
+    if own.get("PAGECUT_CONFIG"):
+        own["PAGECUT_CONFIG"] = str(config_path())  # tasks run in another folder
     return own | {"AIRFLOW_HOME": str(folder()), "PAGECUT_HOME": str(home())}
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from etl.settings import Settings
+from etl.settings.config import effective_settings
 from etl.settings.options import Options
 
 _METAVARS = {"integer": "INTEGER", "number": "NUMBER"}
@@ -22,7 +23,7 @@ def with_options(*groups: type[Options]) -> Callable[[click.Command], click.Comm
 
 
 def settings_from(options: Mapping[str, Any]) -> Settings:
-    return Settings.from_user({name: value for name, value in options.items() if value != ()})
+    return effective_settings({name: value for name, value in options.items() if value != ()})
 
 
 def _flag(name: str, schema: Mapping[str, Any]) -> click.Option:

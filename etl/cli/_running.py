@@ -1,13 +1,17 @@
-"""What `run` and `reextract` share: progress, the summary and the exit status."""
+"""What the commands that change the corpus share: progress, the summary and the exit status."""
 
 import logging
 import signal
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 
+from etl.db.changes import corpus_size
+from etl.db.engine import transaction
+from etl.quality.gate import counted
 from etl.records.work import RunKind
 from etl.runners.local import count_work, run_pipeline
 from etl.settings import Settings
@@ -35,6 +39,16 @@ def run_and_report(kind: RunKind, sources: Sequence[str], settings: Settings, dr
         progress.clear()
     click.echo("\n".join(summary.lines()))
     sys.exit(1 if summary.problems else 0)
+
+
+@contextmanager
+def reporting_corpus_size() -> Iterator[None]:
+    """For a command that is no run: say by how many pages it changed the corpus."""
+    with transaction() as connection:
+        before = corpus_size(connection)
+    yield
+    with transaction() as connection:
+        click.echo(f"Corpus: {before:,} to {counted(corpus_size(connection), 'page')}")
 
 
 class _Progress:

@@ -36,7 +36,7 @@ def _moment(given: str) -> datetime:
 @click.option("--blocks", is_flag=True, help="Add the list of its blocks to each page.")
 @click.option("--corpus", is_flag=True, help="The cleaned, distinct documents.")
 @click.option("--run", type=int, metavar="RUN", help="The pages of this run's inputs.")
-@click.option("--since", type=int, metavar="RUN", help="What later runs added, changed or removed; adds `change`.")
+@click.option("--since", type=int, metavar="RUN", help="All that changed after this run ended; adds `change`.")
 @click.option("--as-of", type=_moment, metavar="DATE", help="Each URL's page at this time, or this day's end (UTC).")
 @click.option("--all-captures", is_flag=True, help="A row for each capture that has a page.")
 @click.option("--language", "languages", multiple=True, metavar="CODE", help="Take only these. May be repeated.")

@@ -15,7 +15,8 @@ from etl.settings import REEXTRACT_GROUPS
 def command(dry_run: bool, **options: Any) -> None:
     """Segment and select stored layouts anew.
 
-    Nothing is fetched or rendered. It takes every capture that other settings or another model made, or those that
-    --host, --url-pattern and the dates choose.
+    Nothing is fetched or rendered. Each capture keeps the options that are not given, and gets its site's present
+    rule. It takes every capture for which that makes a difference, or those that --host, --url-pattern and the dates
+    choose.
     """
     run_and_report("reextract", [], settings_from(options), dry_run)

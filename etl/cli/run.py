@@ -6,17 +6,25 @@ import click
 
 from etl.cli._options import settings_from, with_options
 from etl.cli._running import dry_run_option, run_and_report
+from etl.errors import PagecutError
 from etl.settings import Settings
+from etl.settings.collections import current_collection
+from etl.settings.config import collection_config, config_path
 
 
 @with_options(Settings)
 @click.command()
-@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 @dry_run_option
 def command(sources: tuple[str, ...], dry_run: bool, **options: Any) -> None:
     """Run the whole pipeline on this machine.
 
     A source is a URL, URL list, sitemap, feed, archive, saved page, folder or glob. Files may lie at an fsspec URL
-    such as s3://bucket/crawls/. The exit status is 1 if the run fails its quality gate.
+    such as s3://bucket/crawls/. Without one, it takes the collection's own. The exit status is 1 if the run fails its
+    quality gate.
     """
-    run_and_report("run", sources, settings_from(options), dry_run)
+    name = current_collection()
+    chosen = list(sources) or collection_config(name).sources
+    if not chosen:
+        raise PagecutError(f"give a source, or set `sources` under [collections.{name}] in {config_path()}")
+    run_and_report("run", chosen, settings_from(options), dry_run)

@@ -9,9 +9,11 @@ from uuid import UUID
 from sqlalchemy import Connection, case, delete, exists, func, select, true, tuple_, update
 from sqlalchemy.dialects.postgresql import insert
 
+from etl.db.changes import log_page_changes
 from etl.db.chunks import in_chunk
 from etl.db.copying import copy_rows, storable
 from etl.db.expressions import AnyRow, Condition, Expression, as_table, is_among, url_state
+from etl.db.forgetting import hidden_url_values
 from etl.db.tables import captures, cleaned_pages, inputs, pages, unclean_urls, unjudged, urls
 from etl.records.fetching import LastAnswer
 from etl.records.work import Chunk, Provenance, Status
@@ -90,8 +92,9 @@ def settled_urls(connection: Connection, url_keys: Collection[UUID]) -> set[UUID
     return set(connection.scalars(select(urls.c.url_key).where(is_among(urls.c.url_key, url_keys), is_settled)))
 
 
-def _is_unjudged(url_key: Expression) -> Condition:
-    has_new_capture = (unjudged.c.url_key == url_key) & unjudged.c.capture_id.is_not(None)
+def _is_unjudged(url_key: Expression, capture_id: Expression = unjudged.c.capture_id) -> Condition:
+    """Whether a new capture of the URL waits to be judged: this one, or else any."""
+    has_new_capture = (unjudged.c.url_key == url_key) & (unjudged.c.capture_id == capture_id)
     return select(true()).where(has_new_capture).limit(1).scalar_subquery().is_not(None)
 
 
@@ -146,8 +149,14 @@ def write_captures(connection: Connection, written: Sequence[StoredCapture], rep
     rows = ((*_own_values(capture), *_provenance_values(capture.provenance)) for capture in written)
     copy_rows(connection, [*_OWN_COLUMNS, *_PROVENANCE_COLUMNS], rows)
     if replaced:
-        was_theirs = is_among(pages.c.page_id, [capture.page_id for capture in replaced])
-        connection.execute(delete(pages).where(was_theirs, ~exists().where(captures.c.page_id == pages.c.page_id)))
+        delete_unused_pages(connection, [capture.page_id for capture in replaced])
+
+
+def delete_unused_pages(connection: Connection, page_ids: Iterable[int | None]) -> None:
+    """Those of them that no capture has. One that is in the corpus stays until cleaning has replaced it there."""
+    is_used = exists().where(captures.c.page_id == pages.c.page_id)
+    is_in_corpus = exists().where(cleaned_pages.c.page_id == pages.c.page_id)
+    connection.execute(delete(pages).where(is_among(pages.c.page_id, page_ids), ~is_used, ~is_in_corpus))
 
 
 def refresh_urls(connection: Connection, url_keys: Collection[UUID], rewritten_pages: Collection[int]) -> None:
@@ -158,7 +167,9 @@ def refresh_urls(connection: Connection, url_keys: Collection[UUID], rewritten_p
         tuple_(state.c.page_id, func.coalesce(state.c.gone, False))
     )
     cleaned = select(cleaned_pages.c.page_id).where(cleaned_pages.c.url_key == before.c.url_key).scalar_subquery()
-    is_stale = (has_moved | cleaned.is_distinct_from(state.c.page_id)) & ~_is_unjudged(before.c.url_key)
+    is_stale = (has_moved | cleaned.is_distinct_from(state.c.page_id)) & ~_is_unjudged(
+        before.c.url_key, state.c.capture_id
+    )
     has_changed = is_stale | is_among(state.c.page_id, rewritten_pages)
     fresh = (
         select(before.c.url_key, state, has_changed.label("has_changed"))
@@ -175,6 +186,7 @@ def refresh_urls(connection: Connection, url_keys: Collection[UUID], rewritten_p
     connection.execute(
         queue.on_conflict_do_update(index_elements=["url_key"], set_={"url_key": queue.excluded.url_key})
     )
+    log_page_changes(connection, url_keys)
 
 
 def write_outcomes(connection: Connection, chunk: Chunk, outcomes: Iterable[Outcome]) -> None:
@@ -187,5 +199,8 @@ def write_outcomes(connection: Connection, chunk: Chunk, outcomes: Iterable[Outc
     capture_id = func.coalesce(new.c.capture_id, inputs.c.capture_id)
     settled = update(inputs).where(in_chunk(chunk), inputs.c.position == new.c.position)
     connection.execute(settled.values(status=new.c.status, reason=new.c.reason, capture_id=capture_id))
+    connection.execute(
+        update(inputs).where(in_chunk(chunk), inputs.c.reason == "forgotten").values(hidden_url_values())
+    )
     unsettled = update(inputs).where(in_chunk(chunk), inputs.c.status.is_(None))
     connection.execute(unsettled.values(status="failed", reason="unreadable file: it changed during the run"))

@@ -20,6 +20,7 @@ from sqlalchemy import (
 from etl.db.archives import entry_from, select_entries
 from etl.db.engine import transaction
 from etl.db.expressions import AnyRow, Condition, Query, array_for, is_among, lock_until_commit, lookup
+from etl.db.recipes import RunRecipes
 from etl.db.tables import captures, chunks, inputs, records, unjudged, urls
 from etl.records.archive import Entry
 from etl.records.fetching import FetchRequest, UrlInput
@@ -82,7 +83,7 @@ def cut_chunks(
         )
         unsettled = select(given, literal(0).label("size")).subquery()
     least_weight = most_bytes // most_pages + 1
-    weight = func.least(most_bytes, func.greatest(unsettled.c.size, least_weight))
+    weight = func.least(least_weight * most_pages, func.greatest(unsettled.c.size, least_weight))
     weight_before = func.sum(weight).over(order_by=unsettled.c.place) - weight
     number = _next_number(run_id).scalar_subquery() + func.div(weight_before, least_weight * most_pages)
     cut = select(unsettled.c.position, number.label("chunk")).cte("cut")
@@ -118,6 +119,11 @@ def postpone(chunk: Chunk, positions: Collection[int]) -> None:
         )
         left = update(chunks).where(chunks.c.run_id == run_id, chunks.c.chunk == chunk.number)
         connection.execute(left.values(inputs=chunks.c.inputs - count))
+
+
+def note_worker(connection: Connection, chunk: Chunk, worker: str, environment: str) -> None:
+    of_chunk = update(chunks).where(chunks.c.run_id == chunk.run.run_id, chunks.c.chunk == chunk.number)
+    connection.execute(of_chunk.values(worker=worker, environment=environment))
 
 
 def chunked_inputs(connection: Connection, run_id: int) -> int:
@@ -159,13 +165,13 @@ def in_chunk(chunk: Chunk) -> Condition:
     return (inputs.c.run_id == chunk.run.run_id) & (inputs.c.chunk == chunk.number)
 
 
-def url_inputs(chunk: Chunk) -> list[UrlInput]:
+def url_inputs(chunk: Chunk, recipes: RunRecipes) -> list[UrlInput]:
     """The chunk's URLs, the stalest first."""
     # The last good capture spares a download only if it would give the same page again. What scripts fetch may have
     # changed behind the same HTML.
     is_reusable = and_(
         captures.c.capture_id == urls.c.capture_id,
-        captures.c.recipe_id == chunk.run.recipe_id,
+        recipes.is_current(captures.c.recipe_id, inputs.c.host, inputs.c.url),
         captures.c.has_text,
         ~captures.c.fell_back,
         ~captures.c.used_scripts,

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, false, func, or_, select, true, tuple
 from sqlalchemy.dialects.postgresql import insert
 
 from etl.db.copying import copy_rows
-from etl.db.expressions import AnyRow, array_literal, as_table, is_among, lock_until_commit, set_until_commit
+from etl.db.expressions import AnyRow, Condition, array_literal, as_table, is_among, lock_until_commit, set_until_commit
 from etl.db.tables import clean_options, cleaned_pages, pages, unclean_urls, urls
 from etl.settings.run import CleanOptions
 
@@ -59,17 +59,29 @@ def queue_again(connection: Connection, filters: CleanOptions | None) -> None:
     """Queue the pages that were filtered out, or that `filters` may leave out; without `filters`, all pages."""
     queued = select(cleaned_pages.c.url_key).where(cleaned_pages.c.page_id == pages.c.page_id)
     if filters:
-        is_other_language = func.coalesce(pages.c.language, "").not_in(filters.languages)
-        queued = queued.where(
-            or_(
-                cleaned_pages.c.excluded.in_(_FILTER_REASONS),
-                is_other_language if filters.languages else false(),
-                cleaned_pages.c.word_count < filters.min_words,
-                pages.c.confidence < filters.min_confidence + _CONFIDENCE_ROUNDING,
-            )
-        )
+        queued = queued.where(cleaned_pages.c.excluded.in_(_FILTER_REASONS) | _fails(filters, _CONFIDENCE_ROUNDING))
     in_key_order = queued.order_by(cleaned_pages.c.url_key)
     connection.execute(insert(unclean_urls).from_select(["url_key"], in_key_order).on_conflict_do_nothing())
+
+
+def count_filtered(connection: Connection, before: CleanOptions, after: CleanOptions) -> int:
+    """How many pages of the corpus pass the first filters and not the second."""
+    in_corpus = cleaned_pages.c.excluded.is_(None) & cleaned_pages.c.duplicate_of.is_(None)
+    counted = select(func.count()).where(cleaned_pages.c.page_id == pages.c.page_id, in_corpus)
+    return int(connection.execute(counted.where(~_fails(before), _fails(after))).scalar_one())
+
+
+def _fails(filters: CleanOptions, confidence_margin: float = 0) -> Condition:
+    is_other_language = func.coalesce(pages.c.language, "").not_in(filters.languages)
+    return or_(
+        is_other_language if filters.languages else false(),
+        cleaned_pages.c.word_count < filters.min_words,
+        pages.c.confidence < filters.min_confidence + confidence_margin,
+    )
+
+
+def cleaned_page_ids(connection: Connection, url_keys: Iterable[UUID]) -> Sequence[int]:
+    return connection.scalars(select(cleaned_pages.c.page_id).where(is_among(cleaned_pages.c.url_key, url_keys))).all()
 
 
 def take_from_queue(connection: Connection, count: int) -> Sequence[UUID]:

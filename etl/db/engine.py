@@ -5,18 +5,19 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import psycopg2
 from psycopg2 import extensions
-from sqlalchemy import Connection, Engine, create_engine
+from sqlalchemy import Connection, Engine, create_engine, inspect
 from sqlalchemy.exc import DBAPIError
 
 from etl.admin import embedded_postgres
 from etl.db.migrations import migrate
 from etl.errors import PagecutError
 from etl.paths import home
+from etl.settings.collections import DEFAULT, SHARED_SCHEMA, current_schema
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ _OUTAGE_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 5
 _DEFAULT_PARAMETERS: dict[str, Any] = {"connect_timeout": 10, "application_name": "pagecut"}
 # Compiling costs more than it saves on queries as short as these.
-_SESSION_SETTINGS = "SET search_path = pagecut, public; SET timezone = 'UTC'; SET jit = off"
+_SESSION_SETTINGS = "SET search_path = {schema}, public; SET timezone = 'UTC'; SET jit = off"
 
 Result = TypeVar("Result")
 
@@ -44,7 +45,21 @@ def database_url() -> str:
 
 
 def engine() -> Engine:
-    return _engine(os.environ.get("PAGECUT_DATABASE_URL"), str(home()), os.getpid())
+    """That of the current collection."""
+    return _engine_of(current_schema())
+
+
+def stored_collections() -> list[str]:
+    """Those that the database holds, as their schemas spell them. It makes none but the default one."""
+    with _engine_of(SHARED_SCHEMA).connect() as connection:
+        inspector = inspect(connection)
+        schemas = [name for name in inspector.get_schema_names() if name.startswith(f"{SHARED_SCHEMA}_")]
+        own = [schema for schema in schemas if inspector.has_table("corpus_changes", schema)]
+    return [DEFAULT, *sorted(schema.removeprefix(f"{SHARED_SCHEMA}_") for schema in own)]
+
+
+def _engine_of(schema: str) -> Engine:
+    return _engine(os.environ.get("PAGECUT_DATABASE_URL"), str(home()), os.getpid(), schema)
 
 
 def transaction() -> AbstractContextManager[Connection]:
@@ -94,11 +109,13 @@ def _is_outage(error: Exception) -> bool:
 
 
 @cache  # keyed by process too: a forked child must not share its parent's sockets
-def _engine(_url: str | None, _home: str, _process: int) -> Engine:
+def _engine(_url: str | None, _home: str, _process: int, schema: str) -> Engine:
+    if schema != SHARED_SCHEMA:
+        _engine_of(SHARED_SCHEMA).dispose()  # for its tables only
     # A creator, so that the embedded server is started again whenever a new connection finds it stopped.
     created = create_engine(
         "postgresql+psycopg2://",
-        creator=_connect,
+        creator=partial(_connect, schema),
         pool_size=2,
         max_overflow=-1,
         pool_pre_ping=True,
@@ -107,19 +124,19 @@ def _engine(_url: str | None, _home: str, _process: int) -> Engine:
     )
     try:
         with created.connect() as connection:
-            migrate(connection)
+            migrate(connection, schema)
     except DATABASE_ERRORS as error:
         fault = UnreachableError if _is_outage(error) else PagecutError
-        raise fault(f"cannot set up the schema pagecut: {describe(error)}") from None
+        raise fault(f"cannot set up the schema {schema}: {describe(error)}") from None
     return created
 
 
-def _connect() -> extensions.connection:
+def _connect(schema: str) -> extensions.connection:
     try:
         connection: extensions.connection = psycopg2.connect(**_DEFAULT_PARAMETERS | _parameters(database_url()))
     except psycopg2.Error as error:
         raise UnreachableError(f"cannot reach the database: {describe(error)}") from None
-    connection.cursor().execute(_SESSION_SETTINGS)
+    connection.cursor().execute(_SESSION_SETTINGS.format(schema=schema))
     connection.commit()
     return connection
 

@@ -32,6 +32,7 @@ from sqlalchemy.sql.selectable import LateralFromClause
 
 from etl.db.tables import forgotten, urls
 from etl.paths import bundled
+from etl.settings.collections import current_schema
 from etl.settings.run import FilterOptions
 
 AnyRow = Row[*tuple[Any, ...]]
@@ -96,11 +97,11 @@ def set_until_commit(connection: Connection, **settings: str) -> None:
 
 def lock_until_commit(connection: Connection, name: str, *, shared: bool = False) -> None:
     take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
-    connection.execute(select(take(func.hashtextextended(f"pagecut {name}", 0))))
+    connection.execute(select(take(func.hashtextextended(f"{current_schema()} {name}", 0))))
 
 
 def lock_until_closed(connection: Connection, name: str) -> None:
-    connection.execute(select(func.pg_advisory_lock(func.hashtextextended(f"pagecut {name}", 0))))
+    connection.execute(select(func.pg_advisory_lock(func.hashtextextended(f"{current_schema()} {name}", 0))))
 
 
 def reason_kind(reason: Expression) -> Expression:

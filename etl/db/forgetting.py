@@ -1,41 +1,46 @@
 """The statements that delete: of `pagecut forget`, of retention, and of a dry run's own rows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import Connection, Table, case, delete, func, null, select, update
+from sqlalchemy import Connection, Table, case, delete, exists, func, null, or_, select, true, union, update
 from sqlalchemy.dialects.postgresql import insert
 
-from etl.db.expressions import AnyRow, Condition, Expression, id_from, is_among, reason_kind
+from etl.db.expressions import AnyRow, Condition, Expression, Query, id_from, is_among, lookup, reason_kind
 from etl.db.tables import (
     awaited,
     captures,
     chunks,
+    cleaned_pages,
     forgotten,
+    forgotten_traits,
     inputs,
     listed_urls,
     pages,
     run_metrics,
     runs,
     sightings,
-    stage_times,
     unclean_urls,
     unjudged,
     urls,
 )
+from etl.web.urls import host_of, url_key
 
 
 @dataclass(frozen=True, slots=True)
-class UrlOrHost:
+class UrlsOrHost:
     """One of the two is set. A host includes its subdomains."""
 
-    url_key: UUID | None
+    url_keys: frozenset[UUID]
     host: str | None
 
     def rows_of(self, table: Table) -> Condition:
-        return table.c.url_key == self.url_key if self.url_key else func.within_host(table.c.host, self.host)
+        return func.within_host(table.c.host, self.host) if self.host else is_among(table.c.url_key, self.url_keys)
+
+    def includes(self, url: str) -> bool:
+        return f".{host_of(url)}".endswith(f".{self.host}") if self.host else url_key(url) in self.url_keys
 
 
 def hidden_url_values() -> dict[str, Expression]:
@@ -49,22 +54,113 @@ def hidden_url_values() -> dict[str, Expression]:
     }
 
 
-def run_working_on(connection: Connection, target: UrlOrHost) -> int | None:
+def run_working_on(connection: Connection, target: UrlsOrHost) -> int | None:
     running = select(runs.c.run_id).where(runs.c.state == "running", runs.c.run_id == inputs.c.run_id)
     return id_from(connection, running.where(target.rows_of(inputs)).limit(1))
 
 
-def add_forgotten(connection: Connection, target: UrlOrHost) -> None:
-    connection.execute(insert(forgotten).values(url_key=target.url_key, host=target.host).on_conflict_do_nothing())
+def count_stored(connection: Connection, target: UrlsOrHost) -> tuple[int, int]:
+    """Its URLs and its captures."""
+    of_url = select(func.count()).where(captures.c.url_key == urls.c.url_key).scalar_subquery()
+    url_count, capture_count = connection.execute(
+        select(func.count(), func.sum(of_url)).where(target.rows_of(urls))
+    ).one()
+    return url_count, int(capture_count or 0)
 
 
-def remove_forgotten(connection: Connection, target: UrlOrHost) -> bool:
-    """Return whether it was there."""
-    is_target = forgotten.c.url_key == target.url_key if target.url_key else forgotten.c.host == target.host
-    return bool(connection.execute(delete(forgotten).where(is_target)).rowcount)
+def spellings_on_host(connection: Connection, host: str) -> dict[UUID, str]:
+    return _spellings(connection, urls.c.host.in_(_with_and_without_www(host)))
 
 
-def places_in_chunks(connection: Connection, target: UrlOrHost) -> list[AnyRow]:
+def spellings_of(connection: Connection, url_keys: Collection[UUID]) -> dict[UUID, str]:
+    return _spellings(connection, is_among(urls.c.url_key, url_keys))
+
+
+def _spellings(connection: Connection, is_wanted: Condition) -> dict[UUID, str]:
+    spelling = lookup(select(captures.c.url).where(captures.c.url_key == urls.c.url_key).limit(1))
+    query = select(urls.c.url_key, spelling.c.url).join_from(urls, spelling, true()).where(is_wanted)
+    return dict(connection.execute(query).all())
+
+
+def _with_and_without_www(host: str) -> list[str]:
+    return [host.removeprefix("www."), f"www.{host.removeprefix('www.')}"]
+
+
+def _sound_pages(url_keys: Collection[UUID]) -> Query:
+    is_sound = exists().where(captures.c.page_id == pages.c.page_id, captures.c.has_text, captures.c.defect.is_(None))
+    return select(pages).where(is_among(pages.c.url_key, url_keys), is_sound)
+
+
+def sound_pages(connection: Connection, url_keys: Collection[UUID]) -> list[AnyRow]:
+    """The host, title and text hash of each."""
+    return list(connection.execute(_sound_pages(url_keys).with_only_columns(*pages.c["host", "title", "text_hash"])))
+
+
+def same_pages(connection: Connection, url_keys: Collection[UUID], host: str) -> set[UUID]:
+    """URLs that redirect to these; and on the host, those that they redirect to or that have their title and text."""
+    on_host, own, other = _with_and_without_www(host), _sound_pages(url_keys).subquery(), pages.alias()
+    is_alike = (other.c.host.in_(on_host)) & other.c.title.is_not_distinct_from(own.c.title)
+    is_match = exists().where(
+        or_(
+            (cleaned_pages.c.page_id == other.c.page_id) & (cleaned_pages.c.duplicate_of == own.c.page_id),
+            (cleaned_pages.c.page_id == own.c.page_id) & (cleaned_pages.c.duplicate_of == other.c.page_id),
+        )
+    )
+    copies = select(other.c.url_key).where(is_alike, (other.c.text_hash == own.c.text_hash) | is_match)
+    movers = select(urls.c.url_key).where(is_among(urls.c.moved_to, url_keys))
+    moved = urls.alias()
+    targets = select(urls.c.url_key).where(
+        is_among(moved.c.url_key, url_keys), urls.c.url_key == moved.c.moved_to, urls.c.host.in_(on_host)
+    )
+    return set(connection.scalars(union(copies, movers, targets)))
+
+
+def is_listed(connection: Connection, target: UrlsOrHost) -> bool:
+    """Whether it has been forgotten before."""
+    return bool(connection.scalar(select(exists().where(_is_entry_of(target)))))
+
+
+def _is_entry_of(target: UrlsOrHost) -> Condition:
+    return forgotten.c.host == target.host if target.host else is_among(forgotten.c.url_key, target.url_keys)
+
+
+def add_forgotten(connection: Connection, target: UrlsOrHost) -> None:
+    rows: list[dict[str, object]] = [{"url_key": key} for key in target.url_keys] or [{"host": target.host}]
+    connection.execute(insert(forgotten).on_conflict_do_nothing(), rows)
+
+
+def add_aliases(connection: Connection, owners: Mapping[UUID, UUID]) -> None:
+    """`owners` gives for each alias the URL that was forgotten."""
+    if owners:
+        rows = [{"url_key": alias, "alias_of": owner} for alias, owner in sorted(owners.items())]
+        connection.execute(insert(forgotten).on_conflict_do_nothing(), rows)
+
+
+def add_traits(connection: Connection, owner: UUID, traits: Collection[UUID]) -> None:
+    rows = [{"trait": trait, "url_key": owner} for trait in traits]
+    connection.execute(insert(forgotten_traits).on_conflict_do_nothing(), rows)
+
+
+def has_traits(connection: Connection) -> bool:
+    return bool(connection.scalar(select(select(forgotten_traits).exists())))
+
+
+def owners_of_traits(connection: Connection, traits: Collection[UUID]) -> dict[UUID, UUID]:
+    return dict(connection.execute(select(forgotten_traits).where(is_among(forgotten_traits.c.trait, traits))).all())
+
+
+def remove_forgotten(connection: Connection, target: UrlsOrHost) -> bool:
+    """Return whether it was there. A page is allowed again under all its names."""
+    entries = connection.execute(delete(forgotten).where(_is_entry_of(target)).returning(forgotten.c.alias_of)).all()
+    owners = target.url_keys | {entry.alias_of for entry in entries if entry.alias_of}
+    connection.execute(
+        delete(forgotten).where(is_among(forgotten.c.url_key, owners) | is_among(forgotten.c.alias_of, owners))
+    )
+    connection.execute(delete(forgotten_traits).where(is_among(forgotten_traits.c.url_key, owners)))
+    return bool(entries)
+
+
+def places_in_chunks(connection: Connection, target: UrlsOrHost) -> list[AnyRow]:
     """The chunks whose files may hold the target, each with the `positions` of its inputs there."""
     chunk = chunks.c["run_id", "chunk", "kind", "inputs"]
     query = select(*chunk, func.array_agg(inputs.c.position).label("positions")).where(
@@ -84,9 +180,10 @@ def set_sources(connection: Connection, run_id: int, sources: list[str]) -> None
     connection.execute(update(runs).where(runs.c.run_id == run_id).values(sources=sources))
 
 
-def delete_rows(connection: Connection, target: UrlOrHost) -> int:
-    """Return how many captures there were."""
-    keys = connection.scalars(select(urls.c.url_key).where(target.rows_of(urls))).all()
+def delete_rows(connection: Connection, target: UrlsOrHost) -> Sequence[UUID]:
+    """Return the keys of its URLs."""
+    in_key_order = select(urls.c.url_key).where(target.rows_of(urls)).order_by(urls.c.url_key)
+    keys = connection.scalars(in_key_order.with_for_update()).all()
     queued = select(urls.c.url_key).where(is_among(urls.c.url_key, keys)).order_by(urls.c.url_key)
     connection.execute(insert(unclean_urls).from_select(["url_key"], queued).on_conflict_do_nothing())
     if target.host:
@@ -95,13 +192,9 @@ def delete_rows(connection: Connection, target: UrlOrHost) -> int:
     connection.execute(update(inputs).where(target.rows_of(inputs)).values(hidden_url_values() | unlinked))
     connection.execute(delete(listed_urls).where(target.rows_of(listed_urls)))
     connection.execute(delete(awaited).where(is_among(awaited.c.page_key, keys)))
-    for table in (urls, pages, sightings, unjudged):
+    for table in (urls, pages, captures, sightings, unjudged):
         connection.execute(delete(table).where(is_among(table.c.url_key, keys)))
-    return connection.execute(delete(captures).where(is_among(captures.c.url_key, keys))).rowcount
-
-
-def last_cleaning_run(connection: Connection) -> int | None:
-    return id_from(connection, select(func.max(stage_times.c.run_id)).where(stage_times.c.stage == "clean"))
+    return keys
 
 
 def runs_finished_before(connection: Connection, moment: datetime) -> list[AnyRow]:

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 from uuid import UUID
 
-from sqlalchemy import Column, Connection, Table, case, delete, exists, func, insert, literal, or_, select, true, update
+from sqlalchemy import Column, Connection, Table, case, delete, func, insert, literal, or_, select, true, update
 
 from etl.db.captures import refresh_urls
 from etl.db.copying import copy_rows
@@ -23,15 +23,16 @@ def _columns(table: Table, record: type) -> list[Column[Any]]:
     return [table.c[field.name] for field in fields(record)]
 
 
-def _is_due(run_id: int | None) -> Condition:
-    """Another run that is still loading has only a part of its evidence in."""
-    is_loading = exists().where(runs.c.run_id == unjudged.c.run_id, runs.c.state == "running", runs.c.run_id != run_id)
-    return ~is_loading
+def due_for(connection: Connection, run_id: int | None) -> Condition:
+    """The rows of the queue that are this run's or an ended one's, as of now. A run that is loading lacks evidence."""
+    newest = connection.scalar(select(func.max(runs.c.run_id))) or 0
+    loading = set(connection.scalars(select(runs.c.run_id).where(runs.c.state == "running"))) - {run_id}
+    return unjudged.c.run_id.is_(None) | (unjudged.c.run_id <= newest) & ~is_among(unjudged.c.run_id, loading)
 
 
-def queued_urls(connection: Connection, run_id: int | None, after: UUID | None, count: int) -> dict[UUID, datetime]:
+def queued_urls(connection: Connection, is_due: Condition, after: UUID | None, count: int) -> dict[UUID, datetime]:
     """The next URLs in key order, each with the time from which its captures are to be judged."""
-    queued = select(unjudged.c.url_key, func.min(unjudged.c.since)).where(_is_due(run_id))
+    queued = select(unjudged.c.url_key, func.min(unjudged.c.since)).where(is_due)
     if after:
         queued = queued.where(unjudged.c.url_key > after)
     rows = connection.execute(queued.group_by(unjudged.c.url_key).order_by(unjudged.c.url_key).limit(count))
@@ -154,12 +155,12 @@ def set_outage(connection: Connection, key: int, outage: Outage | None) -> None:
         connection.execute(insert(stand_ins).values((key, *astuple(outage))))
 
 
-def release(connection: Connection, url_keys: Collection[UUID], run_id: int | None) -> None:
+def release(connection: Connection, url_keys: Collection[UUID], is_due: Condition) -> None:
     """Take judged URLs off the queue, and give them their latest pages. So too the URLs that have moved to them."""
     movers = connection.scalars(select(urls.c.url_key).where(is_among(urls.c.moved_to, url_keys)))
     affected = {*url_keys, *movers}
     lock_urls(connection, affected)
-    connection.execute(delete(unjudged).where(is_among(unjudged.c.url_key, url_keys), _is_due(run_id)))
+    connection.execute(delete(unjudged).where(is_among(unjudged.c.url_key, url_keys), is_due))
     refresh_urls(connection, affected, rewritten_pages=())
 
 

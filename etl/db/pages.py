@@ -131,6 +131,7 @@ def _page_row(page_id: int, extraction: Extraction) -> tuple[object, ...]:
         sum(len(block.text) for block in document.blocks),
         *_document_values(document),
         extraction.details_hash,
+        document.environment,
     )
 
 

@@ -1,12 +1,12 @@
 """The statements that complete a run's inputs, and settle those that need no work."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import Connection, case, exists, false, func, insert, literal, or_, select, true, update
+from sqlalchemy import Connection, and_, case, exists, false, func, insert, literal, or_, select, true, update
 
 from etl.db.expressions import Condition, Expression, Query, filter_conditions, is_forgotten, lookup, static_statement
 from etl.db.forgetting import hidden_url_values
+from etl.db.recipes import RunRecipes
 from etl.db.runs import earlier_intervals
 from etl.db.sources import last_position
 from etl.db.tables import archives, captures, inputs, records, run_archives, runs, urls
@@ -47,7 +47,10 @@ def add_records(connection: Connection, run: Run) -> None:
         (is_damage, record.c.damage),
         *_filtered(run, record.c.host, record.c.url, record.c.captured_at, _came_late(connection, run, record.c)),
         (func.row_number().over(partition_by=list(identity), order_by=list(place)) > 1, "repeat"),
-        ((loaded.c.recipe_id == run.recipe_id) & ~loaded.c.fell_back, "already loaded"),
+        (
+            RunRecipes(run).is_current(loaded.c.recipe_id, record.c.host, record.c.url) & ~loaded.c.fell_back,
+            "already loaded",
+        ),
     )
     source = func.concat_ws("#", archive.c.location, func.nullif(archive.c.member, ""))
     judged = (
@@ -78,25 +81,26 @@ def add_unreadable_archives(connection: Connection, run: Run) -> None:
     _append_inputs(connection, run, unreadable, [archives.c.archive_id])
 
 
-def add_stored_captures(connection: Connection, run: Run, replacements: Mapping[int, int]) -> None:
-    """Add an input for each capture that a re-extraction takes. `replacements` gives each recipe its new one."""
-    current_recipes = [old for old, new in replacements.items() if old == new]
+def add_stored_captures(connection: Connection, run: Run) -> None:
+    """Add an input for each capture that a re-extraction takes."""
+    filters = filter_conditions(run.settings, urls.c.host, captures.c.url, captures.c.captured_at)
+    is_taken = and_(
+        captures.c.url_key == urls.c.url_key,
+        captures.c.page_id.is_not(None) | captures.c.layout_file.is_not(None),
+        *(condition for _, condition in filters),
+    )
+    old_recipes = connection.scalars(select(captures.c.recipe_id).where(is_taken).distinct()).all()
     reason = case(
-        (captures.c.recipe_id.in_(current_recipes), "already loaded"),
+        (RunRecipes(run).stays(old_recipes, captures.c.recipe_id, urls.c.host, captures.c.url), "already loaded"),
         (captures.c.layout_file.is_(None), "no layout: it was pruned"),
     )
-    filters = filter_conditions(run.settings, urls.c.host, captures.c.url, captures.c.captured_at)
     chosen = select(
         func.coalesce(captures.c.file, captures.c.url).label("source"),
         *captures.c["url", "url_key", "capture_id"],
         urls.c.host,
         case((reason.is_not(None), "skipped")).label("status"),
         reason.label("reason"),
-    ).where(
-        captures.c.url_key == urls.c.url_key,
-        captures.c.page_id.is_not(None) | captures.c.layout_file.is_not(None),
-        *(condition for _, condition in filters),
-    )
+    ).where(is_taken)
     _append_inputs(connection, run, chosen, list(captures.c["layout_file", "layout_key", "capture_id"]))
 
 

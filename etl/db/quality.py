@@ -18,7 +18,7 @@ from etl.db.expressions import (
     set_until_commit,
     static_statement,
 )
-from etl.db.tables import blocks, captures, inputs, links, pages, run_examples, run_metrics, runs, urls
+from etl.db.tables import blocks, captures, chunks, inputs, links, pages, run_examples, run_metrics, runs, urls
 from etl.records.work import Run
 
 Rows = Sequence[AnyRow]
@@ -40,6 +40,25 @@ def compute_metrics(connection: Connection, run: Run) -> None:
     of_corpus = corpus_figures(connection, run_id).items()
     rows = [{"run_id": run_id, "name": f"corpus.{name}", "value": value} for name, value in of_corpus]
     connection.execute(run_metrics.insert(), rows)
+
+
+def unmatched_rules(connection: Connection, run_id: int) -> Rows:
+    """For each `host` and the `keys` of its rule that matched nothing: on how many `pages`, and one `url`."""
+    keys = captures.c.unmatched_selectors.label("keys")
+    capture = lookup(select(keys).where(captures.c.capture_id == inputs.c.capture_id))
+    query = select(inputs.c.host, capture.c["keys"], func.count().label("pages"), func.min(inputs.c.url).label("url"))
+    of_pages = query.join_from(inputs, capture, true()).where(
+        inputs.c.run_id == run_id, inputs.c.status.in_(("stored", "unchanged"))
+    )
+    grouped = of_pages.where(capture.c["keys"].is_not(None)).group_by(inputs.c.host, capture.c["keys"])
+    return connection.execute(grouped.order_by(func.count().desc(), inputs.c.host)).all()
+
+
+def environments(connection: Connection, run_id: int) -> Rows:
+    """Each `environment` that rendered a part of the run, with its `workers`."""
+    query = select(chunks.c.environment, func.array_agg(chunks.c.worker.distinct()).label("workers"))
+    of_run = query.where(chunks.c.run_id == run_id, chunks.c.environment.is_not(None))
+    return connection.execute(of_run.group_by(chunks.c.environment).order_by(chunks.c.environment)).all()
 
 
 def losses(connection: Connection, run_id: int, loss: str, count: int) -> Rows:

@@ -1,35 +1,125 @@
 """Recipes: all that decides a page's result besides its capture, which is the version, the model and the options."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, case, func, literal, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from etl import __version__
+from etl.db.engine import transaction
+from etl.db.expressions import Condition, Expression
 from etl.db.tables import recipes
+from etl.extract.model import model_identity
 from etl.keys import key_of
-from etl.settings import RECIPE_GROUPS
+from etl.records.work import Run
+from etl.settings import RECIPE_GROUPS, Settings
 from etl.settings.recipe import RenderOptions
+from etl.settings.sites import BEFORE_PATH, SiteRule
+
+_NAMES = [name for group in RECIPE_GROUPS for name in group.model_fields]
+# They are stored with a recipe, but do not tell it from another: the model is known by its content.
+_NOT_DECIDING = ("model", "render_timeout")
+_NO_RULE = -1
 
 
-def recipe_id(connection: Connection, settings: Mapping[str, object], model: str) -> int:
-    """Find the recipe, or add it. `settings` are in the form in which they are stored."""
-    deciding = {name: settings[name] for group in RECIPE_GROUPS for name in group.model_fields}
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    recipe_id: int
+    settings: Settings  # the run's, with the recipe's own in their place
+
+
+def recipe_id(connection: Connection, settings: Settings) -> int:
+    """Find the recipe, or add it."""
+    own = {name: value for name, value in settings.as_stored().items() if name in _NAMES and name != "site"}
+    if settings.site:
+        own["site"] = settings.site.model_dump(mode="json", exclude_defaults=True)
+    deciding = {name: value for name, value in own.items() if name not in _NOT_DECIDING}
+    model = model_identity(settings)
     digest = key_of(f"{__version__} {model} {json.dumps(deciding, sort_keys=True)}")
-    find = select(recipes.c.recipe_id).where(recipes.c.digest == digest)
-    if connection.scalar(find) is None:  # an insert that conflicts would use up an id
-        row = {"digest": digest, "version": __version__, "model": model, "settings": deciding}
+    find = select(recipes).where(recipes.c.digest == digest)
+    if connection.execute(find).first() is None:  # an insert that conflicts would use up an id
+        row = {"digest": digest, "version": __version__, "model": model, "settings": own}
         connection.execute(insert(recipes).values(row).on_conflict_do_nothing())
-    return int(connection.execute(find).scalar_one())
+    found = connection.execute(find).one()
+    if own["model"] and found.settings["model"] != own["model"]:  # so that a re-extraction finds the file
+        connection.execute(update(recipes).where(recipes.c.digest == digest).values(settings=own))
+    return int(found.recipe_id)
 
 
-def reextraction_recipes(connection: Connection, own_id: int) -> dict[int, int]:
-    """For each known recipe, the one that replaces it: the run's own, but rendered as its layouts were."""
-    known = {row.recipe_id: row for row in connection.execute(select(recipes).order_by(recipes.c.recipe_id))}
-    own = known[own_id]
-    replacements = {}
-    for old_id, old in known.items():
-        rendering = {name: value for name, value in old.settings.items() if name in RenderOptions.model_fields}
-        replacements[old_id] = recipe_id(connection, own.settings | rendering, own.model)
-    return replacements
+class RunRecipes:
+    """The recipe of each page of a run. It goes by the page's site, and in a re-extraction by its old recipe too."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._known: dict[tuple[int | None, SiteRule | None], Recipe] = {}
+        self._by_id: dict[int, Settings] = {}
+
+    def for_url(self, url: str, old_id: int | None = None) -> Recipe:
+        return self._recipe(self._run.settings.rule_for(url), old_id)
+
+    def settings_of(self, recipe: int) -> Settings:
+        if recipe not in self._by_id:
+            stored = _stored(recipe)
+            if self._run.kind != "reextract" or "model" in self._run.given:
+                stored["model"] = self._run.settings.model  # another run may know the file by another path
+            self._by_id[recipe] = Settings.from_stored(self._run.settings.as_stored() | {"site": None} | stored)
+        return self._by_id[recipe]
+
+    def is_current(self, recipe: Expression, host: Expression, url: Expression) -> Condition:
+        """Whether a stored capture has the recipe that this run would give it."""
+        rules = self._run.settings.sites
+        if not rules:
+            return recipe == self._run.recipe_id
+        ids = [self._recipe(rule, None).recipe_id for rule in rules]
+        return recipe == _by_rule(rules, host, url, ids, self._run.recipe_id)
+
+    def stays(self, old_ids: Collection[int], recipe: Expression, host: Expression, url: Expression) -> Condition:
+        """The same in a re-extraction of captures that have these recipes."""
+        rules = self._run.settings.sites
+        numbers: dict[SiteRule | None, int] = {None: _NO_RULE, **{rule: number for number, rule in enumerate(rules)}}
+        unmoved = {}
+        for old_id in old_ids:
+            stored_rule = _stored(old_id).get("site")
+            rule = SiteRule(**stored_rule) if stored_rule else None
+            if rule in numbers and self._recipe(rule, old_id).recipe_id == old_id:
+                unmoved[old_id] = numbers[rule]
+        if not unmoved:
+            return literal(False)
+        return case(unmoved, value=recipe) == _by_rule(rules, host, url, list(range(len(rules))), _NO_RULE)
+
+    def _recipe(self, rule: SiteRule | None, old_id: int | None) -> Recipe:
+        if (old_id, rule) not in self._known:
+            settings = self._run.settings.model_copy(update={"site": rule})
+            if old_id is not None:
+                settings = _keeping(_stored(old_id), settings, self._run.given)
+            with transaction() as connection:
+                recipe = self._known[old_id, rule] = Recipe(recipe_id(connection, settings), settings)
+            self._by_id[recipe.recipe_id] = settings
+        return self._known[old_id, rule]
+
+
+def _stored(recipe: int) -> dict[str, Any]:
+    with transaction() as connection:
+        return dict(connection.execute(select(recipes.c.settings).where(recipes.c.recipe_id == recipe)).scalar_one())
+
+
+def _keeping(old: Mapping[str, Any], settings: Settings, given: Collection[str]) -> Settings:
+    """A re-extraction keeps the options that it is not given, and how its layouts were rendered in any case."""
+    kept = {name: value for name, value in old.items() if name in RenderOptions.model_fields or name not in given}
+    rule = settings.site and settings.site.model_copy(update={"wait_for": old.get("site", {}).get("wait_for")})
+    return Settings.from_stored(settings.as_stored() | kept | {"site": rule})
+
+
+def _by_rule(
+    rules: tuple[SiteRule, ...], host: Expression, url: Expression, values: list[int], other: int
+) -> Expression:
+    """The value of the rule that applies, as `SiteRule.applies_to` has it."""
+    path = func.regexp_replace(url, BEFORE_PATH, "")
+    choices = [
+        (func.within_host(host, rule.host) & or_(*(func.starts_with(path, start) for start in rule.paths)), value)
+        for rule, value in zip(rules, values, strict=True)
+    ]
+    return case(*choices, else_=other) if choices else literal(other)

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Integer, case, cast, exists, false, func, lit
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import DataError
 
+from etl.db.changes import log_marks
 from etl.db.copying import storable
 from etl.db.engine import DATABASE_ERRORS, describe, own_connection, transaction
 from etl.db.expressions import Expression, id_from
@@ -18,6 +19,7 @@ from etl.db.tables import chunks, inputs, runs, stage_times
 from etl.errors import PagecutError
 from etl.records.work import Run, RunKind
 from etl.settings import Settings
+from etl.settings.collections import current_schema
 from etl.settings.run import FilterOptions
 from etl.web.urls import masked_source, without_credentials
 
@@ -40,7 +42,7 @@ def check_pattern(connection: Connection, pattern: str | None) -> None:
 
 
 def create_run(
-    connection: Connection, kind: RunKind, sources: Sequence[str], settings: Settings, model: str, dag_run: str | None
+    connection: Connection, kind: RunKind, sources: Sequence[str], settings: Settings, dag_run: str | None
 ) -> int:
     """Return the run's id. A DAG run that is still running keeps its row when its first task is retried."""
     running = select(runs.c.run_id).where(runs.c.dag_run == dag_run, runs.c.state == "running")
@@ -51,7 +53,9 @@ def create_run(
         "kind": kind,
         "sources": [storable(masked_source(source)) for source in sources],
         "settings": settings.as_stored(),
-        "recipe_id": recipe_id(connection, settings.as_stored(), model),
+        "recipe_id": recipe_id(connection, settings),
+        "given": sorted(settings.model_fields_set & settings.schemas().keys()),
+        **log_marks(),
     }
     return int(connection.execute(insert(runs).values(row).returning(runs.c.run_id)).scalar_one())
 
@@ -61,7 +65,9 @@ def get_run(run_id: int) -> Run:
         row = connection.execute(select(runs).where(runs.c.run_id == run_id)).first()
     if row is None:
         raise PagecutError(f"there is no run {run_id}")
-    return Run(run_id, row.kind, row.started_at, Settings.from_stored(row.settings), row.recipe_id)
+    return Run(
+        run_id, row.kind, row.started_at, Settings.from_stored(row.settings), row.recipe_id, frozenset(row.given or ())
+    )
 
 
 def run_of(dag_run: str) -> int | None:
@@ -116,7 +122,7 @@ class Lifeline:
 
 
 def _lifeline_key(run_id: Expression) -> tuple[Expression, Expression]:
-    return func.hashtext("pagecut run"), cast(func.mod(run_id, 2**31 - 1), Integer)
+    return func.hashtext(f"{current_schema()} run"), cast(func.mod(run_id, 2**31 - 1), Integer)
 
 
 def abandoned_runs(connection: Connection) -> list[int]:
@@ -176,6 +182,13 @@ def finish(connection: Connection, run_id: int, error: str | None) -> None:
     stored_error = storable(without_credentials(error)) if error else found_error
     ending = update(runs).where(runs.c.run_id == run_id)
     connection.execute(ending.values(finished_at=func.clock_timestamp(), error=stored_error))
+
+
+def mark_end(run_id: int) -> None:
+    """Note where the logs of changes stand. Only a run's first end counts: a copy may have been taken since."""
+    marks = log_marks()
+    with transaction() as connection:
+        connection.execute(update(runs).where(runs.c.run_id == run_id, runs.c.finished_at.is_(None)).values(marks))
 
 
 def set_state(connection: Connection, run_id: int, state: str) -> None:

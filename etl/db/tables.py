@@ -29,6 +29,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.types import TypeEngine
 
 from etl.records.document import Block, Document
+from etl.settings.collections import SHARED_SCHEMA
 
 metadata = MetaData()
 
@@ -47,10 +48,8 @@ def _table(name: str, /, **columns: Any) -> Table:
     return Table(name, metadata, *(Column(column, sql_type) for column, sql_type in columns.items()))
 
 
-DOCUMENT_COLUMNS = _fields_of(Document, but=("url", "blocks", "links", "defect"))
+DOCUMENT_COLUMNS = _fields_of(Document, but=("url", "blocks", "links", "defect", "unmatched_selectors", "environment"))
 BLOCK_COLUMNS = _fields_of(Block)
-
-migrations = Table("migrations", metadata, Column("name", Text, primary_key=True), schema="pagecut")
 
 # Runs and their work.
 runs = _table(
@@ -65,6 +64,9 @@ runs = _table(
     sources=ARRAY(Text),
     settings=JSONB,
     recipe_id=Integer,
+    given=ARRAY(Text),
+    corpus_mark=BigInteger,
+    page_mark=BigInteger,
 )
 recipes = _table("recipes", recipe_id=Integer, digest=Uuid, version=Text, model=Text, settings=JSONB)
 inputs = _table(
@@ -86,7 +88,15 @@ inputs = _table(
     loss=Text,
 )
 chunks = _table(
-    "chunks", run_id=BigInteger, chunk=Integer, batch=Integer, kind=Text, inputs=Integer, loaded_at=_Timestamp
+    "chunks",
+    run_id=BigInteger,
+    chunk=Integer,
+    batch=Integer,
+    kind=Text,
+    inputs=Integer,
+    loaded_at=_Timestamp,
+    worker=Text,
+    environment=Text,
 )
 stage_times = _table("stage_times", run_id=BigInteger, stage=Text, part=Integer, seconds=Double, ended_at=_Timestamp)
 run_metrics = _table("run_metrics", run_id=BigInteger, host=Text, name=Text, value=Double)
@@ -146,7 +156,7 @@ listed_urls = _table(
 
 # What fetchers share.
 crawl_delays = _table("crawl_delays", host=Text, seconds=Double)
-host_slots = _table("host_slots", host=Text, free_at=_Timestamp)
+host_slots = Table("host_slots", metadata, Column("host", Text), Column("free_at", _Timestamp), schema=SHARED_SCHEMA)
 cached_responses = _table("cached_responses", run_id=BigInteger, key=Uuid, response=LargeBinary)
 
 # URLs, their captures and their pages.
@@ -163,7 +173,9 @@ urls = _table(
     moved_to=Uuid,
     last_answer=Text,
 )
-forgotten = _table("forgotten", url_key=Uuid, host=Text)
+forgotten = _table("forgotten", url_key=Uuid, host=Text, alias_of=Uuid)
+forgotten_traits = _table("forgotten_traits", trait=Uuid, url_key=Uuid)
+page_changes = _table("page_changes", change_id=BigInteger, url_key=Uuid, page_id=BigInteger, content=Uuid)
 captures = _table(
     "captures",
     capture_id=BigInteger,
@@ -190,6 +202,7 @@ captures = _table(
     defect=Text,
     moved_to=Uuid,
     failed_requests=Text,
+    unmatched_selectors=Text,
 )
 _PAGE_COLUMNS = {
     "page_id": BigInteger,
@@ -204,7 +217,7 @@ _PAGE_COLUMNS = {
     "all_characters": Integer,
     **DOCUMENT_COLUMNS,
 }
-pages = _table("pages", **_PAGE_COLUMNS, details_hash=Uuid)
+pages = _table("pages", **_PAGE_COLUMNS, details_hash=Uuid, environment=Text)
 blocks = _table("blocks", page_id=BigInteger, position=Integer, **BLOCK_COLUMNS)
 links = _table("links", page_id=BigInteger, position=Integer, target=Text, target_host=Text, text=Text)
 
@@ -254,4 +267,6 @@ corpus_changes = _table(
     page_id=BigInteger,
     digest=Uuid,
     corpus_size=BigInteger,
+    row_digest=Uuid,
+    capture_id=BigInteger,
 )

@@ -29,10 +29,14 @@ _ARROW_TYPES = {
 def write_jsonl(file: IO[bytes], columns: Sequence[Expression], batches: Batches) -> None:
     encoder, names = msgspec.json.Encoder(), _names(columns)
     for rows in batches:
-        lines = encoder.encode_lines(_records(names, rows, msgspec.Raw)).decode()
+        lines = encoder.encode_lines(map(_bare_if_forgotten, _records(names, rows, msgspec.Raw))).decode()
         for separator in "\x85\u2028\u2029":  # legal in JSON, but some readers end a line at them
             lines = lines.replace(separator, f"\\u{ord(separator):04x}")
         write_text(file, lines)
+
+
+def _bare_if_forgotten(record: dict[str, Any]) -> dict[str, Any]:
+    return {name: record[name] for name in ("change", "url_key")} if record["url"] is None else record
 
 
 def write_table(file: IO[bytes], columns: Sequence[Expression], batches: Batches) -> None:

@@ -1,15 +1,17 @@
 """The steps from a layout to its document."""
 
+from dataclasses import replace
+
 from etl.extract.blocks import describe_blocks
-from etl.extract.host_selectors import matching
+from etl.extract.host_selectors import UserSelectors
 from etl.extract.metadata.author import find_author
 from etl.extract.metadata.bylines import byline_paragraphs
 from etl.extract.metadata.language import find_language
-from etl.extract.metadata.published import find_published
+from etl.extract.metadata.published import find_published, first_date
 from etl.extract.metadata.title import find_title
 from etl.extract.model import Model, load_model
 from etl.extract.page import AnalysedPage
-from etl.extract.selection import select
+from etl.extract.selection import apply_selectors, select
 from etl.extract.tree import LayoutTree
 from etl.extract.writing import write_body
 from etl.records.document import Document, Segmentation
@@ -22,12 +24,14 @@ def extract(
 ) -> Document:
     """Return the page's body, metadata and described blocks. A `model` stands in for the one that the options name."""
     tree = LayoutTree(layout)
-    page = AnalysedPage(tree, matching(tree, options.drop))
+    selectors = UserSelectors(tree, options)
+    page = AnalysedPage(tree, selectors.elements("drop"))
     selection = select(page, segmentation, options, model or load_model(options))
+    apply_selectors(selection, page, selectors)
     body = write_body(page.paragraphs, selection.kept)
     language = find_language(page, body.text)
     bylines = byline_paragraphs(page, selection.kept)
-    return Document(
+    document = Document(
         url=layout.url,
         title=find_title(page),
         author=find_author(page, bylines),
@@ -48,4 +52,19 @@ def extract(
         used_scripts=layout.used_scripts,
         fallback_reason=layout.fallback_reason or segmentation.fallback_reason,
         missing_resources=layout.missing_resources,
+    )
+    return _with_stated_by_rule(replace(document, environment=layout.environment), selectors)
+
+
+def _with_stated_by_rule(document: Document, selectors: UserSelectors) -> Document:
+    """Where the site's rule finds nothing, what the page itself states stays."""
+    titles, authors, date_texts = (selectors.values(key) for key in ("title", "author", "published"))
+    dates = [found[0] for text in date_texts if (found := first_date(text, month_first=document.language == "en"))]
+    unmatched = selectors.unmatched + (["published"] if date_texts and not dates else [])
+    return replace(
+        document,
+        title=titles[0] if titles else document.title,
+        author="; ".join(authors) or document.author,
+        published=dates[0] if dates else document.published,
+        unmatched_selectors=", ".join(unmatched) or None,
     )

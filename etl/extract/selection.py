@@ -6,7 +6,7 @@ import numpy as np
 
 from etl.extract.exclusions import outside_the_body, repeats
 from etl.extract.features.inputs import inputs_of
-from etl.extract.host_selectors import matching
+from etl.extract.host_selectors import UserSelectors
 from etl.extract.lone_story import story_under_headline
 from etl.extract.model import Model
 from etl.extract.page import AnalysedPage
@@ -55,10 +55,18 @@ def select(page: AnalysedPage, segmentation: Segmentation, options: ExtractOptio
         selection.confidence = round(sum(ocr_confidences.values()) / len(ocr_confidences), 4)
     if options.comments:
         selection.add(reader_comments(paragraphs, selection.kept), "a reader's comment")
-    if options.keep:
-        wanted = page.tree.texts_within(matching(page.tree, options.keep))
-        selection.add(paragraphs.touching(wanted), "a keep selector")
     return selection
+
+
+def apply_selectors(selection: BodySelection, page: AnalysedPage, selectors: UserSelectors) -> None:
+    """A body that the user names takes the place of the chosen one, and what they keep is added."""
+    body, keep = selectors.elements("body"), selectors.elements("keep")
+    if body is not None and len(page.paragraphs):
+        named = page.paragraphs.touching(page.tree.texts_within(body))
+        selection.reasons = _with_reason(named, "the site's rule") | _with_reason(~named, "outside the site's rule")
+        selection.kept, selection.confidence = named, float(named.any())
+    if keep is not None and len(page.paragraphs):
+        selection.add(page.paragraphs.touching(page.tree.texts_within(keep)), "a keep selector")
 
 
 def _by_rules(page: AnalysedPage, segmentation: Segmentation, options: ExtractOptions) -> BodySelection:

@@ -1,16 +1,9 @@
 """Pages grouped by site, so that no model is scored on a site that it learned from."""
 
-from functools import cache
 from zlib import crc32
 
-from tldextract import TLDExtract
-
+from etl.web.suffixes import suffix_list
 from etl.web.urls import host_of
-
-
-@cache
-def _suffix_list() -> TLDExtract:
-    return TLDExtract(suffix_list_urls=(), cache_dir=None)  # the bundled list: nothing is downloaded
 
 
 def site_of(url: str) -> str:
@@ -18,7 +11,7 @@ def site_of(url: str) -> str:
 
     Under a suffix that nobody registers, such as `.example`, `manual-ja` and `manual-ko` are one site too.
     """
-    parts = _suffix_list()(host_of(url))
+    parts = suffix_list()(host_of(url))
     return parts.domain if parts.suffix else (parts.subdomain.partition("-")[0] or parts.domain or url)
 
 

@@ -11,6 +11,7 @@ from etl.quality.charts import trends
 from etl.quality.figures import Figures, runs_until
 from etl.quality.gate import counted
 from etl.quality.summary import summarise
+from etl.settings.collections import collection_flag, current_collection
 from etl.views import environment
 
 TREND_RUNS = 30
@@ -21,7 +22,13 @@ _LISTED = 500
 
 def render(template: str, root: str | None, **values: object) -> str:
     """`root` leads from the page to the plugin's first page; a file that stands alone has none, and no links."""
-    return environment(_TEMPLATES).get_template(template).render(root=root, counted=counted, **values)
+    return (
+        environment(_TEMPLATES)
+        .get_template(template)
+        .render(
+            root=root, counted=counted, collection=current_collection(), collection_flag=collection_flag(), **values
+        )
+    )
 
 
 def report_page(connection: Connection, run_id: int | None, root: str | None = None) -> str:

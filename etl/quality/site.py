@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, FastAPI, Path, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
+from etl.admin.collections import known_collections
 from etl.db import quality as db
 from etl.db.copying import storable
 from etl.db.engine import DATABASE_ERRORS, describe, transaction
@@ -14,6 +16,7 @@ from etl.quality.diff import word_diff
 from etl.quality.figures import runs_until
 from etl.quality.report import render, report_page
 from etl.quality.summary import NotFoundError
+from etl.settings.collections import DEFAULT, choose_collection
 from etl.web.urls import url_key
 
 _LISTED_RUNS = 50
@@ -30,17 +33,36 @@ _routes = APIRouter(default_response_class=HTMLResponse)
 def create_site(require_login: Callable[..., object]) -> FastAPI:
     # FastAPI's own documentation pages would not ask for the login.
     site = FastAPI(openapi_url=None, dependencies=[Depends(require_login)])
-    site.include_router(_routes)
+    site.include_router(_routes, dependencies=[Depends(_in_default)])
+    site.include_router(_routes, prefix="/collections/{collection}", dependencies=[Depends(_in_collection)])
     for error in (PagecutError, *DATABASE_ERRORS):
         site.add_exception_handler(error, _error_page)
     return site
 
 
+# Coroutines, since what a dependency sets on a thread of its own would not reach the route.
+async def _in_default() -> None:
+    choose_collection(DEFAULT)
+
+
+async def _in_collection(collection: str) -> None:
+    if collection not in await run_in_threadpool(known_collections):
+        raise NotFoundError(f"there is no collection {collection}")
+    choose_collection(collection)
+
+
 @_routes.get("/")
-def runs(last: Annotated[int | None, Query(le=_LARGEST_ID)] = None) -> str:
+def runs(request: Request, last: Annotated[int | None, Query(le=_LARGEST_ID)] = None) -> str:
     with transaction() as connection:
         found = runs_until(connection, last, _LISTED_RUNS + 1)
-    return render("runs.html", "./", runs=found[:_LISTED_RUNS], older=found[_LISTED_RUNS:])
+    return render(
+        "runs.html",
+        "./",
+        runs=found[:_LISTED_RUNS],
+        older=found[_LISTED_RUNS:],
+        collections=known_collections(),
+        top="../../" if "collection" in request.path_params else "./",
+    )
 
 
 @_routes.get("/runs/{run_id}")

@@ -12,6 +12,7 @@ from etl.errors import PagecutError, printable
 from etl.quality.drift import Drift, drifted_hosts
 from etl.quality.figures import Figures, RunFigures, runs_until
 from etl.quality.gate import counted, faults, idleness
+from etl.settings.collections import collection_flag, current_collection
 from etl.settings.run import FilterOptions, QualityOptions
 
 _LISTED = 8
@@ -31,6 +32,7 @@ class Summary:
     recoveries: list[Drift]
     examples: dict[tuple[str, str], AnyRow]  # by status and kind of reason
     damaged_files: list[str]
+    notes: list[str]  # on its set-up: rules that matched nothing, workers that differ, filters
 
     @property
     def run_id(self) -> int:
@@ -52,6 +54,7 @@ class Summary:
         rounded = ("estimated_f1", "lost_share", "failed_share", "empty_share", "seconds", "pages_per_second")
         return {
             "run_id": self.run_id,
+            "collection": current_collection(),
             "kind": self.run.kind,
             "inputs": self.figures.count("inputs"),
             **self.figures.outcomes,
@@ -80,12 +83,13 @@ class Summary:
         if reasons[_LISTED:]:
             yield f"{sum(reason.count for reason in reasons[_LISTED:]):>8,} for other reasons"
         yield from self._change_lines()
+        yield from self.notes
         yield from (f"Damaged: {file}" for file in self.damaged_files)
         if self.run.kind == "reextract":
             yield f"Bodies changed: {figures.count('status.stored'):,} of {figures.count('extracted'):,}"
         yield from (f"Drift: {d.host} {d.direction}: {d.evidence}" for d in self.drifts[:_LISTED])
         if self.drifts[_LISTED:]:
-            yield f"Drift: and {len(self.drifts) - _LISTED:,} more; `pagecut report {self.run_id}` shows them"
+            yield f"Drift: and {len(self.drifts) - _LISTED:,} more; the run's report shows them"
         yield from (f"Recovered: {each.host}: {each.evidence}" for each in self.recoveries[:_LISTED])
         if (f1 := figures.get("estimated_f1")) is not None:
             fallbacks = figures.count("fallbacks")
@@ -134,7 +138,20 @@ def summarise(connection: Connection, run_id: int) -> Summary:
         [drift for drift in moved if drift.direction == "recovered"],
         {(row.status, row.kind): row for row in examples},
         [_describe_damage(row) for row in db.damaged_files(connection, run_id)] if is_damaged else [],
+        list(_notes(connection, run)),
     )
+
+
+def _notes(connection: Connection, run: RunFigures) -> Iterator[str]:
+    unmatched = db.unmatched_rules(connection, run.run_id) if run.figures.count("unmatched_rules") else []
+    for host, keys, pages, url in unmatched[:_LISTED]:
+        yield f"Site rule: nothing matches the {keys} of {host} on {counted(pages, 'page')}, such as {url}"
+    environments = db.environments(connection, run.run_id)
+    if len(environments) > 1:
+        yield from (f"Workers differ: {', '.join(workers)} with {environment}" for environment, workers in environments)
+    if filtered := run.figures.count("filtered"):
+        command = f"pagecut clean{collection_flag()}"
+        yield f"Filters keep {counted(filtered, 'page')} of this run out of the corpus; `{command}` shows and sets them"
 
 
 def _describe_damage(row: AnyRow) -> str:

@@ -75,3 +75,5 @@ class Document:
     used_scripts: bool
     missing_resources: int
     defect: str | None = None  # why this is not the page that was asked for; it then has no body
+    unmatched_selectors: str | None = None  # the keys of its site's rule that matched nothing, such as "body, title"
+    environment: str | None = None  # the programs and fonts that it was rendered with

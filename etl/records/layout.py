@@ -88,6 +88,7 @@ class Layout:
     fallback_reason: str | None = None  # why the browser's page was read by markup
     used_scripts: bool = False
     missing_resources: int = 0
+    environment: str | None = None  # under the browser: the versions of its programs, and its fonts
     has_scripts: bool = False
     failed_requests: list[str] | None = None  # what its scripts needed and did not get; None if none were to run
 

@@ -21,7 +21,8 @@ class Run:
     kind: RunKind
     started_at: datetime
     settings: Settings
-    recipe_id: int
+    recipe_id: int  # of the pages that no site's rule applies to
+    given: frozenset[str] = frozenset()  # the options that it was given, in any way
 
     @property
     def folder(self) -> str:
@@ -84,6 +85,7 @@ class Provenance:
     layout_key: int | None = None
     defect: str | None = None
     failed_requests: str | None = None  # a URL on each line
+    unmatched_selectors: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from typing import Self
 
 from etl.records.capture import Capture
 from etl.records.layout import Layout, PictureWish
+from etl.render.environment import describe_environment
 from etl.render.markup import layout_without_boxes
 from etl.render.passes import BrowserPasses
 from etl.render.shells import runs_code
@@ -35,5 +36,6 @@ class Renderer:
     def render(self, capture: Capture) -> Layout:
         tree = read_tree(capture.html, capture.url)
         layout = self._browser.render(capture, tree) if self._browser else layout_without_boxes(tree)
+        layout.environment = describe_environment() if self._browser else None
         layout.has_scripts = runs_code(tree)
         return layout

@@ -37,7 +37,7 @@ def extract_page(html: str | bytes, url: str = "", **options: Any) -> Document:
     and chooses the host's selectors. A bot check or the like has no body, and says what it is in `defect`.
     A page past a limit raises PageError, and a wrong option ValueError.
     """
-    settings = Settings(**options)
+    settings = Settings(**options).for_url(url)
     capture = Capture(url, decode(html) if isinstance(html, bytes) else html, NoResources())
     if settings.reader == "markup":
         return advance_page(capture, Toolkit(settings), to=Document)
@@ -45,7 +45,7 @@ def extract_page(html: str | bytes, url: str = "", **options: Any) -> Document:
 
 
 def make_document(layout: Layout, settings: Settings) -> Document:
-    return advance_page(layout, Toolkit(settings), to=Document)
+    return advance_page(layout, Toolkit(settings if settings.site else settings.for_url(layout.url)), to=Document)
 
 
 def captures_of(source: str, settings: Settings | None = None) -> Iterator[tuple[str, Capture]]:
@@ -87,7 +87,7 @@ class _SharedBrowser:
             if self._toolkit is None or not _render_alike(settings, self._toolkit.settings):
                 self.close()
                 self._toolkit = Toolkit(settings)
-            return advance_page(capture, self._toolkit, to=Layout)
+            return advance_page(capture, self._toolkit.with_settings(settings), to=Layout)
 
     def close(self) -> None:
         if self._toolkit:

@@ -13,6 +13,7 @@ from etl.errors import PagecutError
 class OptionError(PagecutError, ValueError):
     def __init__(self, name: str, fault: str) -> None:
         super().__init__(f"option {name.replace('_', '-')}: {fault}")
+        self.name, self.fault = name, fault
 
 
 def lines_of(text: str) -> list[str]:
@@ -20,7 +21,8 @@ def lines_of(text: str) -> list[str]:
 
 
 def _as_list(given: object) -> object:
-    return given if isinstance(given, list | tuple) else lines_of(str(given))
+    """An empty value is none at all, so that a flag can clear a list."""
+    return [each for each in given if each != ""] if isinstance(given, list | tuple) else lines_of(str(given))
 
 
 Member = TypeVar("Member")
@@ -50,8 +52,7 @@ class Options(BaseModel):
     @classmethod
     def from_user(cls, given: Mapping[str, object]) -> Self:
         """Given values win over `PAGECUT_` variables, and those over the defaults. None means that none was given."""
-        variables = {name: os.environ.get(f"PAGECUT_{name.upper()}", "").strip() or None for name in cls.model_fields}
-        return cls(**variables | {name: value for name, value in given.items() if value is not None})
+        return cls(**variables_for(cls) | {name: value for name, value in given.items() if value is not None})
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
@@ -67,6 +68,12 @@ class Options(BaseModel):
     def schemas(cls) -> dict[str, dict[str, Any]]:
         """Each option's JSON Schema, whose `type` is a list. Flags and Params are made from it."""
         return {name: _flattened(schema) for name, schema in cls.model_json_schema()["properties"].items()}
+
+
+def variables_for(group: type[Options]) -> dict[str, str]:
+    """The options that `PAGECUT_` variables set."""
+    values = {name: os.environ.get(f"PAGECUT_{name.upper()}", "").strip() for name in group.schemas()}
+    return {name: value for name, value in values.items() if value}
 
 
 def _flattened(schema: dict[str, Any]) -> dict[str, Any]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, cast
 
-from cssselect import HTMLTranslator, SelectorError
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
+from pydantic.json_schema import SkipJsonSchema
 
 from etl.settings.options import Options, Several
+from etl.settings.sites import SiteRule, as_xpath
 from etl.web.urls import host_of
 
 
@@ -126,7 +127,7 @@ class SegmentOptions(Options):
 
 @dataclass(frozen=True, slots=True)
 class HostSelector:
-    """A CSS selector for the pages of a host and its subdomains, or of any host."""
+    """A selector for the pages of a host and its subdomains, or of any host."""
 
     host: str  # as stored, or *
     css: str
@@ -142,10 +143,7 @@ def _host_selector(given: object) -> HostSelector:
     host, _, css = (part.strip() for part in str(given).partition("="))
     if not css or not re.fullmatch(r"\*|[\w.-]+", host):
         raise ValueError(f"{str(given)!r} is not HOST=SELECTOR, such as example.com=.promo")
-    try:
-        HTMLTranslator().css_to_xpath(css)
-    except SelectorError as error:
-        raise ValueError(f"{css!r} is not a usable CSS selector: {error}") from None
+    as_xpath(css)
     return HostSelector(host if host == "*" else host_of(f"http://{host}/"), css)
 
 
@@ -158,6 +156,7 @@ _HostSelectors = Several[Annotated[HostSelector, PlainValidator(_host_selector),
 
 
 class ExtractOptions(Options):
+    site: SkipJsonSchema[SiteRule | None] = None  # no option, but the rule that applies to the page at hand
     selector: Literal["learned", "rules"] = Field(
         default="learned", description="Choose the body by the model, or by rule."
     )

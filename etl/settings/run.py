@@ -112,7 +112,7 @@ class FilterOptions(Options):
 
 
 class CleanOptions(Options):
-    """They apply to the whole corpus, from the first run that has them."""
+    """They belong to the collection, and are stored with it."""
 
     languages: Annotated[Several[str], AfterValidator(_language_codes)] = Field(
         default=(), description="Keep only these languages (ISO 639-1) in the corpus."

@@ -14,7 +14,8 @@ from sqlalchemy import Connection
 from etl.clean import boilerplate, duplicates
 from etl.clean.pages import CorpusCandidate, replace_rows
 from etl.db import cleaning as db
-from etl.db.changes import log_changes
+from etl.db.captures import delete_unused_pages
+from etl.db.changes import log_corpus_changes
 from etl.db.engine import transaction
 from etl.settings.run import CleanOptions
 
@@ -23,11 +24,12 @@ log = logging.getLogger(__name__)
 PAGES_AT_ONCE = 500
 
 
-def clean(options: CleanOptions, run_id: int | None = None) -> None:
-    """The options hold for the whole corpus, until a later run brings others."""
+def clean(options: CleanOptions | None, run_id: int | None = None) -> None:
+    """`options` become the collection's; None keeps those that it has."""
     with transaction() as connection:
         db.lock_cleaning(connection)
-        _adopt_options(connection, CleanOptions.from_stored(options.as_stored()))
+        if options:
+            _adopt_options(connection, CleanOptions.from_stored(options.as_stored()))
     while True:
         with transaction() as connection:
             db.lock_cleaning(connection)
@@ -35,8 +37,10 @@ def clean(options: CleanOptions, run_id: int | None = None) -> None:
             url_keys = db.take_from_queue(connection, PAGES_AT_ONCE)
             if not url_keys:
                 return
-            touched_pages = _round(connection, db.stored_options(connection) or options, url_keys)
-            log_changes(connection, run_id, url_keys, touched_pages)
+            replaced_pages = db.cleaned_page_ids(connection, url_keys)
+            touched_pages = _round(connection, db.stored_options(connection) or CleanOptions(), url_keys)
+            delete_unused_pages(connection, replaced_pages)
+            log_corpus_changes(connection, run_id, url_keys, touched_pages)
         log.info("Cleaned %d URLs", len(url_keys))
 
 

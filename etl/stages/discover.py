@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from etl.db.archives import archives_of_run, parts_to_index, register_archives
 from etl.db.engine import transaction
 from etl.db.judging import mark_listing
+from etl.db.recipes import RunRecipes
 from etl.db.runs import Interval, earlier_intervals, get_run, is_done, record_seconds
 from etl.db.sources import ListingRead, NewInputs, SourceHistory, reconcile_listing, source_history
 from etl.errors import PagecutError, PageError
@@ -58,6 +59,7 @@ class _Discovery:
 
     def __init__(self, run: Run, fetcher: Fetcher, inputs: NewInputs) -> None:
         self._run, self._fetcher, self._inputs = run, fetcher, inputs
+        self._recipes = RunRecipes(run)
         self._archives: list[Archive] = []
         self._listings: list[ListingRead] = []
 
@@ -115,7 +117,7 @@ class _Discovery:
         self._refuse_in_backfill(url)
         if is_archive_name(url):
             raise PagecutError(f"{masked_source(url)}: archives are not fetched; download it, or give its s3:// URL")
-        self._add_listing(url, self._remote_urls(url, source_history(url, self._run.recipe_id)))
+        self._add_listing(url, self._remote_urls(url, source_history(url, self._recipes.for_url(url).recipe_id)))
 
     def _add_listing(self, source: str, entries: Iterable[ListedUrl]) -> None:
         """Note how far it was read: the known URLs of what went unread stand in for it."""

@@ -29,7 +29,7 @@ def fetch(urls: Sequence[UrlInput], chunk: Chunk, worker: Worker) -> list[InFlig
         postpone(chunk, postponed)
     location = worker.store.location(chunk.warc)
     return [
-        _record(url, result, _provenance(result, location, chunk.run.recipe_id))
+        _record(url, result, _provenance(result, location, worker.recipes.for_url(url.request.url).recipe_id))
         for url, result in answered
         if result.status != "postponed"
     ]

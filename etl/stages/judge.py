@@ -18,7 +18,7 @@ from sqlalchemy import Connection
 from etl.db import judging as db
 from etl.db.cleaning import look_up_by_index_only
 from etl.db.engine import own_connection, transaction
-from etl.db.expressions import lock_until_closed
+from etl.db.expressions import Condition, lock_until_closed
 from etl.judge.history import HistoryJudge, Verdict
 from etl.judge.stand_ins import SMALL_HOST, outage_of
 from etl.judge.versions import Version
@@ -36,24 +36,26 @@ def judge(run_id: int | None) -> None:
     """Of this run's captures, and of those that ended runs left unjudged."""
     with closing(own_connection()) as lock:
         lock_until_closed(lock, "judge")
+        with transaction() as connection:
+            is_due = db.due_for(connection, run_id)
         keys: set[int] = set()
-        for queued in _queue(run_id):
+        for queued in _queue(is_due):
             keys |= _judge_urls(queued)
         for _ in range(_MOST_RETRIALS):
             retried, keys = _weigh_evidence(keys, run_id), set()
             for some in chunked(sorted(retried.items()), _URLS_AT_ONCE):
                 keys |= _judge_urls(dict(some))
-        for queued in _queue(run_id):
+        for queued in _queue(is_due):
             with transaction() as connection:
                 look_up_by_index_only(connection)
-                db.release(connection, queued.keys(), run_id)
+                db.release(connection, queued.keys(), is_due)
 
 
-def _queue(run_id: int | None) -> Iterator[dict[UUID, datetime]]:
+def _queue(is_due: Condition) -> Iterator[dict[UUID, datetime]]:
     last = None
     while True:
         with transaction() as connection:
-            queued = db.queued_urls(connection, run_id, last, _URLS_AT_ONCE)
+            queued = db.queued_urls(connection, is_due, last, _URLS_AT_ONCE)
         if not queued:
             return
         yield queued

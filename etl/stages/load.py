@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from etl.db import captures as db
 from etl.db.captures import LatestPage, Outcome, StoredCapture
+from etl.db.changes import log_corpus_changes
 from etl.db.chunks import claim_chunk
 from etl.db.engine import transaction
 from etl.db.expressions import new_ids
@@ -80,6 +81,8 @@ class _Load:
             db.note_answers(self._connection, self._answers())
         db.refresh_urls(self._connection, {capture.url_key for capture in self._written}, rewritten_pages)
         db.write_outcomes(self._connection, self._chunk, outcomes)
+        if rewritten_pages:
+            log_corpus_changes(self._connection, self._chunk.run.run_id, (), rewritten_pages)
 
     def _add(self, record: Loadable, provenance: Provenance) -> Outcome:
         """Note the record's capture for writing, unless the one that is stored is to stay."""
@@ -138,6 +141,7 @@ class _Load:
         document = extraction.document
         capture = replace(
             capture,
+            provenance=replace(capture.provenance, unmatched_selectors=document.unmatched_selectors),
             page_id=page_id,
             has_text=bool(document.text),
             fell_back=extraction.fell_back,
@@ -191,7 +195,8 @@ def _confirming(capture: StoredCapture, earlier: StoredCapture) -> StoredCapture
     """A capture that shows an earlier one to be current shares its page, recipe and layout."""
     own, theirs = capture.provenance, earlier.provenance
     inherited = {
-        name: getattr(own, name) or getattr(theirs, name) for name in ("layout_file", "layout_key", *_VALIDATORS)
+        name: getattr(own, name) or getattr(theirs, name)
+        for name in ("layout_file", "layout_key", "unmatched_selectors", *_VALIDATORS)
     }
     provenance = replace(own, recipe_id=theirs.recipe_id, **inherited)
     return replace(capture, provenance=provenance, page_id=earlier.page_id, has_text=earlier.has_text)

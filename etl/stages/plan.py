@@ -10,7 +10,6 @@ from etl.db import chunks, planning
 from etl.db.engine import transaction
 from etl.db.expressions import lock_until_commit, set_until_commit
 from etl.db.fetch_state import known_crawl_delays
-from etl.db.recipes import reextraction_recipes
 from etl.db.runs import get_run, is_done, record_seconds
 from etl.fetch.schedule import fair_order
 from etl.records.work import MOST_MAPPED_TASKS, ChunkKind, Run
@@ -53,7 +52,7 @@ def _add_and_settle(connection: Connection, run: Run) -> list[ChunkKind]:
     # So no join loops, but for the lookups in large tables, which are pinned to their indexes.
     set_until_commit(connection, enable_nestloop="off")
     if run.kind == "reextract":
-        planning.add_stored_captures(connection, run, reextraction_recipes(connection, run.recipe_id))
+        planning.add_stored_captures(connection, run)
         return ["layouts"]
     planning.settle_urls(connection, run)
     planning.add_records(connection, run)

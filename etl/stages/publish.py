@@ -13,9 +13,11 @@ from etl.store.files import Store
 log = logging.getLogger(__name__)
 
 
-def publish(run_id: int, error: str | None = None, *, interrupted: bool = False) -> Summary:
+def publish(run_id: int, error: str | None = None, *, interrupted: bool = False, is_abandoned: bool = False) -> Summary:
     """It may be repeated, as when failed tasks are cleared and then succeed."""
     run = runs.get_run(run_id)
+    if not is_abandoned:  # it ended some time ago, so a copy may already lack what has changed since
+        runs.mark_end(run_id)
     with transaction() as connection:
         runs.finish(connection, run_id, error)
         drop_fetch_state(connection, run_id)

@@ -13,6 +13,7 @@ from etl.errors import PagecutError
 from etl.locations import atomic_write, filesystem, is_local, location_of, reading
 from etl.paths import home
 from etl.records.work import InFlight
+from etl.settings.collections import SHARED_SCHEMA, current_schema
 from etl.store.packing import decode_records, encode_records
 
 _FOLDERS = ("warc", "layouts", "work")
@@ -24,6 +25,7 @@ class Store:
         with reading(self._location):
             self._system, root = filesystem(self._location)
         self._root = root.rstrip("/")
+        self._prefix = "" if current_schema() == SHARED_SCHEMA else f"collections/{current_schema()}/"
         if is_local(self._system):
             self._close_to_others()
 
@@ -95,7 +97,7 @@ class Store:
             os.mkdir(path, self._access())
 
     def _path(self, name: str) -> str:
-        return f"{self._root}/{name}"
+        return f"{self._root}/{self._prefix}{name}"
 
     @contextmanager
     def _writing(self, path: str) -> Iterator[IO[bytes]]:

@@ -19,7 +19,8 @@ FROM run_archives,
             AND url_key = wanted.page_key OFFSET 0
     ) page
 WHERE run_id = :run_id AND EXISTS (SELECT FROM awaited) AND coalesce((
-    SELECT theirs.settings = ours.settings FROM captures c, recipes theirs, recipes ours
+    SELECT theirs.settings - CAST('{site,model,render_timeout}' AS text[]) = ours.settings - CAST('{site,model,render_timeout}' AS text[])
+    FROM captures c, recipes theirs, recipes ours
     WHERE (c.url_key, c.captured_at, c.record_id) = (page.url_key, page.captured_at, page.record_id)
         AND theirs.recipe_id = c.recipe_id AND ours.recipe_id = :recipe_id
 ), true);

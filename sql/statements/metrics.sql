@@ -7,7 +7,10 @@ WITH facts AS MATERIALIZED (
     LEFT JOIN LATERAL (
         SELECT p.page_id, p.confidence, p.word_count, p.block_count, p.body_characters, p.all_characters, p.language,
             p.page_type, p.mapped_share, p.missing_resources, p.used_ocr, p.used_scripts, c.fell_back,
-            (SELECT duplicate_of IS NOT NULL FROM cleaned_pages WHERE page_id = p.page_id) AS duplicate
+            c.unmatched_selectors,
+            (SELECT duplicate_of IS NOT NULL FROM cleaned_pages WHERE page_id = p.page_id) AS duplicate,
+            (SELECT excluded IN ('language', 'too short', 'low confidence') FROM cleaned_pages WHERE page_id = p.page_id)
+                AS is_filtered
         FROM captures c, LATERAL (SELECT * FROM pages WHERE page_id = c.page_id LIMIT 1) p
         WHERE c.capture_id = i.capture_id AND i.status IN ('stored', 'unchanged')
         LIMIT 1
@@ -37,9 +40,11 @@ WITH facts AS MATERIALIZED (
         avg(CAST(block_count AS float8)) AS blocks_per_page,
         avg(mapped_share) AS mapped_share,
         count(*) FILTER (WHERE duplicate) AS duplicates,
+        count(*) FILTER (WHERE is_filtered) AS filtered,
         count(*) FILTER (WHERE fell_back) AS fallbacks,
         count(*) FILTER (WHERE used_scripts) AS used_scripts,
         count(*) FILTER (WHERE used_ocr) AS used_ocr,
+        count(unmatched_selectors) AS unmatched_rules,
         sum(missing_resources) AS missing_resources
     FROM facts GROUP BY ROLLUP (host)
 ), figures AS (
@@ -73,9 +78,11 @@ WITH facts AS MATERIALIZED (
         ('blocks_per_page', blocks_per_page, true),
         ('mapped_share', mapped_share, true),
         ('duplicates', duplicates, false),
+        ('filtered', filtered, false),
         ('fallbacks', fallbacks, false),
         ('used_scripts', used_scripts, false),
         ('used_ocr', used_ocr, false),
+        ('unmatched_rules', unmatched_rules, false),
         ('missing_resources', missing_resources, false)
     ) AS figure (name, value, zero_matters)
     UNION ALL

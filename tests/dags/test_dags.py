@@ -14,6 +14,20 @@ from tests.support.layouts import spoil_layout
 from tests.support.pages import article, articles, font_bomb, record, write_warc
 from tests.support.shared import ROOT
 
+COLLECTIONS = """
+[collections.long]
+sources = ["team.warc"]
+schedule = "0 3 * * *"
+reader = "markup"
+min_words = 1000
+
+[collections.english]
+sources = ["team.warc"]
+schedule = "30 4 * * 1"
+reader = "markup"
+languages = ["en"]
+"""
+
 
 @pytest.fixture(scope="module")
 def shared_database(postgres):
@@ -27,6 +41,8 @@ def airflow(shared_database, tmp_path_factory):
         patch.setenv("PAGECUT_HOME", str(home))
         patch.setenv("PAGECUT_DATABASE_URL", shared_database)
         patch.setenv("PAGECUT_RETRY_SECONDS", "0")
+        write_warc(home / "team.warc", articles(3))
+        (home / "pagecut.toml").write_text(COLLECTIONS)
         with running_airflow() as running:
             running.home = home
             yield running
@@ -113,6 +129,34 @@ def test_scheduled_runs_without_sources_skip(airflow, query):
     assert not query("SELECT 1 FROM runs WHERE dag_run LIKE '%/scheduled__%'")
 
 
+def test_collections_run_on_their_own_schedules_with_their_own_filters_and_assets(airflow, query):
+    def sizes(name):
+        return query(f"SELECT (SELECT count(*) FROM pagecut_{name}.pages), count(*) FROM pagecut_{name}.corpus")[0]
+
+    for name, time in (("long", "T03:00"), ("english", "T04:30")):
+        [run] = wait_for(lambda name=name: airflow.call("GET", f"/dags/pagecut_nightly_{name}/dagRuns")["dag_runs"])
+        assert run["run_type"] == "scheduled" and time in run["data_interval_end"]
+        assert airflow.wait(f"/dags/pagecut_nightly_{name}/dagRuns/{run['dag_run_id']}") == "success"
+    assert (sizes("long"), sizes("english")) == ((3, 0), (3, 3))
+
+    assert airflow.run("pagecut_reextract", collection="english", granularity=2) == "success"
+    events = airflow.call("GET", "/assets/events")["asset_events"]
+    named = sorted((event["name"], event["extra"]["run_id"]) for event in events if event["name"] != "pagecut_corpus")
+    assert named == [("pagecut_corpus_english", 1), ("pagecut_corpus_english", 2), ("pagecut_corpus_long", 1)]
+
+
+def test_users_can_make_a_dag_in_a_file_of_their_own(tmp_path):
+    (tmp_path / "dags").mkdir()
+    (tmp_path / "dags/own.py").write_text(
+        "from etl.airflow_dags import nightly_dag\n"
+        "dag = nightly_dag('news', sources=['urls.txt'], schedule='@hourly', dag_id='our_news', reader='markup')"
+    )
+    probe = "import sys; from airflow.dag_processing.dagbag import DagBag; print(*DagBag(sys.argv[1]).dags)"
+    environment = os.environ | {"AIRFLOW_HOME": str(tmp_path)}
+    found = subprocess.check_output([sys.executable, "-c", probe, tmp_path / "dags"], text=True, env=environment)
+    assert "our_news" in found.splitlines()[-1].split()
+
+
 def test_airflow_listens_on_loopback_only(airflow):
     sockets = [each for child in psutil.Process().children(recursive=True) for each in connections_of(child)]
     assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
@@ -130,6 +174,7 @@ def test_parsing_the_dags_loads_only_settings(tmp_path):
     command = [sys.executable, "-c", probe, ROOT / "dags/pagecut_dags.py"]
     loaded = subprocess.check_output(command, text=True, env=os.environ | {"AIRFLOW_HOME": str(tmp_path)})
     assert {name.split(".")[1] for name in loaded.splitlines()[-1].split()} <= {
+        "airflow_dags",
         "settings",
         "errors",
         "keys",

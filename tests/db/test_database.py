@@ -63,7 +63,10 @@ def test_an_error_undoes_its_transaction(query):
 @pytest.mark.parametrize("table", tables.metadata.tables.values(), ids=lambda table: table.name)
 def test_tables_are_as_the_migrations_make_them(database, table):
     dialect = engine().dialect
-    migrated = {column["name"]: column["type"].compile(dialect) for column in inspect(engine()).get_columns(table.name)}
+    migrated = {
+        column["name"]: column["type"].compile(dialect)
+        for column in inspect(engine()).get_columns(table.name, table.schema)
+    }
     declared = {column.name: column.type.compile(dialect) for column in table.c}
     assert declared.items() <= migrated.items()
     assert migrated.keys() - declared.keys() <= {"applied_at", "created_at", "forgotten_at"}  # filled by default

@@ -42,7 +42,7 @@ def test_each_way_to_choose_pages(night, export, tmp_path):
         assert record_id.strip("<>").encode() in (tmp_path / file).read_bytes()[offset:].split(b"\r\n\r\n")[0]
 
 
-def test_since_gives_additions_changes_and_removals_and_no_reextraction(database, server, export):
+def test_since_gives_additions_changes_and_removals_whatever_their_cause(database, server, export):
     server.pages = {f"/{name}": story(name) for name in ("same", "edited", "removed", "reverted")}
 
     def fetch(**options):
@@ -63,9 +63,9 @@ def test_since_gives_additions_changes_and_removals_and_no_reextraction(database
     selector = {"drop": ("*=p + p",)}
     fetch(**selector)
     assert export("--url-pattern", "same", of=("word_count",))[0][0] < 80
-    assert since(3) == []
+    assert since(3) == [(name, "changed") for name in ("edited", "new", "reverted", "same")]
     assert run(kind="reextract", **selector).figures.count("status.stored") > 0
-    assert since(3) == since(4) == []
+    assert since(4) == []  # it changed only captures that are no URL's latest
 
 
 @pytest.mark.parametrize("name", ["pages.jsonl", "pages.jsonl.gz", "pages.csv", "pages.parquet"])

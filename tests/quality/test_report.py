@@ -96,7 +96,7 @@ def test_runs_that_broke_or_have_not_ended_have_a_report_too(database, tmp_path)
     with pytest.raises(PagecutError):
         run(tmp_path / "<b>absent.warc")
     with transaction() as connection:
-        create_run(connection, "nightly", [], Settings(), "model", None)
+        create_run(connection, "nightly", [], Settings(), None)
         broken = report_page(connection, None)
         assert "Failed" in broken
         assert "&lt;b&gt;absent.warc: no such file" in broken

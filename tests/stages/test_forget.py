@@ -9,7 +9,7 @@ from etl.records.work import Pending
 from etl.store.files import Store
 from etl.store.packing import unpack
 from tests.support.commands import pagecut
-from tests.support.pages import article, articles, paragraphs, write_warc
+from tests.support.pages import article, articles, paragraphs, record, write_warc
 from tests.support.server import Reply
 
 
@@ -73,3 +73,35 @@ def test_retention_removes_old_warcs_and_only_unneeded_layouts(run, query, serve
     ]
     assert len(list(home.glob("store/warc/*"))) == 1 and query("SELECT count(*) FROM pages") == [(2,)]
     assert [status for _, status, _ in run(kind="reextract", selector="rules")].count("skipped") == 1
+
+
+def test_a_page_is_forgotten_under_all_its_names_even_later_ones(run, query, server, home):
+    edited = article("jane").replace("</article>", "<p>She has since moved to another town on the coast.</p></article>")
+    server.pages = {path: article("jane") for path in ("/jane", "/jane?utm_source=rss", "/people/7")}
+    server.pages |= {
+        "/jane/": edited,
+        "/go": Reply(status=301, headers={"Location": "/jane"}),
+        "/john": article("john"),
+    }
+    run(*map(server.url, server.pages))
+    counted = pagecut("forget", "--dry-run", server.url("/jane")).stdout
+    assert "5 captures would be deleted, of 5 URLs" in counted and query("SELECT count(*) FROM captures") == [(6,)]
+    assert "to 1 page" in pagecut("forget", server.url("/jane")).stdout
+
+    server.pages |= {"/jane?utm_source=mail": edited.replace("coast", "moor"), "/print/7": article("jane")}
+    outcomes = run(*map(server.url, server.pages))
+    assert [outcome for outcome in outcomes if outcome[0]] == [(server.url("/john"), "unchanged", None)]
+    stored = everything_stored(home)
+    assert paragraphs("jane")[0] not in stored
+
+    pagecut("forget", "--undo", server.url("/jane"))
+    assert "forgotten" not in [reason for _, _, reason in run(*map(server.url, server.pages))]
+
+
+def test_a_public_suffix_is_refused_and_no_match_is_said(run, query, tmp_path):
+    run(write_warc(tmp_path / "a.warc", [record("http://a.co.uk/", article(1))]))
+    for suffix in ("co.uk", ".uk", "github.io"):
+        assert "is a public suffix" in pagecut("forget", suffix, check=False).stderr
+    missed = pagecut("forget", "b.co.uk", check=False)
+    assert missed.returncode == 1 and "nothing stored matches; later runs skip it" in missed.stdout
+    assert query("SELECT count(*) FROM corpus") == [(1,)]

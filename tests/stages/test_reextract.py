@@ -23,7 +23,7 @@ def test_reextraction_needs_only_layouts_and_equals_a_fresh_run(run, query, tmp_
     assert query("SELECT DISTINCT settings ->> 'granularity', reader FROM pages JOIN recipes USING (recipe_id)") == [
         ("fine", "browser")
     ]
-    assert pagecut("export", "--since", 1).stdout == ""
+    assert pagecut("export", "--since", 1).stdout.count('"change":"changed"') == 2
     assert {reason for _, _, reason in run(kind="reextract", **options)} == {"already loaded"}
     assert {reason for _, _, reason in run(hidden, reader="browser", **options)} == {"already loaded"}
 

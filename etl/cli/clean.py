@@ -1,0 +1,31 @@
+"""`pagecut clean`."""
+
+from typing import Any
+
+import click
+
+from etl.admin.corpus_filters import as_flags, merged_filters
+from etl.cli._options import settings_from, with_options
+from etl.cli._running import reporting_corpus_size
+from etl.settings.run import CleanOptions
+from etl.stages.clean import clean
+from etl.stages.judge import judge
+
+
+@with_options(CleanOptions)
+@click.command()
+def command(**options: Any) -> None:
+    """Set the collection's filters, and bring its corpus up to date.
+
+    The filters that you leave out stay as they are. `--languages ""` keeps all languages again. Nothing is deleted:
+    pages come back when a filter is lifted.
+    """
+    settings, lasting = settings_from(options), settings_from({})
+    filters = merged_filters(settings, settings.model_fields_set)
+    with reporting_corpus_size():
+        judge(None)
+        clean(filters)
+    click.echo(f"Filters: {as_flags(filters, CleanOptions.model_fields)}")
+    for name in CleanOptions.model_fields.keys() & {*lasting.lasting}:
+        if getattr(lasting, name) != getattr(filters, name):
+            click.echo(f"A variable or pagecut.toml sets {name} otherwise, and the next run will go by that.", err=True)

@@ -1,0 +1,16 @@
+"""The Public Suffix List, as tldextract bundles it: nothing is downloaded."""
+
+from functools import cache
+
+from tldextract import TLDExtract
+
+
+@cache
+def suffix_list() -> TLDExtract:
+    return TLDExtract(suffix_list_urls=(), cache_dir=None)
+
+
+def is_public_suffix(host: str) -> bool:
+    """Such as co.uk, or github.io, under which anyone may have a site."""
+    parts = suffix_list()(host, include_psl_private_domains=True)
+    return bool(parts.suffix) and not parts.domain
