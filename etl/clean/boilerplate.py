@@ -1,77 +1,109 @@
-"""Paragraphs that a host repeats across different pages.
+"""Paragraphs that a host repeats at the edges of a good share of its pages.
 
-Copies of one article repeat all its paragraphs, so counting pages is not enough. A paragraph is judged on a sample
-of its pages, chosen by their hashes alone, and only those that are neither duplicates nor reprints of each other count.
+Copies and editions of one article repeat all its paragraphs, so counting pages is not enough. A paragraph is judged
+on a sample of its pages, chosen by their hashes alone, and only those that are not alike nor reprints count.
 """
 
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from more_itertools import chunked
 from sqlalchemy import Connection
 
-from etl.clean.minhash import Text, digest, is_reprinted, similarity
+from etl.clean.minhash import Text, digest, has_own_passage, is_reprinted, jaccard
 from etl.db import cleaning_indexes as db
-from etl.db.cleaning import Posting, page_columns
+from etl.db.cleaning import Posting, page_text
+from etl.db.expressions import AnyRow
 from etl.settings.run import CleanOptions
 
-_SHORTEST = 8  # characters; "Note", "Yes" and "1." recur in honest text
+_LEAST_SHARE = 0.25
 _SAMPLE_FACTOR = 4  # pages in a sample, for each that is needed
-_KEYS_AT_ONCE = 20_000
 
 
-def keyed_paragraphs(host: str, text: str) -> dict[int, str]:
-    return {digest(f"{host} {part}"): part for part in text.split("\n\n") if len(part) >= _SHORTEST}
+def keyed_paragraphs(host: str, paragraphs: Iterable[str]) -> dict[int, str]:
+    return {digest(f"{host} {part}"): part for part in paragraphs}
 
 
-def stored_texts(connection: Connection, page_ids: Collection[int]) -> dict[int, Text]:
-    rows = page_columns(connection, page_ids, "host", "title", "text")
-    return {page_id: Text(host, title, text) for page_id, host, title, text in rows}
+def resize_hosts(connection: Connection, leaving: Iterable[int], entering: Iterable[int]) -> set[int]:
+    """Each page is given by its host's key. Return the hosts on which boilerplate now takes more pages, or fewer."""
+    growth = _growth(leaving, entering)
+    sizes = db.resize_hosts(connection, growth)
+    return {host for host, size in sizes.items() if _least_pages(size) != _least_pages(size - growth[host])}
 
 
-def replace_postings(connection: Connection, options: CleanOptions, old: set[Posting], new: set[Posting]) -> set[int]:
-    """Return the ids of the pages that hold a paragraph which has become boilerplate, or has ceased to be."""
+def replace_postings(
+    connection: Connection, old: set[Posting], new: set[Posting], host_keys: Mapping[int, int]
+) -> set[int]:
+    """`host_keys` has the host of each new paragraph. Return the keys of all paragraphs, old and new."""
+    old_keys, new_keys = [key for key, _, _ in old], [key for key, _, _ in new]
     db.replace_postings(connection, old, new)
-    touched = sorted({key for key, _, _ in old | new})
-    flipped = [key for keys in chunked(touched, _KEYS_AT_ONCE) for key in _judge(connection, options, keys)]
+    db.recount_paragraphs(connection, _growth(old_keys, new_keys))
+    db.add_repeated_paragraphs(connection, host_keys)
+    return {*old_keys, *new_keys}
+
+
+def judge(connection: Connection, options: CleanOptions, keys: Collection[int], hosts: Collection[int]) -> set[int]:
+    """Judge these paragraphs, and all of these hosts. Return the ids of the pages for which a verdict changed."""
+    needed = max(options.boilerplate_pages, 2) if options.boilerplate_pages else 0
+    repeated = {row.key: row for row in db.repeated_among(connection, keys, hosts)}
+    widespread = {key: row for key, row in repeated.items() if needed and _is_widespread(row, needed)}
+    verdicts = [
+        *((key, None, False) for key, row in repeated.items() if key not in widespread and row.sample is not None),
+        *_sampled_verdicts(connection, widespread, needed, options.duplicate_similarity),
+    ]
+    db.record_verdicts(connection, verdicts)
+    db.drop_lone_paragraphs(connection, repeated)
+    flipped = [key for key, _, is_boilerplate in verdicts if is_boilerplate != repeated[key].is_boilerplate]
     return db.pages_with_paragraphs(connection, flipped)
 
 
-def _judge(connection: Connection, options: CleanOptions, keys: Collection[int]) -> list[int]:
-    """Return those whose verdict changed."""
-    threshold = options.duplicate_similarity
-    needed = max(options.boilerplate_pages, 2) if options.boilerplate_pages else 0
-    worthwhile = db.keys_worth_judging(connection, keys, needed or 2)
+def _growth(leaving: Iterable[int], entering: Iterable[int]) -> dict[int, int]:
+    counts = Counter(entering)
+    counts.subtract(leaving)
+    return {key: count for key, count in counts.items() if count}
+
+
+def _least_pages(host_pages: int) -> float:
+    """The host's size is rounded down to a power of two, or a verdict near the limit would flip with every page."""
+    return _LEAST_SHARE * (1 << host_pages.bit_length()) / 2
+
+
+def _is_widespread(paragraph: AnyRow, needed: int) -> bool:
+    return bool(paragraph.pages >= max(needed, _least_pages(paragraph.host_pages)))
+
+
+def _sampled_verdicts(
+    connection: Connection, paragraphs: Mapping[int, AnyRow], needed: int, threshold: float
+) -> Sequence[tuple[int, int, bool]]:
+    """For those whose sample changed: the key, a hash of the sample, and whether enough of its pages differ."""
 
     @lru_cache(512)
     def text_of(page_id: int) -> Text | None:
-        return stored_texts(connection, [page_id]).get(page_id)
+        body = page_text(connection, page_id)
+        return None if body is None else Text(body)
 
     def length_of(page_id: int) -> int:
         return len(text.body) if (text := text_of(page_id)) else 0
 
     @lru_cache(1 << 16)
     def differ(longer_id: int, shorter_id: int) -> bool:
-        one, other = text_of(longer_id), text_of(shorter_id)
-        return bool(one and other and similarity(one, other, threshold) is None and not is_reprinted(other, one))
+        longer, shorter = text_of(longer_id), text_of(shorter_id)
+        return bool(longer and shorter and _are_other_articles(longer, shorter, threshold))
 
-    judged, dropped, flipped = [], [], []
-    samples = db.paragraph_samples(connection, worthwhile, _SAMPLE_FACTOR * needed)
-    by_pages = sorted(samples, key=lambda row: row.page_ids or [])  # for the sake of the caches above
-    for key, fingerprints, page_ids, known_sample, was_boilerplate in by_pages:
+    verdicts = []
+    samples = db.paragraph_samples(connection, paragraphs, _SAMPLE_FACTOR * needed)
+    for key, fingerprints, page_ids in sorted(samples, key=lambda row: row.page_ids):  # for the caches' sake
         sample = digest(f"{needed} {threshold} {fingerprints}")
-        if sample == known_sample:
-            continue
-        if page_ids and len(page_ids) >= needed:
-            verdict = _enough_differ(sorted(page_ids, key=length_of), differ, needed)
-            judged.append((key, sample, verdict))
-        else:
-            verdict = False
-            dropped.append(key)
-        if verdict != bool(was_boilerplate):
-            flipped.append(key)
-    db.record_verdicts(connection, judged, dropped)
-    return flipped
+        if sample != paragraphs[key].sample:
+            verdicts.append((key, sample, _enough_differ(sorted(page_ids, key=length_of), differ, needed)))
+    return verdicts
+
+
+def _are_other_articles(longer: Text, shorter: Text, threshold: float) -> bool:
+    if jaccard(longer, shorter) < threshold:
+        return not is_reprinted(shorter, longer)
+    # Two short articles inside one long template.
+    return has_own_passage(longer, shorter) and has_own_passage(shorter, longer)
 
 
 def _enough_differ(page_ids: list[int], differ: Callable[[int, int], bool], needed: int) -> bool:

@@ -5,37 +5,53 @@ leaders of its buckets, so a thousand copies cost a thousand comparisons and the
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from more_itertools import chunked
 from sqlalchemy import Connection
 
-from etl.clean.boilerplate import keyed_paragraphs, stored_texts
-from etl.clean.minhash import Text, band_keys, digest, similarity
+from etl.clean.editions import Edition, copy_similarity
+from etl.clean.minhash import band_keys, digest
 from etl.db import cleaning_indexes as db
-from etl.db.cleaning import BucketMember, record_matches
+from etl.db.cleaning import BucketMember, record_matches, texts_to_compare
+from etl.records.body import join_paragraphs, split_paragraphs
 
 Match = tuple[int, float | None]  # a page, and the similarity unless it is exact
 
+ALIAS_PENALTY = 1 << 62  # above every other part of a rank
+
 _EXACT_KEYS = 2  # the first of a page's bucket keys
+_SURE_KEYS = 4  # those, and the two of its name: their leaders are compared before any others
+_SURE_WEIGHT = 100  # more than a page has bands
 _LEADERS = 3
-_MOST_COMPARISONS = 6
+_MOST_COMPARISONS = 8
 _PAGES_AT_ONCE = 100
 
 
-def bucket_keys(text: str, cleaned_text: str) -> list[int]:
-    whole = digest(text)
-    return [whole, whole if cleaned_text == text else digest(cleaned_text), *band_keys(cleaned_text)]
+@dataclass(frozen=True, slots=True)
+class ComparedPage:
+    whole: Edition
+    boilerplate: frozenset[str]
+
+
+def bucket_keys(whole: Edition, cleaned_text: str) -> list[int]:
+    """The buckets of its name let a copy find its original among any number of editions, which fill its bands."""
+    exact = digest(whole.body)
+    name = f"{whole.site}\n{whole.name}"
+    figures = sorted(set[str]().union(*whole.figures.values()))
+    by_name = digest(name) if whole.name else exact
+    by_figures = digest(f"{name}\n{figures}") if figures else by_name
+    return [exact, digest(cleaned_text), by_name, by_figures, *band_keys(cleaned_text)]
 
 
 def rank(url: str, url_key: UUID, word_count: int, was_cleaned: bool) -> int:
     """Lowest for the fullest text; then for a copy whose boilerplate is known; then for the shortest URL."""
     missing_words = max(0, (1 << 20) - 1 - word_count)
     length = min(len(url.partition("://")[2]), 511) * 2 + (not url.startswith("https:"))
-    tie_break = url_key.int >> 96
-    return missing_words << 43 | (not was_cleaned) << 42 | length << 32 | tie_break
+    tie_break = url_key.int >> 97
+    return missing_words << 42 | (not was_cleaned) << 41 | length << 31 | tie_break
 
 
 def replace_members(connection: Connection, old: set[BucketMember], new: set[BucketMember]) -> set[int]:
@@ -53,42 +69,47 @@ def match(connection: Connection, page_ids: Collection[int], least_similarity: f
         record_matches(connection, rows)
 
 
-def _matches(connection: Connection, page_ids: list[int], least_similarity: float) -> dict[int, Match]:
-    exact: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    bands: dict[int, Counter[tuple[int, int]]] = defaultdict(Counter)
-    for page_id, position, their_rank, other in db.bucket_leaders(connection, page_ids, _LEADERS):
-        if position <= _EXACT_KEYS:
-            exact[page_id].append((their_rank, other))
-        else:
-            bands[page_id][their_rank, other] += 1
-    matches: dict[int, Match] = {page_id: (min(others)[1], None) for page_id, others in exact.items()}
-    candidates = {page_id: _likeliest(shared) for page_id, shared in bands.items() if page_id not in exact}
-    if not candidates:
-        return matches
+def pages_to_compare(connection: Connection, page_ids: Iterable[int]) -> dict[int, ComparedPage]:
+    compared = {}
+    for row in texts_to_compare(connection, page_ids):
+        removed = frozenset(split_paragraphs(row.text)).difference(split_paragraphs(row.cleaned_text or row.text))
+        compared[row.page_id] = ComparedPage(Edition(row.text, row.url, row.title, row.opening), removed)
+    return compared
 
-    texts = stored_texts(connection, {*candidates, *(other for others in candidates.values() for other in others)})
-    paragraphs = {page_id: keyed_paragraphs(text.host, text.body) for page_id, text in texts.items()}
-    repeated = db.boilerplate_keys(connection, {key for keyed in paragraphs.values() for key in keyed})
-    boilerplate = {page_id: {keyed[key] for key in keyed.keys() & repeated} for page_id, keyed in paragraphs.items()}
-    for page_id, others in candidates.items():
-        for other in others:
-            if page_id in texts and other in texts:
-                # A lone copy on another host still has the boilerplate that its original is known by.
-                unwanted = boilerplate[page_id] | boilerplate[other]
-                pair = _without(texts[page_id], unwanted), _without(texts[other], unwanted)
-                if index := similarity(*pair, least_similarity):
-                    matches[page_id] = (other, index)
-                    break
+
+def similarity(one: ComparedPage, other: ComparedPage, least_similarity: float) -> float | None:
+    """None if they are different pages."""
+    # A lone copy on another host still has the boilerplate that its original is known by.
+    unwanted = one.boilerplate | other.boilerplate
+    return copy_similarity(_without(one.whole, unwanted), _without(other.whole, unwanted), least_similarity)
+
+
+def _matches(connection: Connection, page_ids: list[int], least_similarity: float) -> dict[int, Match]:
+    exact: set[tuple[int, int]] = set()
+    evidence: dict[int, Counter[tuple[int, int]]] = defaultdict(Counter)
+    for page_id, position, their_rank, other in db.bucket_leaders(connection, page_ids, _LEADERS):
+        evidence[page_id][their_rank, other] += _SURE_WEIGHT if position <= _SURE_KEYS else 1
+        if position <= _EXACT_KEYS:
+            exact.add((page_id, other))
+    candidates = {page_id: _likeliest(weights) for page_id, weights in evidence.items()}
+    pages = pages_to_compare(connection, set(candidates).union(*candidates.values()))
+    matches: dict[int, Match] = {}
+    for page_id in candidates.keys() & pages:
+        exact_first = sorted(candidates[page_id], key=lambda other: (page_id, other) not in exact)
+        for other in filter(pages.__contains__, exact_first):
+            if index := similarity(pages[page_id], pages[other], least_similarity):
+                matches[page_id] = (other, None if (page_id, other) in exact else index)
+                break
     return matches
 
 
-def _likeliest(shared_bands: Counter[tuple[int, int]]) -> list[int]:
-    """Those that share most bands, in order of rank."""
-    chosen = sorted(shared_bands, key=lambda other: (-shared_bands[other], other))[:_MOST_COMPARISONS]
+def _likeliest(weights: Counter[tuple[int, int]]) -> list[int]:
+    """Those that share most buckets, in order of rank."""
+    chosen = sorted(weights, key=lambda other: (-weights[other], other))[:_MOST_COMPARISONS]
     return [page_id for _, page_id in sorted(chosen)]
 
 
-def _without(text: Text, unwanted: set[str]) -> Text:
+def _without(edition: Edition, unwanted: frozenset[str]) -> Edition:
     if not unwanted:
-        return text
-    return replace(text, body="\n\n".join(part for part in text.body.split("\n\n") if part not in unwanted))
+        return edition
+    return replace(edition, body=join_paragraphs(p for p in split_paragraphs(edition.body) if p not in unwanted))

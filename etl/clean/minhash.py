@@ -76,8 +76,6 @@ def band_keys(text: str) -> list[int]:
 class Text:
     """A page's body, for comparing with others. Its shingles are made once."""
 
-    host: str
-    title: str | None
     body: str
 
     @cached_property
@@ -91,24 +89,17 @@ class Text:
         return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))
 
 
-def similarity(one: Text, other: Text, threshold: float) -> float | None:
-    """Return the Jaccard index of their shingles if they are duplicates; None if they are different pages."""
+def jaccard(one: Text, other: Text) -> float:
+    """Return the share of their shingles that both have."""
     shared = np.count_nonzero(_among(one.distinct, other))
-    index = shared / (len(one.distinct) + len(other.distinct) - shared)
-    if index < threshold:
-        return None
-    # Two short articles inside one long template: each has a title and a passage of its own.
-    may_share_template = one.host == other.host and one.title != other.title
-    if may_share_template and _has_own_passage(one, other) and _has_own_passage(other, one):
-        return None
-    return float(index)
+    return float(shared / (len(one.distinct) + len(other.distinct) - shared))
 
 
 def is_reprinted(text: Text, other: Text) -> bool:
     """Return whether `text` is an article that `other` holds whole, as a blog's index and tag pages hold its posts."""
     if len(text.shingles) < _SHORTEST_ARTICLE:
         return False
-    return bool(_among(text.distinct, other).mean() >= _REPRINTED_SHARE) and not _has_own_passage(text, other)
+    return bool(_among(text.distinct, other).mean() >= _REPRINTED_SHARE) and not has_own_passage(text, other)
 
 
 def _among(hashes: Hashes, text: Text) -> NDArray[np.bool_]:
@@ -116,7 +107,7 @@ def _among(hashes: Hashes, text: Text) -> NDArray[np.bool_]:
     return found
 
 
-def _has_own_passage(text: Text, other: Text) -> bool:
+def has_own_passage(text: Text, other: Text) -> bool:
     """Return whether `text` has a passage that `other` lacks."""
     shared_at = np.flatnonzero(np.r_[True, _among(text.shingles, other), True])
     return bool(np.diff(shared_at).max() > _OWN_PASSAGE)

@@ -1,6 +1,5 @@
 """A page's own row in cleaned_pages: its text without boilerplate, and whether the filters let it in."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,14 +7,15 @@ from uuid import UUID
 
 from sqlalchemy import Connection
 
-from etl.clean import duplicates
-from etl.clean.boilerplate import keyed_paragraphs
+from etl.clean import boilerplate, duplicates
+from etl.clean.edges import Edges, edges_of, without_positions
+from etl.clean.editions import Edition
 from etl.clean.minhash import digest
 from etl.db import cleaning as db
 from etl.db.cleaning import BucketMember, CleanedRow, Posting
 from etl.db.cleaning_indexes import boilerplate_keys
-from etl.records.body import without_paragraphs
-from etl.records.words import WORD
+from etl.records.body import split_paragraphs
+from etl.records.words import count_words
 from etl.settings.run import CleanOptions
 
 
@@ -32,18 +32,44 @@ class CorpusCandidate:
     confidence: float
     word_count: int
     text: str
+    markdown: str
     gone: bool = False
 
     @cached_property
+    def host_key(self) -> int | None:
+        """None for a page that does not count towards its host's size."""
+        return digest(self.host) if self.text and not self.gone else None
+
+    @cached_property
+    def edges(self) -> Edges:
+        return edges_of(self.text, self.markdown)
+
+    @cached_property
     def paragraphs(self) -> dict[int, str]:
-        return {} if self.gone else keyed_paragraphs(self.host, self.text)
+        """Those that could be boilerplate."""
+        return {} if self.gone else boilerplate.keyed_paragraphs(self.host, self.edges.candidates())
 
     @cached_property
     def fingerprint(self) -> int:
-        return digest(f"{self.title}\n{self.text}")
+        return digest(f"{self.title}\n{self.text}\n{sorted(self.paragraphs)}")
+
+    def edition(self) -> Edition:
+        return Edition(self.text, self.url, self.title, opening=self.markdown[: db.OPENING_LENGTH])
 
     def postings(self) -> list[Posting]:
         return [(key, self.fingerprint, self.page_id) for key in self.paragraphs]
+
+
+def index_paragraphs(
+    connection: Connection, options: CleanOptions, url_keys: Collection[UUID], pages: list[CorpusCandidate]
+) -> set[int]:
+    """Count `pages` in place of these URLs' earlier ones. Return the ids of all pages whose boilerplate may change."""
+    counted = [(page, page.host_key) for page in pages if page.host_key is not None]
+    resized = boilerplate.resize_hosts(connection, db.counted_hosts(connection, url_keys), [key for _, key in counted])
+    postings = {posting for page in pages for posting in page.postings()}
+    host_keys = {key: host_key for page, host_key in counted for key in page.paragraphs}
+    touched = boilerplate.replace_postings(connection, db.postings_of(connection, url_keys), postings, host_keys)
+    return boilerplate.judge(connection, options, touched, resized)
 
 
 def replace_rows(
@@ -58,7 +84,7 @@ def replace_rows(
         text, markdown, word_count = cleaned.get(page.page_id, (None, None, page.word_count))
         excluded = _exclusion(page, text, word_count, options)
         rank = duplicates.rank(page.url, page.url_key, page.word_count, was_cleaned=text is not None)
-        bucket_keys = [] if excluded else duplicates.bucket_keys(page.text, text or page.text)
+        bucket_keys = [] if excluded else duplicates.bucket_keys(page.edition(), text or page.text)
         new_members.update((key, rank, page.page_id) for key in bucket_keys)
         row = CleanedRow(
             url_key=page.url_key,
@@ -71,6 +97,8 @@ def replace_rows(
             bucket_keys=bucket_keys,
             text=text,
             markdown=markdown,
+            host_key=page.host_key,
+            alias_keys=[],
         )
         rows.append(row)
     db.write_cleaned(connection, rows)
@@ -78,20 +106,16 @@ def replace_rows(
 
 
 def _without_boilerplate(connection: Connection, pages: list[CorpusCandidate]) -> dict[int, tuple[str, str, int]]:
-    """Text, Markdown and word count of those that have any. Headings and code stay: their repeating is by design."""
+    """Text, Markdown and word count of those that have any."""
     repeated = boilerplate_keys(connection, {key for page in pages for key in page.paragraphs})
-    holders = {page.page_id: page for page in pages if not repeated.isdisjoint(page.paragraphs)}
-    if not holders:
-        return {}
     cleaned = {}
-    for page_id, whole, markdown in db.page_columns(connection, holders, "text", "markdown"):
-        page, parts = holders[page_id], whole.split("\n\n")
-        headings = {plain for plain, marked in zip(parts, markdown.split("\n\n"), strict=False) if marked[:1] == "#"}
-        unwanted = {page.paragraphs[key] for key in page.paragraphs.keys() & repeated} - headings
-        text, markdown = without_paragraphs(whole, markdown, unwanted)
-        if text != whole:
-            lost = sum(len(WORD.findall(part)) for part in (Counter(parts) - Counter(text.split("\n\n"))).elements())
-            cleaned[page_id] = (text, markdown, max(0, page.word_count - lost))
+    for page in pages:
+        unwanted = {part for key, part in page.paragraphs.items() if key in repeated}
+        if positions := page.edges.furniture(unwanted):
+            parts = split_paragraphs(page.text)
+            lost_words = sum(count_words(parts[position]) for position in positions)
+            text, markdown = without_positions(page.text, positions), without_positions(page.markdown, positions)
+            cleaned[page.page_id] = (text, markdown, max(0, page.word_count - lost_words))
     return cleaned
 
 

@@ -15,9 +15,13 @@ from etl.settings.run import CleanOptions
 Posting = tuple[int, int, int]  # a row of host_paragraphs: the paragraph's key, the page's fingerprint and its id
 BucketMember = tuple[int, int, int]  # a row of buckets: the bucket's key, the page's rank and its id
 
+OPENING_LENGTH = 300  # characters of Markdown, which hold a page's heading
+
 _FILTER_REASONS = ("language", "too short", "low confidence")
 _CONFIDENCE_ROUNDING = 1e-6  # it is stored in single precision
-_PAGE_COLUMNS = pages.c["url_key", "page_id", "url", "host", "title", "language", "confidence", "word_count", "text"]
+_PAGE_COLUMNS = pages.c[
+    "url_key", "page_id", "url", "host", "title", "language", "confidence", "word_count", "text", "markdown"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +38,8 @@ class CleanedRow:
     bucket_keys: Collection[int]
     text: str | None
     markdown: str | None
+    host_key: int | None
+    alias_keys: Collection[UUID]
 
 
 def lock_cleaning(connection: Connection) -> None:
@@ -93,10 +99,29 @@ def pages_as_cleaned(connection: Connection, page_ids: Iterable[int]) -> Sequenc
     return connection.execute(cleaned.where(is_among(pages.c.page_id, page_ids))).all()
 
 
-def page_columns(connection: Connection, page_ids: Iterable[int], *names: str) -> Sequence[AnyRow]:
-    """Each page's id and these columns. A page that was deleted since is left out: its URL is in the queue."""
-    query = select(pages.c.page_id, *pages.c[names]).where(is_among(pages.c.page_id, page_ids))
-    return connection.execute(query).all()
+def texts_to_compare(connection: Connection, page_ids: Iterable[int]) -> Sequence[AnyRow]:
+    """Each has `page_id`, `url`, `title`, `text`, the `opening` of its Markdown, and `cleaned_text` if that differs.
+
+    A page that was deleted since is left out: its URL is in the queue.
+    """
+    cleaned_text = select(cleaned_pages.c.text).where(cleaned_pages.c.page_id == pages.c.page_id).scalar_subquery()
+    query = select(
+        *pages.c["page_id", "url", "title", "text"],
+        func.left(pages.c.markdown, OPENING_LENGTH).label("opening"),
+        cleaned_text.label("cleaned_text"),
+    )
+    return connection.execute(query.where(is_among(pages.c.page_id, page_ids))).all()
+
+
+def page_text(connection: Connection, page_id: int) -> str | None:
+    """None if the page was deleted since."""
+    return connection.scalar(select(pages.c.text).where(pages.c.page_id == page_id))
+
+
+def counted_hosts(connection: Connection, url_keys: Iterable[UUID]) -> Sequence[int]:
+    """A host's key for each of these URLs that counts towards its size."""
+    counted = select(cleaned_pages.c.host_key).where(cleaned_pages.c.host_key.is_not(None))
+    return connection.scalars(counted.where(is_among(cleaned_pages.c.url_key, url_keys))).all()
 
 
 def postings_of(connection: Connection, url_keys: Iterable[UUID]) -> set[Posting]:

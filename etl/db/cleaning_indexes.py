@@ -1,13 +1,13 @@
 """The two inverted indexes of cleaning: the pages of each paragraph, and the pages of each MinHash bucket."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from sqlalchemy import BigInteger, Connection, Table, Text, cast, column, delete, func, select, true, union
+from sqlalchemy import BigInteger, Connection, Table, Text, cast, column, delete, func, select, true, union, update
 from sqlalchemy.dialects.postgresql import insert
 
 from etl.db.cleaning import BucketMember, Posting
 from etl.db.expressions import AnyRow, as_table, is_among, lookup
-from etl.db.tables import buckets, cleaned_pages, host_paragraphs, repeated_paragraphs
+from etl.db.tables import buckets, cleaned_pages, host_paragraphs, host_sizes, repeated_paragraphs
 
 
 def replace_postings(connection: Connection, old: set[Posting], new: set[Posting]) -> None:
@@ -37,17 +37,50 @@ def pages_with_paragraphs(connection: Connection, keys: Iterable[int]) -> set[in
     return set(connection.scalars(holders.distinct()))
 
 
-def keys_worth_judging(connection: Connection, keys: Collection[int], least_pages: int) -> Sequence[int]:
-    """Those that are on enough pages, or were judged before. Most are on one page, and cost only this one probe."""
-    touched = as_table([host_paragraphs.c.key], zip(keys))
-    beyond_too_few = select(true()).where(host_paragraphs.c.key == touched.c.key).offset(least_pages - 1)
-    widespread = select(touched.c.key).where(beyond_too_few.correlate(touched).exists())
-    judged = select(repeated_paragraphs.c.key).where(is_among(repeated_paragraphs.c.key, keys))
-    return connection.scalars(union(widespread, judged)).all()
+def resize_hosts(connection: Connection, growth: Mapping[int, int]) -> dict[int, int]:
+    """Add to each host's number of pages, and return the new numbers."""
+    add = insert(host_sizes).from_select(list(host_sizes.c), select(as_table(list(host_sizes.c), growth.items())))
+    grown = {"pages": host_sizes.c.pages + add.excluded.pages}
+    resized = add.on_conflict_do_update(index_elements=["host_key"], set_=grown).returning(*host_sizes.c)
+    sizes = dict(connection.execute(resized).all())
+    if emptied := [host_key for host_key, pages in sizes.items() if not pages]:
+        connection.execute(delete(host_sizes).where(is_among(host_sizes.c.host_key, emptied)))
+    return sizes
+
+
+def recount_paragraphs(connection: Connection, growth: Mapping[int, int]) -> None:
+    """Add to the number of pages of those that are known to be repeated. Counting anew would cost a whole host."""
+    changes = as_table(list(repeated_paragraphs.c["key", "pages"]), growth.items())
+    known = update(repeated_paragraphs).where(repeated_paragraphs.c.key == changes.c.key)
+    connection.execute(known.values(pages=repeated_paragraphs.c.pages + changes.c.pages))
+
+
+def add_repeated_paragraphs(connection: Connection, host_keys: Mapping[int, int]) -> None:
+    """Of these paragraphs, each with its host, note those that have come to be on more pages than one."""
+    given = as_table(list(repeated_paragraphs.c["key", "host_key"]), host_keys.items())
+    is_known = select(true()).where(repeated_paragraphs.c.key == given.c.key).correlate(given).exists()
+    holders = select(func.count().label("pages")).where(host_paragraphs.c.key == given.c.key, ~is_known)
+    counted = lookup(holders.correlate(given))
+    repeated = select(given, counted).select_from(given.join(counted, true())).where(counted.c.pages > 1)
+    connection.execute(insert(repeated_paragraphs).from_select(["key", "host_key", "pages"], repeated))
+
+
+def drop_lone_paragraphs(connection: Connection, keys: Iterable[int]) -> None:
+    lone = delete(repeated_paragraphs).where(repeated_paragraphs.c.pages <= 1)
+    connection.execute(lone.where(is_among(repeated_paragraphs.c.key, keys)))
+
+
+def repeated_among(connection: Connection, keys: Iterable[int], host_keys: Iterable[int]) -> Sequence[AnyRow]:
+    """The rows of these paragraphs, and of all paragraphs of these hosts, each with its `host_pages`."""
+    size = select(host_sizes.c.pages).where(host_sizes.c.host_key == repeated_paragraphs.c.host_key)
+    rows = select(repeated_paragraphs, func.coalesce(size.scalar_subquery(), 0).label("host_pages"))
+    by_key = rows.where(is_among(repeated_paragraphs.c.key, keys))
+    by_host = rows.where(is_among(repeated_paragraphs.c.host_key, host_keys))
+    return connection.execute(union(by_key, by_host)).all()
 
 
 def paragraph_samples(connection: Connection, keys: Collection[int], size: int) -> Sequence[AnyRow]:
-    """For each key: the `page_ids` of its lowest `fingerprints`, and its last `sample` and `is_boilerplate`."""
+    """For each key: the `page_ids` of its lowest `fingerprints`."""
     wanted = as_table([host_paragraphs.c.key], zip(keys))
     lowest = (
         select(host_paragraphs.c.fingerprint, func.min(host_paragraphs.c.page_id).label("page_id"))
@@ -62,20 +95,14 @@ def paragraph_samples(connection: Connection, keys: Collection[int], size: int) 
         cast(func.array_agg(lowest.c.fingerprint), Text).label("fingerprints"),
         func.array_agg(lowest.c.page_id).label("page_ids"),
     ).lateral()
-    sources = wanted.join(sample, true()).outerjoin(repeated_paragraphs, repeated_paragraphs.c.key == wanted.c.key)
-    query = select(wanted.c.key, sample, *repeated_paragraphs.c["sample", "is_boilerplate"]).select_from(sources)
-    return connection.execute(query).all()
+    return connection.execute(select(wanted.c.key, sample).select_from(wanted.join(sample, true()))).all()
 
 
-def record_verdicts(connection: Connection, verdicts: list[tuple[int, int, bool]], dropped: Collection[int]) -> None:
-    """A verdict is a key, a hash of its sample and whether it is boilerplate. `dropped` are on too few pages now."""
-    if verdicts:
-        rows = select(as_table(list(repeated_paragraphs.c), verdicts))
-        add = insert(repeated_paragraphs).from_select(list(repeated_paragraphs.c), rows)
-        renewed = {"sample": add.excluded.sample, "is_boilerplate": add.excluded.is_boilerplate}
-        connection.execute(add.on_conflict_do_update(index_elements=["key"], set_=renewed))
-    if dropped:
-        connection.execute(delete(repeated_paragraphs).where(is_among(repeated_paragraphs.c.key, dropped)))
+def record_verdicts(connection: Connection, verdicts: Iterable[tuple[int, int | None, bool]]) -> None:
+    """A verdict is a key, a hash of its sample if it took one, and whether it is boilerplate."""
+    new = as_table(list(repeated_paragraphs.c["key", "sample", "is_boilerplate"]), verdicts)
+    judged = update(repeated_paragraphs).where(repeated_paragraphs.c.key == new.c.key)
+    connection.execute(judged.values(sample=new.c.sample, is_boilerplate=new.c.is_boilerplate))
 
 
 def pages_behind_leaders(connection: Connection, members: set[BucketMember], leaders: int) -> set[int]:

@@ -241,9 +241,14 @@ cleaned_pages = _table(
     bucket_keys=ARRAY(BigInteger),
     text=Text,
     markdown=Text,
+    host_key=BigInteger,
+    alias_keys=ARRAY(Uuid),
 )
 host_paragraphs = _table("host_paragraphs", key=BigInteger, fingerprint=BigInteger, page_id=BigInteger)
-repeated_paragraphs = _table("repeated_paragraphs", key=BigInteger, sample=BigInteger, is_boilerplate=Boolean)
+repeated_paragraphs = _table(
+    "repeated_paragraphs", key=BigInteger, sample=BigInteger, is_boilerplate=Boolean, host_key=BigInteger, pages=Integer
+)
+host_sizes = _table("host_sizes", host_key=BigInteger, pages=Integer)
 buckets = _table("buckets", key=BigInteger, rank=BigInteger, page_id=BigInteger)
 corpus = _table("corpus", **_PAGE_COLUMNS, captured_at=_Timestamp, capture_id=BigInteger, gone=Boolean)
 corpus_changes = _table(

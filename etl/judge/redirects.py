@@ -3,9 +3,11 @@
 import re
 from urllib.parse import unquote, urlsplit
 
+from etl.web.urls import without_tracking
+
 _HOME_PATH = re.compile(r"(/[a-z]{2}([-_][a-z]{2})?)?(/(index|default|home)(\.\w{3,4})?)?/?", re.IGNORECASE)
 _INDEX_FILE = re.compile(r"/((index|default)\.\w{3,4})?$", re.IGNORECASE)
-_TRACKING = re.compile(r"(utm_\w+|ref|fbclid|gclid|lang|locale|hl)(=.*)?")
+_LANGUAGE = re.compile(r"(lang|locale|hl)(=.*)?")
 _GATE = re.compile(
     r"(?:^|[/.])(?:(?:wp-|user)?log-?[io]n|sign[-_]?in|sso|o?auth|(?:cookie[-_]?|collect)?consent|cookie[-_]?wall|gdpr"
     r"|privacy[-_]?gate)(?:$|[/.])",
@@ -48,7 +50,8 @@ def page_address(url: str, *, with_query: bool) -> str:
 
 
 def _naming_query(url: str) -> str:
-    return "&".join(each for each in urlsplit(url).query.split("&") if each and not _TRACKING.fullmatch(each))
+    parameters = urlsplit(without_tracking(url)).query.split("&")
+    return "&".join(each for each in parameters if not _LANGUAGE.fullmatch(each))
 
 
 def _is_home(url: str) -> bool:

@@ -11,8 +11,8 @@ from uuid import UUID
 from more_itertools import chunked
 from sqlalchemy import Connection
 
-from etl.clean import boilerplate, duplicates
-from etl.clean.pages import CorpusCandidate, replace_rows
+from etl.clean import duplicates
+from etl.clean.pages import CorpusCandidate, index_paragraphs, replace_rows
 from etl.db import cleaning as db
 from etl.db.changes import log_changes
 from etl.db.engine import transaction
@@ -56,8 +56,7 @@ def _adopt_options(connection: Connection, new: CleanOptions) -> None:
 def _round(connection: Connection, options: CleanOptions, url_keys: Sequence[UUID]) -> set[int]:
     """Return the ids of all pages whose rows it may have changed."""
     pages = [CorpusCandidate(*row) for row in db.latest_pages(connection, url_keys)]
-    postings = {posting for page in pages for posting in page.postings()}
-    to_strip = boilerplate.replace_postings(connection, options, db.postings_of(connection, url_keys), postings)
+    to_strip = index_paragraphs(connection, options, url_keys, pages)
     to_match = replace_rows(connection, options, url_keys, pages)
     for page_ids in chunked(to_strip - {page.page_id for page in pages}, PAGES_AT_ONCE):
         # One that has been extracted anew since is in the queue, and its row must go on naming its old postings.

@@ -27,6 +27,9 @@ _TOKEN_NAME = re.compile(
 _TOKEN_VALUE = re.compile(
     r"(?=[a-f]{0,7}[0-9])(?=[0-9]{0,7}[a-f])[0-9a-f]{8}|[0-9]{9}|(?=[^\W\d_]{0,40}[0-9])[^\W_]{12}", re.IGNORECASE
 )
+_TRACKING = re.compile(
+    r"(?:(?:utm|mtm|pk)_\w+|(?:fb|g|d|ms|y|tt|tw)clid|[gw]braid|mc_[ce]id|igshid|_ga|_gl|_hs(?:enc|mi)|ref(?:_src)?)(?:=.*)?"
+)
 _ORIGIN = re.compile(r"\w+://[^/?#]*")
 _ALREADY_NORMAL = re.compile(
     r"https?://(?:[a-z0-9-]+\.)*[a-z][a-z0-9-]*(?:/(?!\.)[\w.~,=@+-]*)+(?:\?[\w.~,=&+/:-]+)?", re.ASCII
@@ -64,6 +67,14 @@ def without_tokens(url: str) -> str:
         if not (_SECRET_NAME.search(name) or _TOKEN_NAME.fullmatch(name) or _TOKEN_VALUE.search(value or name))
     )
     return f"{address.partition(';')[0]}?{'&'.join(kept)}#{url.partition('#')[2]}"
+
+
+def without_tracking(url: str) -> str:
+    """Without the parameters that say where a reader came from, and not which page is meant."""
+    address, mark, fragment = url.partition("#")
+    path, _, query = address.partition("?")
+    kept = "&".join(each for each in query.split("&") if each and not _TRACKING.fullmatch(each))
+    return f"{path}{'?' if kept else ''}{kept}{mark}{fragment}"
 
 
 def _masked(url: str, is_secret: Callable[[str], bool]) -> str:
