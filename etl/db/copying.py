@@ -35,6 +35,12 @@ def copy_line(row: Sequence[object]) -> bytes:
     return line.replace(b"\0N", b"\t\\N").replace(b"\0:", b"\t")[1:] + b"\n"
 
 
+def text_array(texts: Iterable[str]) -> str:
+    """The texts as a value for a `text[]` column."""
+    escaped = (text.replace("\\", "\\\\").replace('"', '\\"') for text in texts)
+    return "{" + ",".join(f'"{text}"' for text in escaped) + "}"
+
+
 def storable(text: str) -> str:
     """Without what PostgreSQL's text cannot hold: NUL and lone surrogates."""
     return text.replace("\0", "").encode(errors="replace").decode()

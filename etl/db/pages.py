@@ -11,7 +11,7 @@ from uuid import UUID
 
 from sqlalchemy import Connection, delete, select
 
-from etl.db.copying import copy_rows
+from etl.db.copying import copy_rows, text_array
 from etl.db.expressions import as_table, is_among, new_ids
 from etl.db.tables import BLOCK_COLUMNS, DOCUMENT_COLUMNS, blocks, links, pages
 from etl.keys import key_of
@@ -44,8 +44,11 @@ class Extraction:
 
     @cached_property
     def details_hash(self) -> UUID:
-        targets = (without_tokens(link.url) for link in self.document.links)
-        return key_of("\n".join([*map(str, self.stated), *targets]))
+        """Without the description, tags and date of change, which some sites make anew for each response."""
+        document = self.document
+        addresses = [document.canonical_url, document.license, *(link.url for link in document.links)]
+        targets = (without_tokens(address or "") for address in addresses)
+        return key_of("\n".join([*map(str, self.stated), *targets, *document.opt_outs]))
 
     @property
     def fell_back(self) -> bool:
@@ -129,7 +132,7 @@ def _page_row(page_id: int, extraction: Extraction) -> tuple[object, ...]:
         len(document.blocks),
         sum(len(block.body_text) for block in document.blocks),
         sum(len(block.text) for block in document.blocks),
-        *_document_values(document),
+        *(text_array(value) if isinstance(value, list) else value for value in _document_values(document)),
         extraction.details_hash,
     )
 

@@ -6,6 +6,7 @@ to the migrations.
 
 from collections.abc import Collection
 from datetime import date
+from types import UnionType
 from typing import Any, get_args, get_type_hints
 
 from sqlalchemy import (
@@ -33,14 +34,25 @@ from etl.records.document import Block, Document
 metadata = MetaData()
 
 _Timestamp = DateTime(timezone=True)
-_SQL_TYPES: dict[type, type[TypeEngine[Any]]] = {str: Text, int: Integer, float: REAL, bool: Boolean, date: Date}
+_SQL_TYPES: dict[object, TypeEngine[Any]] = {
+    str: Text(),
+    int: Integer(),
+    float: REAL(),
+    bool: Boolean(),
+    date: Date(),
+    list[str]: ARRAY(Text),
+}
 ColumnTypes = dict[str, Any]
 
 
 def _fields_of(record: type, *, but: Collection[str] = ()) -> ColumnTypes:
     """A column for each field of a record, so that a new field is stored and exported without more code."""
     hints = {name: hint for name, hint in get_type_hints(record).items() if name not in but}
-    return {name: _SQL_TYPES[(get_args(hint) or [hint])[0]] for name, hint in hints.items()}
+    return {name: _SQL_TYPES[_without_none(hint)] for name, hint in hints.items()}
+
+
+def _without_none(hint: object) -> object:
+    return get_args(hint)[0] if isinstance(hint, UnionType) else hint
 
 
 def _table(name: str, /, **columns: Any) -> Table:

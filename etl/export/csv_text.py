@@ -1,6 +1,7 @@
 """CSV in which text stays text."""
 
 import csv
+import json
 import re
 from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
@@ -28,4 +29,6 @@ def write_csv(file: IO[bytes], header: Sequence[str], batches: Iterable[Iterable
 def _cell(value: object) -> object:
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+    if isinstance(value, list):
+        return json.dumps(value, ensure_ascii=False)
     return str(value).lower() if isinstance(value, bool) else value

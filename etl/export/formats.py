@@ -21,6 +21,7 @@ _ARROW_TYPES = {
     int: pa.int32(),
     float: pa.float64(),
     bool: pa.bool_(),
+    list: pa.list_(pa.string()),
     date: pa.date32(),
     datetime: pa.timestamp("us", "UTC"),
 }

@@ -2,10 +2,13 @@
 
 from etl.extract.blocks import describe_blocks
 from etl.extract.host_selectors import matching
+from etl.extract.metadata.addresses import find_canonical_url
 from etl.extract.metadata.author import find_author
 from etl.extract.metadata.bylines import byline_paragraphs
 from etl.extract.metadata.language import find_language
-from etl.extract.metadata.published import find_published
+from etl.extract.metadata.published import find_modified, find_published
+from etl.extract.metadata.rights import find_license, find_opt_outs
+from etl.extract.metadata.subject import find_description, find_site_name, find_tags
 from etl.extract.metadata.title import find_title
 from etl.extract.model import Model, load_model
 from etl.extract.page import AnalysedPage
@@ -48,4 +51,11 @@ def extract(
         used_scripts=layout.used_scripts,
         fallback_reason=layout.fallback_reason or segmentation.fallback_reason,
         missing_resources=layout.missing_resources,
+        description=find_description(page.stated),
+        canonical_url=find_canonical_url(layout),
+        site_name=find_site_name(page.stated),
+        tags=find_tags(page),
+        license=find_license(page),
+        modified=find_modified(page, bylines, language),
+        opt_outs=find_opt_outs(page.stated),
     )

@@ -1,5 +1,6 @@
 """What the selectors and the metadata readers know of a page: its paragraphs, their words, and its headline."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +63,17 @@ class AnalysedPage:
             self.overlaps["title"].similarity(), self.overlaps["shared title"].similarity()
         )
         self.headline = _find_headline(self) if count else None  # the index of its paragraph
+
+    @cached_property
+    def anchors_by_relation(self) -> dict[str, list[int]]:
+        """The <a> elements under each word of their `rel`."""
+        anchors: dict[str, list[int]] = {}
+        attributes = self.layout.attributes
+        for anchor in self.tree.tagged("a").nonzero()[0].tolist():
+            if "rel" in attributes[anchor]:
+                for relation in attributes[anchor]["rel"].lower().split():
+                    anchors.setdefault(relation, []).append(anchor)
+        return anchors
 
     def _overlap(self, stated_words: Mask, stated_length: int) -> Overlap:
         count = len(self.paragraphs)

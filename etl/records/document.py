@@ -75,3 +75,10 @@ class Document:
     used_scripts: bool
     missing_resources: int
     defect: str | None = None  # why this is not the page that was asked for; it then has no body
+    description: str | None = None
+    canonical_url: str | None = None  # absolute
+    site_name: str | None = None
+    tags: list[str] = field(default_factory=list)
+    license: str | None = None  # its URL, or else its name
+    modified: date | None = None
+    opt_outs: list[str] = field(default_factory=list)  # of noai, noarchive, noindex and tdm-reservation

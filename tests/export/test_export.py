@@ -89,6 +89,32 @@ def test_files_open_in_pandas_and_duckdb(night, cli, query, tmp_path, name):
         assert [(block["position"], block["role"], block["text"]) for block in blocks] == stored
 
 
+@pytest.mark.parametrize("form", ["jsonl", "csv", "parquet"])
+def test_lists_stay_lists(night, cli, query, tmp_path, form):
+    tags = ['a "b", {c}', "back\\slash", "NULL", "潮"]
+    metas = "".join(f"<meta property=article:tag content='{tag}'>" for tag in tags)
+    night({A: story(1, more=f"{metas}<meta name=robots content=noai>"), B: story(2)})
+    assert query("SELECT tags, opt_outs FROM corpus ORDER BY url") == [(tags, ["noai"]), ([], [])]
+    path = tmp_path / f"pages.{form}"
+    cli("export", "--corpus", "-o", path)
+    rows = duckdb.sql(f"SELECT tags, opt_outs FROM '{path}' ORDER BY url").fetchall()
+    if form == "csv":
+        rows = [tuple(map(json.loads, row)) for row in rows]
+    assert rows == [(tags, ["noai"]), ([], [])]
+
+
+def test_a_new_opt_out_is_a_new_version_and_a_new_date_of_change_is_not(night, query):
+    def stating(day, robots="all"):
+        metas = {"article:modified_time": f"2024-05-0{day}", "description": f"Read {day} times", "robots": robots}
+        return story(1, more="".join(f"<meta name={name} content='{value}'>" for name, value in metas.items()))
+
+    night({A: stating(1)})
+    night({A: stating(2)})
+    assert query("SELECT modified::text, description, opt_outs FROM pages") == [("2024-05-01", "Read 1 times", [])]
+    night({A: stating(3, "noai")})
+    assert query("SELECT modified::text, opt_outs FROM corpus") == [("2024-05-03", ["noai"])]
+
+
 def test_an_empty_export_keeps_its_columns(cli, tmp_path):
     cli("export", "--format", "parquet", "-o", tmp_path / "none.csv")
     assert ",".join(pd.read_parquet(tmp_path / "none.csv").columns) + "\n" == cli("export", "--format", "csv")

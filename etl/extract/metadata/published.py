@@ -16,6 +16,7 @@ _METAS = (
     "publish-date publish_date publication_date published_time dc.date.issued dcterms.issued dc.date dcterms.date "
     "dcterms.created dc.date.created date"
 )
+_MODIFIED_METAS = "article:modified_time datemodified og:updated_time dcterms.modified dc.date.modified last-modified"
 _CHANGED = re.compile(r"updat|modif|edited|review|aktualis|geändert|mis à jour|actualiz|обновл|更新", re.IGNORECASE)
 _IN_ADDRESS = re.compile(r"/((?:19|20)\d\d)[/-]?([01]\d)[/-]?([0-3]\d)(?=[/_-]|$)")
 _LONGEST_CANDIDATE = 200  # characters that are searched for a date
@@ -62,6 +63,14 @@ _FORMS = [
 def find_published(page: AnalysedPage, bylines: list[int], language: str | None) -> date | None:
     """Return the date from the most reliable source that gives one. `bylines` are the paragraphs to search."""
     for text in _candidates(page, bylines):
+        if found := first_date(text[:_LONGEST_CANDIDATE], month_first=language == "en"):
+            return found[0]
+    return None
+
+
+def find_modified(page: AnalysedPage, bylines: list[int], language: str | None) -> date | None:
+    """Return the date of the last change that the page states."""
+    for text in (*page.stated.json_ld_texts("dateModified"), *page.stated.meta(_MODIFIED_METAS)):
         if found := first_date(text[:_LONGEST_CANDIDATE], month_first=language == "en"):
             return found[0]
     return None

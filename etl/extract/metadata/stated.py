@@ -53,9 +53,12 @@ def tidy(value: object) -> str:
     """Return a JSON or attribute value as one line of text, which is empty if the value is not text."""
     if not isinstance(value, str):
         return ""
-    # JSON can spell a NUL or a lone surrogate, which PostgreSQL cannot store.
-    storable = html.unescape(value).replace("\0", "").encode(errors="replace").decode()
-    return " ".join(storable.split())
+    return " ".join(storable(html.unescape(value)).split())
+
+
+def storable(text: str) -> str:
+    """Return the text without NUL and lone surrogates, which JSON can spell and PostgreSQL cannot store."""
+    return text.replace("\0", "").encode(errors="replace").decode()
 
 
 def as_list(value: object) -> list[Any]:

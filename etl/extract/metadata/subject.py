@@ -1,0 +1,56 @@
+"""What the page says it is about, and which site it belongs to."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from etl.extract.metadata.stated import StatedMetadata, as_list, tidy, types_of
+from etl.extract.page import AnalysedPage
+
+_DESCRIPTION_METAS = "description og:description twitter:description dc.description dcterms.description"
+_TAG_METAS = ("article:tag", "og:article:tag", "book:tag", "video:tag")  # each holds one tag
+_KEYWORD_METAS = "news_keywords keywords parsely-tags citation_keywords dc.subject"  # each holds a list
+_KEYWORD_SEPARATOR = re.compile(r"[,;，、；،]")
+
+_LONGEST_DESCRIPTION = 2000  # characters
+_LONGEST_SITE_NAME = 200
+_LONGEST_TAG = 100
+_MOST_TAGS = 50
+
+
+def find_description(stated: StatedMetadata) -> str | None:
+    descriptions = chain(stated.meta(_DESCRIPTION_METAS), stated.json_ld_texts("description"))
+    return next(descriptions, "")[:_LONGEST_DESCRIPTION] or None
+
+
+def find_site_name(stated: StatedMetadata) -> str | None:
+    return next(filter(None, _site_names(stated)), "")[:_LONGEST_SITE_NAME] or None
+
+
+def find_tags(page: AnalysedPage) -> list[str]:
+    """Return the tags of the most specific source that has any, each once, in the page's order."""
+    for source in _tag_sources(page):
+        tags: dict[str, str] = {}
+        for tag in map(tidy, source):
+            if 0 < len(tag) <= _LONGEST_TAG:
+                tags.setdefault(tag.casefold(), tag)
+        if tags:
+            return list(tags.values())[:_MOST_TAGS]
+    return []
+
+
+def _site_names(stated: StatedMetadata) -> Iterator[str]:
+    yield from stated.meta("og:site_name")
+    yield from (tidy(thing.get("name")) for thing in stated.things if "website" in types_of(thing))
+    for publishers in stated.json_ld_values("publisher"):
+        yield from (tidy(each.get("name")) for each in as_list(publishers) if isinstance(each, dict))
+    yield from stated.meta("application-name citation_journal_title")
+
+
+def _tag_sources(page: AnalysedPage) -> Iterator[list[str]]:
+    stated = page.stated
+    yield [content for name, content in stated.all_metas if name in _TAG_METAS]
+    for keywords in stated.json_ld_values("keywords"):
+        yield keywords if isinstance(keywords, list) else _KEYWORD_SEPARATOR.split(tidy(keywords))
+    yield [page.tree.text_of(anchor) for anchor in page.anchors_by_relation.get("tag", [])]
+    yield from map(_KEYWORD_SEPARATOR.split, stated.meta(_KEYWORD_METAS))
