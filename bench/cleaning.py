@@ -1,4 +1,4 @@
-"""How well planted near duplicates are found, and how the cost of cleaning grows with the corpus.
+"""How well planted copies are told from editions, and how the cost of cleaning grows with the corpus.
 
     python -m bench.cleaning [--stored 20000 200000]
 
@@ -13,6 +13,7 @@ import re
 import statistics
 import time
 from collections import Counter
+from itertools import product
 
 import numpy as np
 
@@ -25,6 +26,9 @@ from tests.clean.pages import Pages, page
 
 NEW_PAGES = 1000
 ON_ONE_TEMPLATE = (2, 3, 4, 8, 30)  # articles of a host: fewer and more than make its template boilerplate
+IN_ONE_SERIES = (2, 3, 4, 12)  # editions of one text
+COLOURS = ("red", "blue", "green", "black", "white", "grey", "pink", "brown", "gold", "orange", "purple", "beige")
+FIGURE = re.compile(r"\d+")
 
 
 def labelled_texts():
@@ -64,11 +68,49 @@ def copies(text, other, chance):
     }
 
 
+def editions(text, other, number, chance):
+    """Each way of making the edition of this number, with its path, title and text."""
+    parts = text.split("\n\n")
+    middle = len(parts) // 2
+    colour = COLOURS[number]
+
+    def with_line(line):
+        return "\n\n".join([*parts[:middle], line, *parts[middle:]])
+
+    other_figures = FIGURE.sub(lambda figure: str(int(figure[0]) + number), with_line("Revenue rose by 4 percent."))
+    revised = changed_words(with_line(opening(other, 5 + 3 * number)), chance, 0.005)
+    return {
+        "reports with other titles and figures": (f"report-{number}", f"Report {number}", other_figures),
+        "reports under one title": (f"report-{number}", "Report", other_figures),
+        "advisories that differ in one figure": (
+            f"advisory-{number}",
+            "Advisory",
+            with_line(f"It affects 2.{number}."),
+        ),
+        "variants that differ in one word": (colour, f"Shirt, {colour}", with_line(f"It comes in {colour}.")),
+        "variants that differ only in title": (colour, f"Shirt, {colour}", text),
+        "versions of a manual under one title": (f"3.{number}/guide", "Guide", revised),
+    }
+
+
+def planted_series(spare, chance):
+    """For each edition and each copy of one: its URL, title and text, its original's URL, and its kind."""
+    kinds = list(editions("A text", "Another", 0, chance))
+    for host, (kind, count) in enumerate(product(kinds, IN_ONE_SERIES * 2)):
+        text, other = spare.pop(), spare.pop()
+        for number in range(count):
+            path, title, body = editions(text, other, number, chance)[kind]
+            url = f"https://series{host}.example/{path}"
+            yield url, title, body, url, kind
+            if number == 1:
+                yield f"{url}?print", title, f"{body}\n\nPrinted today", url, "a copy of an edition"
+
+
 def planted_pages(chance):
-    """Rows of pages; the story that each URL tells; and how each planted URL was made."""
+    """Rows of pages; the story that each URL tells; how each copy was made; and how each edition was."""
     texts = labelled_texts()
     urls = chance.sample(sorted(texts), len(texts))
-    spare = [texts.pop(url) for url in urls[:400]]  # for templates, their articles, and added text
+    spare = [texts.pop(url) for url in urls[:500]]  # for templates, their articles, series, and added text
     stories, kinds = {url: url for url in texts}, {}
     for number, url in enumerate(list(texts)):
         if number % 2 or re.search("[一-鿿]{9}", texts[url]):
@@ -92,8 +134,13 @@ def planted_pages(chance):
                     url,
                     "a copy inside a template",
                 )
-    rows = [page(url, text, title=url, word_count=len(WORD.findall(text))) for url, text in texts.items()]
-    return list({row["url_key"]: row for row in rows}.values()), stories, kinds
+    titles = {url: f"Reprint of {story}" if "//mirror" in url else story for url, story in stories.items()}
+    series = {}
+    for url, title, text, original, kind in planted_series(spare, chance):
+        texts[url], titles[url], stories[url] = text, title, original
+        (series if url == original else kinds)[url] = kind
+    rows = [page(url, text, title=titles[url], word_count=len(WORD.findall(text))) for url, text in texts.items()]
+    return list({row["url_key"]: row for row in rows}.values()), stories, kinds, series
 
 
 def timed_clean():
@@ -104,7 +151,7 @@ def timed_clean():
 
 
 def accuracy(seed):
-    rows, stories, kinds = planted_pages(random.Random(seed))
+    rows, stories, kinds, series = planted_pages(random.Random(seed))
     with new_home():
         pages = Pages()
         pages.store(*rows)
@@ -115,10 +162,14 @@ def accuracy(seed):
     found = Counter(kind for url, kind in kinds.items() if stories[url] in right)
     for kind, count in sorted(Counter(kinds.values()).items()):
         print(f"{kind}: {found[kind]} of {count}")
+    lost = Counter(series.get(stories[url]) for url, *_ in wrong)
+    for kind, count in sorted(Counter(series.values()).items()):
+        print(f"{kind}: {count - lost[kind]} of {count} stay")
     for mistake in wrong:
         print("left out, though not planted:", *mistake)
     precision, recall = 1 - len(wrong) / len(left_out), found.total() / len(kinds)
-    print(f"{len(rows)} pages, {len(kinds)} planted: precision {precision:.3f}, recall {recall:.3f}")
+    print(f"{len(rows)} pages, of which {len(series)} editions and {len(kinds)} copies")
+    print(f"precision {precision:.3f}, recall {recall:.3f}")
     print(f"{1000 * cpu / len(rows):.2f} CPU ms a page, at {statistics.mean(r['word_count'] for r in rows):.0f} words")
 
 

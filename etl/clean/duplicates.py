@@ -7,6 +7,8 @@ leaders of its buckets, so a thousand copies cost a thousand comparisons and the
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 from uuid import UUID
 
 from more_itertools import chunked
@@ -20,27 +22,32 @@ from etl.records.body import join_paragraphs, split_paragraphs
 
 Match = tuple[int, float | None]  # a page, and the similarity unless it is exact
 
-ALIAS_PENALTY = 1 << 62  # above every other part of a rank
-
-_EXACT_KEYS = 2  # the first of a page's bucket keys
-_SURE_KEYS = 4  # those, and the two of its name: their leaders are compared before any others
+_SURE_KEYS = 4  # the first of a page's bucket keys, of its text and its name: their leaders come before any others
 _SURE_WEIGHT = 100  # more than a page has bands
 _LEADERS = 3
 _MOST_COMPARISONS = 8
 _PAGES_AT_ONCE = 100
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class ComparedPage:
     whole: Edition
-    boilerplate: frozenset[str]
+    cleaned_text: str
+
+    @cached_property
+    def boilerplate(self) -> frozenset[str]:
+        return frozenset(split_paragraphs(self.whole.body)).difference(split_paragraphs(self.cleaned_text))
+
+    def has_text_of(self, other: Self) -> bool:
+        """With or without boilerplate."""
+        return not {self.whole.body, self.cleaned_text}.isdisjoint({other.whole.body, other.cleaned_text})
 
 
 def bucket_keys(whole: Edition, cleaned_text: str) -> list[int]:
     """The buckets of its name let a copy find its original among any number of editions, which fill its bands."""
     exact = digest(whole.body)
     name = f"{whole.site}\n{whole.name}"
-    figures = sorted(set[str]().union(*whole.figures.values()))
+    figures = whole.figures()
     by_name = digest(name) if whole.name else exact
     by_figures = digest(f"{name}\n{figures}") if figures else by_name
     return [exact, digest(cleaned_text), by_name, by_figures, *band_keys(cleaned_text)]
@@ -70,11 +77,10 @@ def match(connection: Connection, page_ids: Collection[int], least_similarity: f
 
 
 def pages_to_compare(connection: Connection, page_ids: Iterable[int]) -> dict[int, ComparedPage]:
-    compared = {}
-    for row in texts_to_compare(connection, page_ids):
-        removed = frozenset(split_paragraphs(row.text)).difference(split_paragraphs(row.cleaned_text or row.text))
-        compared[row.page_id] = ComparedPage(Edition(row.text, row.url, row.title, row.opening), removed)
-    return compared
+    return {
+        row.page_id: ComparedPage(Edition(row.text, row.url, row.title, row.opening), row.cleaned_text or row.text)
+        for row in texts_to_compare(connection, page_ids)
+    }
 
 
 def similarity(one: ComparedPage, other: ComparedPage, least_similarity: float) -> float | None:
@@ -85,22 +91,25 @@ def similarity(one: ComparedPage, other: ComparedPage, least_similarity: float) 
 
 
 def _matches(connection: Connection, page_ids: list[int], least_similarity: float) -> dict[int, Match]:
-    exact: set[tuple[int, int]] = set()
-    evidence: dict[int, Counter[tuple[int, int]]] = defaultdict(Counter)
+    weights: dict[int, Counter[tuple[int, int]]] = defaultdict(Counter)
     for page_id, position, their_rank, other in db.bucket_leaders(connection, page_ids, _LEADERS):
-        evidence[page_id][their_rank, other] += _SURE_WEIGHT if position <= _SURE_KEYS else 1
-        if position <= _EXACT_KEYS:
-            exact.add((page_id, other))
-    candidates = {page_id: _likeliest(weights) for page_id, weights in evidence.items()}
+        weights[page_id][their_rank, other] += _SURE_WEIGHT if position <= _SURE_KEYS else 1
+    candidates = {page_id: _likeliest(of_others) for page_id, of_others in weights.items()}
     pages = pages_to_compare(connection, set(candidates).union(*candidates.values()))
-    matches: dict[int, Match] = {}
+    matches = {}
     for page_id in candidates.keys() & pages:
-        exact_first = sorted(candidates[page_id], key=lambda other: (page_id, other) not in exact)
-        for other in filter(pages.__contains__, exact_first):
-            if index := similarity(pages[page_id], pages[other], least_similarity):
-                matches[page_id] = (other, None if (page_id, other) in exact else index)
-                break
+        others = {other: pages[other] for other in candidates[page_id] if other in pages}
+        if found := _first_match(pages[page_id], others, least_similarity):
+            matches[page_id] = found
     return matches
+
+
+def _first_match(page: ComparedPage, others: dict[int, ComparedPage], least_similarity: float) -> Match | None:
+    exact_first = sorted(others, key=lambda other: not page.has_text_of(others[other]))
+    for other in exact_first:
+        if index := similarity(page, others[other], least_similarity):
+            return other, None if page.has_text_of(others[other]) else index
+    return None
 
 
 def _likeliest(weights: Counter[tuple[int, int]]) -> list[int]:

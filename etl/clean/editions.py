@@ -1,7 +1,7 @@
 """Tells a copy from another edition: a report, version or variant that has most of its words in common."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlsplit
@@ -13,10 +13,11 @@ from etl.records.words import WORD
 from etl.web.urls import host_of, without_tracking
 
 _STAMPED_PARAGRAPHS = 3  # at either end of a body
-_CORRECTED_FIGURES = 2  # another site may change this many, and still print the same article
+_CORRECTED_FIGURES = 2  # a reprint under another headline may change this many
 _CONTEXT = 20  # characters in which the words beside a figure are looked for
 
-_FIGURE = re.compile(r"\d+(?:[.,:]\d+)*")
+_FIGURE = re.compile(r"\d+(?: ?[.,:，]\d+)*")
+_SEPARATOR = re.compile(r"\D+")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _OPENING_HEADING = re.compile(r"#{1,6} ")
 _VERSION_FOLDER = re.compile(r"(?<=/)(?:[a-z_-]*\d+(?:\.(?:\d+|x))*|latest|stable|current|dev|devel)(?=/.)")
@@ -46,15 +47,21 @@ class Edition(Text):
         return f"{_folded(self.title)}\n{_folded(self.heading)}".strip()
 
     @cached_property
-    def figures(self) -> dict[tuple[str, str], set[str]]:
-        """By the words before and after them, and without those of datelines and counters."""
+    def unstamped(self) -> str:
+        """The body in lower case, without its datelines and counters."""
         parts = split_paragraphs(self.body.lower())
         inner = range(_STAMPED_PARAGRAPHS, len(parts) - _STAMPED_PARAGRAPHS)
-        found = defaultdict(set)
-        for position, part in enumerate(parts):
-            if position in inner or not is_stamp(part):
-                for figure in _FIGURE.finditer(part):
-                    found[_words_around(figure)].add(figure[0])
+        return join_paragraphs(part for position, part in enumerate(parts) if position in inner or not is_stamp(part))
+
+    def figures(self) -> list[str]:
+        return sorted(map(_plain, _FIGURE.findall(self.unstamped)))
+
+    @cached_property
+    def figures_by_place(self) -> dict[tuple[str, str], Counter[str]]:
+        """A place is the words before and after a figure."""
+        found: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        for figure in _FIGURE.finditer(self.unstamped):
+            found[_words_around(figure)][_plain(figure[0])] += 1
         return found
 
     @cached_property
@@ -76,7 +83,7 @@ def copy_similarity(one: Edition, other: Edition, threshold: float) -> float | N
 def _differ_on_one_site(one: Edition, other: Edition) -> bool:
     if _are_other_names(one.title, other.title) or _are_other_names(one.heading, other.heading):
         return True
-    if one.body == other.body or without_tracking(one.url) == without_tracking(other.url):
+    if one.body == other.body or one.url == without_tracking(other.url) or other.url == without_tracking(one.url):
         return False
     if _are_versions(one.url, other.url) or _changed_figures(one, other):
         return True
@@ -87,6 +94,8 @@ def _differ_across_sites(one: Edition, other: Edition) -> bool:
     """A reprint gets a headline of its own, so titles alone say nothing. But a mirror has all of a site's editions."""
     if one.body == other.body:
         return False
+    if one.name and one.name == other.name:
+        return _are_versions(one.url, other.url) or _changed_figures(one, other) > 0
     if _has_own_subject(one, other) and _has_own_subject(other, one):
         return True
     return _changed_figures(one, other) > _CORRECTED_FIGURES
@@ -103,15 +112,24 @@ def _are_versions(url: str, other_url: str) -> bool:
 
 
 def _changed_figures(one: Edition, other: Edition) -> int:
-    """In how many places each has a figure in place of the other's. One that was only added or cut does not count."""
-    ours, theirs = one.figures, other.figures
-    return sum(bool(ours[place] - theirs[place] and theirs[place] - ours[place]) for place in ours.keys() & theirs)
+    """How many figures of one stand in place of the other's. One that was only added or cut does not count."""
+    ours, theirs = one.figures_by_place, other.figures_by_place
+    return sum(_replacements(ours[place], theirs[place]) for place in ours.keys() & theirs)
+
+
+def _replacements(ours: Counter[str], theirs: Counter[str]) -> int:
+    return min((ours - theirs).total(), (theirs - ours).total())
 
 
 def _has_own_subject(edition: Edition, other: Edition) -> bool:
     """Whether its name has a term that its body has too, and the other page nowhere."""
     own_terms = _terms(edition.name) - _terms(other.name)
     return bool(own_terms and (own_terms & edition.terms) - other.terms)
+
+
+def _plain(figure: str) -> str:
+    """The same for 1,000 and 1.000."""
+    return _SEPARATOR.sub(".", figure)
 
 
 def _words_around(figure: re.Match[str]) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from uuid import UUID
 from sqlalchemy import Connection
 
 from etl.clean import boilerplate, duplicates
+from etl.clean.aliases import alias_keys
 from etl.clean.edges import Edges, edges_of, without_positions
 from etl.clean.editions import Edition
 from etl.clean.minhash import digest
@@ -33,6 +34,8 @@ class CorpusCandidate:
     word_count: int
     text: str
     markdown: str
+    canonical_url: str | None
+    moved_to: UUID | None
     gone: bool = False
 
     @cached_property
@@ -98,7 +101,7 @@ def replace_rows(
             text=text,
             markdown=markdown,
             host_key=page.host_key,
-            alias_keys=[],
+            alias_keys=alias_keys(page.url, page.canonical_url, page.moved_to),
         )
         rows.append(row)
     db.write_cleaned(connection, rows)

@@ -154,8 +154,8 @@ def refresh_urls(connection: Connection, url_keys: Collection[UUID], rewritten_p
     """Give each URL its latest page, and queue for cleaning those whose page is another or was written anew."""
     before = urls.alias()
     state = url_state(before.c.url_key)
-    has_moved = tuple_(before.c.page_id, before.c.gone).is_distinct_from(
-        tuple_(state.c.page_id, func.coalesce(state.c.gone, False))
+    has_moved = tuple_(before.c.page_id, before.c.gone, before.c.moved_to).is_distinct_from(
+        tuple_(state.c.page_id, func.coalesce(state.c.gone, False), state.c.moved_to)
     )
     cleaned = select(cleaned_pages.c.page_id).where(cleaned_pages.c.url_key == before.c.url_key).scalar_subquery()
     is_stale = (has_moved | cleaned.is_distinct_from(state.c.page_id)) & ~_is_unjudged(before.c.url_key)

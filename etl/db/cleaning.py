@@ -4,24 +4,27 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from uuid import UUID
 
-from sqlalchemy import Connection, delete, false, func, or_, select, true, tuple_, update
+from sqlalchemy import Connection, any_, delete, false, func, or_, select, true, tuple_, union, update
 from sqlalchemy.dialects.postgresql import insert
 
 from etl.db.copying import copy_rows
-from etl.db.expressions import AnyRow, array_literal, as_table, is_among, lock_until_commit, set_until_commit
+from etl.db.expressions import AnyRow, array_for, array_literal, as_table, is_among, lock_until_commit, set_until_commit
 from etl.db.tables import clean_options, cleaned_pages, pages, unclean_urls, urls
 from etl.settings.run import CleanOptions
 
 Posting = tuple[int, int, int]  # a row of host_paragraphs: the paragraph's key, the page's fingerprint and its id
 BucketMember = tuple[int, int, int]  # a row of buckets: the bucket's key, the page's rank and its id
 
+ALIAS_PENALTY = 1 << 62  # added to the rank of a page that gives way; above every other part of it
 OPENING_LENGTH = 300  # characters of Markdown, which hold a page's heading
 
 _FILTER_REASONS = ("language", "too short", "low confidence")
 _CONFIDENCE_ROUNDING = 1e-6  # it is stored in single precision
-_PAGE_COLUMNS = pages.c[
-    "url_key", "page_id", "url", "host", "title", "language", "confidence", "word_count", "text", "markdown"
-]
+_PAGE_COLUMNS = (
+    *pages.c["url_key", "page_id", "url", "host", "title", "language", "confidence", "word_count"],
+    *pages.c["text", "markdown", "canonical_url"],
+    urls.c.moved_to,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +99,8 @@ def latest_pages(connection: Connection, url_keys: Iterable[UUID]) -> Sequence[A
 def pages_as_cleaned(connection: Connection, page_ids: Iterable[int]) -> Sequence[AnyRow]:
     """Each page, and last the fingerprint that it had when it was cleaned."""
     cleaned = select(*_PAGE_COLUMNS, cleaned_pages.c.fingerprint).where(cleaned_pages.c.page_id == pages.c.page_id)
-    return connection.execute(cleaned.where(is_among(pages.c.page_id, page_ids))).all()
+    with_urls = cleaned.where(urls.c.url_key == pages.c.url_key)
+    return connection.execute(with_urls.where(is_among(pages.c.page_id, page_ids))).all()
 
 
 def texts_to_compare(connection: Connection, page_ids: Iterable[int]) -> Sequence[AnyRow]:
@@ -115,7 +119,8 @@ def texts_to_compare(connection: Connection, page_ids: Iterable[int]) -> Sequenc
 
 def page_text(connection: Connection, page_id: int) -> str | None:
     """None if the page was deleted since."""
-    return connection.scalar(select(pages.c.text).where(pages.c.page_id == page_id))
+    text: str | None = connection.scalar(select(pages.c.text).where(pages.c.page_id == page_id))
+    return text
 
 
 def counted_hosts(connection: Connection, url_keys: Iterable[UUID]) -> Sequence[int]:
@@ -144,6 +149,29 @@ def write_cleaned(connection: Connection, rows: Iterable[CleanedRow]) -> None:
         return [array_literal(getattr(row, name)) if name.endswith("_keys") else getattr(row, name) for name in names]
 
     copy_rows(connection, list(cleaned_pages.c[names]), map(values, rows))
+
+
+def aliases_around(connection: Connection, url_keys: Collection[UUID]) -> Sequence[AnyRow]:
+    """The aliases among these URLs and of these URLs that give way, or may have to.
+
+    Each has `page_id`, `rank`, `bucket_keys`, and the `target_ids` of those it stands for and shares a bucket with.
+    """
+    alias, target = cleaned_pages, cleaned_pages.alias()
+    is_target = target.c.url_key == any_(alias.c.alias_keys)
+    alike = select(target.c.page_id).where(is_target, target.c.bucket_keys.overlap(alias.c.bucket_keys))
+    target_ids = func.array(alike.correlate(alias).scalar_subquery(), type_=alias.c.bucket_keys.type)
+    aliases = select(*alias.c["page_id", "rank", "bucket_keys"], target_ids.label("target_ids")).where(
+        func.cardinality(alias.c.alias_keys) > 0, (alias.c.rank >= ALIAS_PENALTY) | alike.correlate(alias).exists()
+    )
+    among = aliases.where(is_among(alias.c.url_key, url_keys))
+    of_urls = aliases.where(alias.c.alias_keys.overlap(array_for(alias.c.url_key, url_keys)))
+    return connection.execute(union(among, of_urls)).all()
+
+
+def record_ranks(connection: Connection, ranks: Iterable[tuple[int, int]]) -> None:
+    """Each is a page and its rank."""
+    new = as_table(list(cleaned_pages.c["page_id", "rank"]), ranks)
+    connection.execute(update(cleaned_pages).where(cleaned_pages.c.page_id == new.c.page_id).values(rank=new.c.rank))
 
 
 def record_matches(connection: Connection, matches: Iterable[tuple[int, int | None, float | None]]) -> None:

@@ -42,7 +42,7 @@ def resize_hosts(connection: Connection, growth: Mapping[int, int]) -> dict[int,
     add = insert(host_sizes).from_select(list(host_sizes.c), select(as_table(list(host_sizes.c), growth.items())))
     grown = {"pages": host_sizes.c.pages + add.excluded.pages}
     resized = add.on_conflict_do_update(index_elements=["host_key"], set_=grown).returning(*host_sizes.c)
-    sizes = dict(connection.execute(resized).all())
+    sizes: dict[int, int] = dict(connection.execute(resized).all())
     if emptied := [host_key for host_key, pages in sizes.items() if not pages]:
         connection.execute(delete(host_sizes).where(is_among(host_sizes.c.host_key, emptied)))
     return sizes

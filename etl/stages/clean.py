@@ -12,6 +12,7 @@ from more_itertools import chunked
 from sqlalchemy import Connection
 
 from etl.clean import duplicates
+from etl.clean.aliases import rank_aliases
 from etl.clean.pages import CorpusCandidate, index_paragraphs, replace_rows
 from etl.db import cleaning as db
 from etl.db.changes import log_changes
@@ -58,10 +59,13 @@ def _round(connection: Connection, options: CleanOptions, url_keys: Sequence[UUI
     pages = [CorpusCandidate(*row) for row in db.latest_pages(connection, url_keys)]
     to_strip = index_paragraphs(connection, options, url_keys, pages)
     to_match = replace_rows(connection, options, url_keys, pages)
+    replaced = set(url_keys)
     for page_ids in chunked(to_strip - {page.page_id for page in pages}, PAGES_AT_ONCE):
         # One that has been extracted anew since is in the queue, and its row must go on naming its old postings.
         as_cleaned = [(CorpusCandidate(*row), then) for *row, then in db.pages_as_cleaned(connection, page_ids)]
         others = [page for page, fingerprint in as_cleaned if page.fingerprint == fingerprint]
         to_match |= replace_rows(connection, options, [page.url_key for page in others], others)
+        replaced.update(page.url_key for page in others)
+    to_match |= rank_aliases(connection, replaced, options.duplicate_similarity)
     duplicates.match(connection, to_match, options.duplicate_similarity)
     return to_match

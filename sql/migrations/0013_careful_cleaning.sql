@@ -13,7 +13,7 @@ CREATE TABLE host_sizes (
 
 -- `alias_keys` are the URLs that the page says it stands for.
 ALTER TABLE cleaned_pages ADD host_key bigint, ADD alias_keys uuid[] NOT NULL DEFAULT '{}';
-CREATE INDEX ON cleaned_pages USING gin (alias_keys) WITH (fastupdate = off) WHERE alias_keys <> '{}';
+CREATE INDEX ON cleaned_pages USING gin (alias_keys) WITH (fastupdate = off) WHERE cardinality(alias_keys) > 0;
 
 -- Now every paragraph that is at an edge of two pages or more. `sample` is NULL while they are too few to judge.
 ALTER TABLE repeated_paragraphs

@@ -35,6 +35,7 @@ def page(url, text, **columns):
         "url": url,
         "host": host_of(url),
         "title": None,
+        "canonical_url": None,
         "language": "en",
         "confidence": 0.9,
         "word_count": len(text.split()),
@@ -57,6 +58,13 @@ class Pages:
                 "INSERT INTO urls SELECT url_key, host, page_id FROM pages WHERE url_key = ANY (%(keys)s)",
                 keys,
             )
+
+    def redirect(self, url, target):
+        """Its page was read at `target`."""
+        keys = {"key": url_key(url), "target": url_key(target)}
+        with transaction() as connection:
+            execute(connection, "UPDATE urls SET moved_to = %(target)s WHERE url_key = %(key)s", keys)
+            execute(connection, "INSERT INTO unclean_urls VALUES (%(key)s) ON CONFLICT DO NOTHING", keys)
 
     def forget(self, *urls):
         with transaction() as connection:

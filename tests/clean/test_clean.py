@@ -4,13 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from etl.clean import duplicates
+from etl.paths import bundled
 from etl.settings.run import CleanOptions
 from etl.stages import clean as clean_stage
 from tests.clean.pages import article, page
 
 A, B, C = "https://a.example", "https://bb.example", "https://ccc.example"
 NOTICE = article("notice", 1)
-TABLES = ("cleaned_pages", "host_paragraphs", "repeated_paragraphs", "buckets")
+TABLES = ("cleaned_pages", "host_paragraphs", "repeated_paragraphs", "host_sizes", "buckets")
 
 
 def site(host, count, before="", after=f"\n\n{NOTICE}", **size):
@@ -61,7 +62,7 @@ def test_boilerplate_leaves_text_and_markdown_but_not_pages_nor_other_hosts(page
 
 
 def test_many_copies_of_an_article_do_not_make_it_boilerplate(pages):
-    copies = [page(f"{A}/1?s={n:02}", f"{article(1)}\n\nViewed {n} times", title=f"Story ({n})") for n in range(30)]
+    copies = [page(f"{A}/1?s={n:02}", f"{article(1)}\n\nViewed {n} times", title="Story") for n in range(30)]
     pages.store(*copies)
     corpus, left_out = pages.clean()
     [(survivor, text)] = corpus.items()
@@ -136,7 +137,7 @@ def test_a_forgotten_survivor_is_replaced_and_leaves_nothing(pages, query):
     assert pages.clean()[1] == {f"{C}/0": ("exact duplicate", f"{B}/0")}
     pages.forget(*(row["url"] for row in rows))
     pages.clean()
-    assert [query(f"SELECT * FROM {table}") for table in TABLES] == [[]] * 4
+    assert [query(f"SELECT * FROM {table}") for table in TABLES] == [[]] * len(TABLES)
 
 
 def test_a_page_extracted_anew_under_its_old_id(pages):
@@ -151,7 +152,13 @@ def tangled_page(chance, url):
     story = chance.randrange(7)
     parts = [article((story, n), 1, 20) for n in range(9) if chance.random() < 0.9]
     parts += [article(("notice", n), 1, 15) for n in range(3) if chance.random() < 0.3]
-    return page(url, "\n\n".join(parts), title=f"Story {story}", confidence=chance.choice([0.1, 0.9, 0.9, 0.9]))
+    return page(
+        url,
+        "\n\n".join(parts),
+        title=f"Story {story}{chance.choice(['', '', '', ', revised'])}",
+        confidence=chance.choice([0.1, 0.9, 0.9, 0.9]),
+        canonical_url=chance.choice([None, f"{A}/{chance.randrange(5)}", f"{B}/{chance.randrange(5)}"]),
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -167,12 +174,40 @@ def test_any_history_gives_what_cleaning_its_end_at_once_gives(pages, query, mon
             pages.forget(*(forgotten := chance.sample(urls, 3)))
             latest = {url: row for url, row in (latest | changed).items() if url not in forgotten}
             stepwise = pages.clean(**options)
+    counts = (
+        "SELECT key, pages, is_boilerplate FROM repeated_paragraphs UNION SELECT *, NULL FROM host_sizes ORDER BY 1"
+    )
+    ranks = "SELECT url_key, rank FROM cleaned_pages ORDER BY 1"
+    verdicts = query(counts), query(ranks)
     sizes = [query(f"SELECT count(*) FROM {table}") for table in TABLES]
     query(f"TRUNCATE {', '.join(TABLES)}")
     pages.store(*latest.values())
     assert pages.clean(**options) == stepwise
     assert [query(f"SELECT count(*) FROM {table}") for table in TABLES] == sizes
+    assert (query(counts), query(ranks)) == verdicts
     assert "near duplicate" in {reason for reason, _ in stepwise[1].values()}
+
+
+def test_an_upgrade_keeps_no_verdict_of_the_earlier_rules(pages, query):
+    rows = site(A, 6, after=f"\n\n{NOTICE}\n\nAll rights reserved.")
+    pages.store(*rows, page(f"{B}/0", article(0)))
+    expected = pages.clean()
+    for earlier in (
+        "DROP TABLE host_sizes",
+        "ALTER TABLE cleaned_pages DROP host_key, DROP alias_keys",
+        "ALTER TABLE repeated_paragraphs DROP host_key, DROP pages",
+        "UPDATE cleaned_pages SET text = 'Cut', markdown = 'Cut', duplicate_of = 1 WHERE page_id = page_id / 2 * 2",
+        "INSERT INTO repeated_paragraphs VALUES (7, 7, true)",
+        "INSERT INTO host_paragraphs VALUES (7, 7, 7)",
+        "INSERT INTO buckets VALUES (7, 7, 7)",
+    ):
+        query(earlier)
+    before = query("SELECT url FROM corpus ORDER BY url")
+    query((bundled("sql") / "migrations/0013_careful_cleaning.sql").read_text())
+    assert query("SELECT url FROM corpus ORDER BY url") == before
+    assert pages.clean() == expected
+    for table in ("repeated_paragraphs", "host_paragraphs", "buckets"):
+        assert not query(f"SELECT FROM {table} WHERE key = 7")
 
 
 def test_a_failed_round_changes_nothing_and_two_cleaners_share_the_work(pages, query, monkeypatch):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etl.clean.minhash import Text, band_keys, shingles, similarity
+from etl.clean.minhash import Text, band_keys, jaccard, shingles
 from tests.clean.pages import article
 
 
@@ -15,13 +15,13 @@ def test_case_spacing_and_punctuation_play_no_part():
 @given(*[st.lists(st.sampled_from(["tide", "edit", "море", "潮", "12", "21"]), min_size=3, max_size=40)] * 2)
 def test_similarity_is_the_jaccard_index_of_word_triples(one, other):
     ours, theirs = (set(zip(words, words[1:], words[2:], strict=False)) for words in (one, other))
-    found = similarity(Text("a", None, " ".join(one)), Text("b", None, " ".join(other)), 0)
+    found = jaccard(Text(" ".join(one)), Text(" ".join(other)))
     assert found == pytest.approx(len(ours & theirs) / len(ours | theirs))
 
 
 @given(st.text())
 def test_any_text_is_like_itself(text):
-    assert similarity(Text("a", None, text), Text("a", "Other", text), 1) == 1
+    assert jaccard(Text(text), Text(text)) == 1
     assert len(band_keys(text)) == 12
 
 
