@@ -174,13 +174,21 @@ def accuracy(seed):
 
 
 def made_up_pages(numbers):
-    """400 words in 10 paragraphs and a footer, on 499 hosts; every tenth page is a near copy of an earlier one."""
+    """400 words in 10 paragraphs and a footer. Half of the pages are on one host, and the rest on 498.
+
+    Every tenth page is a near copy of an earlier one, which it names as canonical.
+    """
     vocabulary = np.array([f"w{n:x}" for n in range(20_000)], dtype=object)
+
+    def host(number):
+        return f"site{number % 499 if number % 2 else 0}.example"
+
     for number in numbers:
         story = number if number % 10 else number // 20 * 10 + 1
         words = vocabulary[np.random.default_rng(story).zipf(1.2, (10, 40)) % len(vocabulary)]
-        text = "\n\n".join([f"Page number {number}", *map(" ".join, words), f"All rights kept by site {number % 499}"])
-        yield page(f"https://site{number % 499}.example/{number}", text, title=f"Story {story}")
+        text = "\n\n".join([f"Viewed {number} times", *map(" ".join, words), f"All rights kept by {host(number)}"])
+        canonical_url = f"https://{host(story)}/{story}"
+        yield page(f"https://{host(number)}/{number}", text, title=f"Story {story}", canonical_url=canonical_url)
 
 
 def scaling(sizes):

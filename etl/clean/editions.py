@@ -16,7 +16,8 @@ _STAMPED_PARAGRAPHS = 3  # at either end of a body
 _CORRECTED_FIGURES = 2  # a reprint under another headline may change this many
 _CONTEXT = 20  # characters in which the words beside a figure are looked for
 
-_FIGURE = re.compile(r"\d+(?: ?[.,:，]\d+)*")
+# 4.2, 5GB, v2, Q1 and X200 are figures. The digits of a token like "a8f3e" are not.
+_FIGURE = re.compile(r"(?<![A-Za-z\d])(?:v|[A-Z]{1,4})?(\d++(?: ?[.,:，]\d+)*+)(?![a-z]+\d)")
 _SEPARATOR = re.compile(r"\D+")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _OPENING_HEADING = re.compile(r"#{1,6} ")
@@ -48,8 +49,8 @@ class Edition(Text):
 
     @cached_property
     def unstamped(self) -> str:
-        """The body in lower case, without its datelines and counters."""
-        parts = split_paragraphs(self.body.lower())
+        """The body without its datelines and counters."""
+        parts = split_paragraphs(self.body)
         inner = range(_STAMPED_PARAGRAPHS, len(parts) - _STAMPED_PARAGRAPHS)
         return join_paragraphs(part for position, part in enumerate(parts) if position in inner or not is_stamp(part))
 
@@ -61,7 +62,7 @@ class Edition(Text):
         """A place is the words before and after a figure."""
         found: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         for figure in _FIGURE.finditer(self.unstamped):
-            found[_words_around(figure)][_plain(figure[0])] += 1
+            found[_words_around(figure)][_plain(figure[1])] += 1
         return found
 
     @cached_property
@@ -136,7 +137,7 @@ def _words_around(figure: re.Match[str]) -> tuple[str, str]:
     start, end = figure.span()
     before = _LETTERS.findall(figure.string, max(0, start - _CONTEXT), start)
     after = _LETTERS.findall(figure.string, end, end + _CONTEXT)
-    return "".join(before[-1:]), "".join(after[:1])
+    return "".join(before[-1:]).lower(), "".join(after[:1]).lower()
 
 
 def _terms(text: str) -> set[str]:

@@ -20,6 +20,7 @@ def edition(url, line, title, heading=None):
         (("/q1", "Revenue rose 4.2 percent.", "Results, Q1"), ("/q2", "Revenue rose 5.1 percent.", "Results, Q2")),
         (("/a", "Revenue rose 4.2 percent.", "Results"), ("/b", "Revenue rose 5.1 percent.", "Results")),
         (("/a", "This affects CVE-2024-1234.", None), ("/b", "This affects CVE-2024-1299.", None)),
+        (("/a", "It fits the X200.", "Battery"), ("/b", "It fits the X300.", "Battery")),
         (("/red", "Pure cotton.", "Shirt, red"), ("/blue", "Pure cotton.", "Shirt, blue")),
         (("/vector", "Of the vector.", "vector::size"), ("/list", "Of the list.", "list::size")),
         (("/lt", "Compares them.", "operator<"), ("/gt", "Compares them.", "operator>")),
@@ -52,6 +53,13 @@ def test_copies_and_syndicated_articles_go(pages, url, title, line, stamp):
     ]
     pages.store(*stamped)
     assert pages.clean()[1] == {url: ("near duplicate", f"{A}/report")}
+
+
+def test_a_token_is_no_figure(pages):
+    pages.store(
+        edition(f"{A}/1", "Request a8f3e or 7c1d.", "Results"), edition(f"{A}/12", "Request a9f2e or 4c6d.", "Results")
+    )
+    assert pages.clean()[1] == {f"{A}/12": ("near duplicate", f"{A}/1")}
 
 
 def test_a_copy_is_found_among_many_editions(pages):

@@ -81,6 +81,16 @@ def test_an_article_that_moved_to_an_unlisted_url_stays_under_its_old_one(site):
     assert site.corpus() == {"/a": "\n\n".join(paragraphs("a")[:4])}
 
 
+def test_of_a_page_and_its_alias_the_canonical_one_stays(site):
+    canonical = "/2024/05/a-longer-name"
+    link = f'<link rel="canonical" href="{canonical}">'
+    site.listed = ["/a", canonical]
+    longer = [*paragraphs("a"), "Thank you for reading this story."]
+    site.pages |= {"/a": news("a", longer, head=link), canonical: news("a", head=link)}
+    site.night()
+    assert site.corpus() == {canonical: body_of("a")}
+
+
 def test_a_cookie_set_on_another_port_comes_back(site):
     with Server() as gate:
         site.listed = ["/a"]
