@@ -5,19 +5,20 @@ on a sample of its pages, chosen by their hashes alone, and only those that are 
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from more_itertools import chunked
 from sqlalchemy import Connection
 
 from etl.clean.minhash import Text, digest, has_own_passage, is_reprinted, jaccard
 from etl.db import cleaning_indexes as db
-from etl.db.cleaning import Posting, page_text
+from etl.db.cleaning import Posting, page_texts
 from etl.db.expressions import AnyRow
 from etl.settings.run import CleanOptions
 
 _LEAST_SHARE = 0.25
 _SAMPLE_FACTOR = 4  # pages in a sample, for each that is needed
+_TEXTS_AT_ONCE = 500
 
 
 def keyed_paragraphs(host: str, paragraphs: Iterable[str]) -> dict[int, str]:
@@ -74,29 +75,33 @@ def _is_widespread(paragraph: AnyRow, needed: int) -> bool:
 
 def _sampled_verdicts(
     connection: Connection, paragraphs: Mapping[int, AnyRow], needed: int, threshold: float
-) -> Sequence[tuple[int, int, bool]]:
+) -> Iterator[tuple[int, int, bool]]:
     """For those whose sample changed: the key, a hash of the sample, and whether enough of its pages differ."""
-
-    @lru_cache(512)
-    def text_of(page_id: int) -> Text | None:
-        body = page_text(connection, page_id)
-        return None if body is None else Text(body)
-
-    def length_of(page_id: int) -> int:
-        return len(text.body) if (text := text_of(page_id)) else 0
-
-    @lru_cache(1 << 16)
-    def differ(longer_id: int, shorter_id: int) -> bool:
-        longer, shorter = text_of(longer_id), text_of(shorter_id)
-        return bool(longer and shorter and _are_other_articles(longer, shorter, threshold))
-
-    verdicts = []
-    samples = db.paragraph_samples(connection, paragraphs, _SAMPLE_FACTOR * needed)
-    for key, fingerprints, page_ids in sorted(samples, key=lambda row: row.page_ids):  # for the caches' sake
+    if not paragraphs:
+        return
+    size = _SAMPLE_FACTOR * needed
+    changed = []
+    for key, fingerprints, page_ids in db.paragraph_samples(connection, paragraphs, size):
         sample = digest(f"{needed} {threshold} {fingerprints}")
         if sample != paragraphs[key].sample:
-            verdicts.append((key, sample, _enough_differ(sorted(page_ids, key=length_of), differ, needed)))
-    return verdicts
+            changed.append((page_ids, key, sample))
+    # In the order of their pages, since the paragraphs of one footer have the same sample.
+    for batch in chunked(sorted(changed), _TEXTS_AT_ONCE // size):
+        bodies = page_texts(connection, {page_id for page_ids, _, _ in batch for page_id in page_ids})
+        texts = {page_id: Text(body) for page_id, body in bodies}
+        for page_ids, key, sample in batch:
+            sampled = [texts[page_id] for page_id in page_ids if page_id in texts]
+            yield key, sample, _enough_differ(sampled, needed, threshold)
+
+
+def _enough_differ(texts: list[Text], needed: int, threshold: float) -> bool:
+    different: list[Text] = []
+    for text in sorted(texts, key=lambda text: len(text.body)):
+        if all(_are_other_articles(text, shorter, threshold) for shorter in different):
+            different.append(text)
+            if len(different) == needed:
+                return True
+    return False
 
 
 def _are_other_articles(longer: Text, shorter: Text, threshold: float) -> bool:
@@ -104,13 +109,3 @@ def _are_other_articles(longer: Text, shorter: Text, threshold: float) -> bool:
         return not is_reprinted(shorter, longer)
     # Two short articles inside one long template.
     return has_own_passage(longer, shorter) and has_own_passage(shorter, longer)
-
-
-def _enough_differ(page_ids: list[int], differ: Callable[[int, int], bool], needed: int) -> bool:
-    different: list[int] = []
-    for page_id in page_ids:
-        if all(differ(page_id, other) for other in different):
-            different.append(page_id)
-            if len(different) == needed:
-                return True
-    return False

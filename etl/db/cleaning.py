@@ -117,10 +117,9 @@ def texts_to_compare(connection: Connection, page_ids: Iterable[int]) -> Sequenc
     return connection.execute(query.where(is_among(pages.c.page_id, page_ids))).all()
 
 
-def page_text(connection: Connection, page_id: int) -> str | None:
-    """None if the page was deleted since."""
-    text: str | None = connection.scalar(select(pages.c.text).where(pages.c.page_id == page_id))
-    return text
+def page_texts(connection: Connection, page_ids: Iterable[int]) -> Sequence[AnyRow]:
+    """Each page's id and text, unless it was deleted since."""
+    return connection.execute(select(*pages.c["page_id", "text"]).where(is_among(pages.c.page_id, page_ids))).all()
 
 
 def counted_hosts(connection: Connection, url_keys: Iterable[UUID]) -> Sequence[int]:
