@@ -128,7 +128,7 @@ class CleanOptions(Options):
         default=5,
         ge=0,
         le=100,
-        description="A paragraph on this many different pages of a host is boilerplate; 0 is never.",
+        description="The fewest different pages of a host that can make a paragraph boilerplate; 0 is never.",
     )
 
 
