@@ -6,6 +6,7 @@ to the migrations.
 
 from collections.abc import Collection
 from datetime import date
+from types import UnionType
 from typing import Any, get_args, get_type_hints
 
 from sqlalchemy import (
@@ -34,14 +35,25 @@ from etl.settings.collections import SHARED_SCHEMA
 metadata = MetaData()
 
 _Timestamp = DateTime(timezone=True)
-_SQL_TYPES: dict[type, type[TypeEngine[Any]]] = {str: Text, int: Integer, float: REAL, bool: Boolean, date: Date}
+_SQL_TYPES: dict[object, TypeEngine[Any]] = {
+    str: Text(),
+    int: Integer(),
+    float: REAL(),
+    bool: Boolean(),
+    date: Date(),
+    list[str]: ARRAY(Text),
+}
 ColumnTypes = dict[str, Any]
 
 
 def _fields_of(record: type, *, but: Collection[str] = ()) -> ColumnTypes:
     """A column for each field of a record, so that a new field is stored and exported without more code."""
     hints = {name: hint for name, hint in get_type_hints(record).items() if name not in but}
-    return {name: _SQL_TYPES[(get_args(hint) or [hint])[0]] for name, hint in hints.items()}
+    return {name: _SQL_TYPES[_without_none(hint)] for name, hint in hints.items()}
+
+
+def _without_none(hint: object) -> object:
+    return get_args(hint)[0] if isinstance(hint, UnionType) else hint
 
 
 def _table(name: str, /, **columns: Any) -> Table:
@@ -254,9 +266,14 @@ cleaned_pages = _table(
     bucket_keys=ARRAY(BigInteger),
     text=Text,
     markdown=Text,
+    host_key=BigInteger,
+    alias_keys=ARRAY(Uuid),
 )
 host_paragraphs = _table("host_paragraphs", key=BigInteger, fingerprint=BigInteger, page_id=BigInteger)
-repeated_paragraphs = _table("repeated_paragraphs", key=BigInteger, sample=BigInteger, is_boilerplate=Boolean)
+repeated_paragraphs = _table(
+    "repeated_paragraphs", key=BigInteger, sample=BigInteger, is_boilerplate=Boolean, host_key=BigInteger, pages=Integer
+)
+host_sizes = _table("host_sizes", host_key=BigInteger, pages=Integer)
 buckets = _table("buckets", key=BigInteger, rank=BigInteger, page_id=BigInteger)
 corpus = _table("corpus", **_PAGE_COLUMNS, captured_at=_Timestamp, capture_id=BigInteger, gone=Boolean)
 corpus_changes = _table(

@@ -77,3 +77,10 @@ class Document:
     defect: str | None = None  # why this is not the page that was asked for; it then has no body
     unmatched_selectors: str | None = None  # the keys of its site's rule that matched nothing, such as "body, title"
     environment: str | None = None  # the programs and fonts that it was rendered with
+    description: str | None = None
+    canonical_url: str | None = None  # absolute
+    site_name: str | None = None
+    tags: list[str] = field(default_factory=list)
+    license: str | None = None  # its URL, or else its name
+    modified: date | None = None
+    opt_outs: list[str] = field(default_factory=list)  # of noai, noarchive, noindex and tdm-reservation
