@@ -4,20 +4,36 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from uuid import UUID
 
-from sqlalchemy import Connection, delete, false, func, or_, select, true, tuple_, update
+from sqlalchemy import Connection, any_, delete, false, func, or_, select, true, tuple_, union, update
 from sqlalchemy.dialects.postgresql import insert
 
 from etl.db.copying import copy_rows
-from etl.db.expressions import AnyRow, array_literal, as_table, is_among, lock_until_commit, set_until_commit
+from etl.db.expressions import (
+    AnyRow,
+    Condition,
+    array_for,
+    array_literal,
+    as_table,
+    is_among,
+    lock_until_commit,
+    set_until_commit,
+)
 from etl.db.tables import clean_options, cleaned_pages, pages, unclean_urls, urls
 from etl.settings.run import CleanOptions
 
 Posting = tuple[int, int, int]  # a row of host_paragraphs: the paragraph's key, the page's fingerprint and its id
 BucketMember = tuple[int, int, int]  # a row of buckets: the bucket's key, the page's rank and its id
 
+ALIAS_PENALTY = 1 << 62  # added to the rank of a page that gives way; above every other part of it
+OPENING_LENGTH = 300  # characters of Markdown, which hold a page's heading
+
 _FILTER_REASONS = ("language", "too short", "low confidence")
 _CONFIDENCE_ROUNDING = 1e-6  # it is stored in single precision
-_PAGE_COLUMNS = pages.c["url_key", "page_id", "url", "host", "title", "language", "confidence", "word_count", "text"]
+_PAGE_COLUMNS = (
+    *pages.c["url_key", "page_id", "url", "host", "title", "language", "confidence", "word_count"],
+    *pages.c["text", "markdown", "canonical_url"],
+    urls.c.moved_to,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +50,8 @@ class CleanedRow:
     bucket_keys: Collection[int]
     text: str | None
     markdown: str | None
+    host_key: int | None
+    alias_keys: Collection[UUID]
 
 
 def lock_cleaning(connection: Connection) -> None:
@@ -59,17 +77,29 @@ def queue_again(connection: Connection, filters: CleanOptions | None) -> None:
     """Queue the pages that were filtered out, or that `filters` may leave out; without `filters`, all pages."""
     queued = select(cleaned_pages.c.url_key).where(cleaned_pages.c.page_id == pages.c.page_id)
     if filters:
-        is_other_language = func.coalesce(pages.c.language, "").not_in(filters.languages)
-        queued = queued.where(
-            or_(
-                cleaned_pages.c.excluded.in_(_FILTER_REASONS),
-                is_other_language if filters.languages else false(),
-                cleaned_pages.c.word_count < filters.min_words,
-                pages.c.confidence < filters.min_confidence + _CONFIDENCE_ROUNDING,
-            )
-        )
+        queued = queued.where(cleaned_pages.c.excluded.in_(_FILTER_REASONS) | _fails(filters, _CONFIDENCE_ROUNDING))
     in_key_order = queued.order_by(cleaned_pages.c.url_key)
     connection.execute(insert(unclean_urls).from_select(["url_key"], in_key_order).on_conflict_do_nothing())
+
+
+def count_filtered(connection: Connection, before: CleanOptions, after: CleanOptions) -> int:
+    """How many pages of the corpus pass the first filters and not the second."""
+    in_corpus = cleaned_pages.c.excluded.is_(None) & cleaned_pages.c.duplicate_of.is_(None)
+    counted = select(func.count()).where(cleaned_pages.c.page_id == pages.c.page_id, in_corpus)
+    return int(connection.execute(counted.where(~_fails(before), _fails(after))).scalar_one())
+
+
+def _fails(filters: CleanOptions, confidence_margin: float = 0) -> Condition:
+    is_other_language = func.coalesce(pages.c.language, "").not_in(filters.languages)
+    return or_(
+        is_other_language if filters.languages else false(),
+        cleaned_pages.c.word_count < filters.min_words,
+        pages.c.confidence < filters.min_confidence + confidence_margin,
+    )
+
+
+def cleaned_page_ids(connection: Connection, url_keys: Iterable[UUID]) -> Sequence[int]:
+    return connection.scalars(select(cleaned_pages.c.page_id).where(is_among(cleaned_pages.c.url_key, url_keys))).all()
 
 
 def take_from_queue(connection: Connection, count: int) -> Sequence[UUID]:
@@ -90,13 +120,33 @@ def latest_pages(connection: Connection, url_keys: Iterable[UUID]) -> Sequence[A
 def pages_as_cleaned(connection: Connection, page_ids: Iterable[int]) -> Sequence[AnyRow]:
     """Each page, and last the fingerprint that it had when it was cleaned."""
     cleaned = select(*_PAGE_COLUMNS, cleaned_pages.c.fingerprint).where(cleaned_pages.c.page_id == pages.c.page_id)
-    return connection.execute(cleaned.where(is_among(pages.c.page_id, page_ids))).all()
+    with_urls = cleaned.where(urls.c.url_key == pages.c.url_key)
+    return connection.execute(with_urls.where(is_among(pages.c.page_id, page_ids))).all()
 
 
-def page_columns(connection: Connection, page_ids: Iterable[int], *names: str) -> Sequence[AnyRow]:
-    """Each page's id and these columns. A page that was deleted since is left out: its URL is in the queue."""
-    query = select(pages.c.page_id, *pages.c[names]).where(is_among(pages.c.page_id, page_ids))
-    return connection.execute(query).all()
+def texts_to_compare(connection: Connection, page_ids: Iterable[int]) -> Sequence[AnyRow]:
+    """Each has `page_id`, `url`, `title`, `text`, the `opening` of its Markdown, and `cleaned_text` if that differs.
+
+    A page that was deleted since is left out: its URL is in the queue.
+    """
+    cleaned_text = select(cleaned_pages.c.text).where(cleaned_pages.c.page_id == pages.c.page_id).scalar_subquery()
+    query = select(
+        *pages.c["page_id", "url", "title", "text"],
+        func.left(pages.c.markdown, OPENING_LENGTH).label("opening"),
+        cleaned_text.label("cleaned_text"),
+    )
+    return connection.execute(query.where(is_among(pages.c.page_id, page_ids))).all()
+
+
+def page_texts(connection: Connection, page_ids: Iterable[int]) -> Sequence[AnyRow]:
+    """Each page's id and text, unless it was deleted since."""
+    return connection.execute(select(*pages.c["page_id", "text"]).where(is_among(pages.c.page_id, page_ids))).all()
+
+
+def counted_hosts(connection: Connection, url_keys: Iterable[UUID]) -> Sequence[int]:
+    """A host's key for each of these URLs that counts towards its size."""
+    counted = select(cleaned_pages.c.host_key).where(cleaned_pages.c.host_key.is_not(None))
+    return connection.scalars(counted.where(is_among(cleaned_pages.c.url_key, url_keys))).all()
 
 
 def postings_of(connection: Connection, url_keys: Iterable[UUID]) -> set[Posting]:
@@ -119,6 +169,29 @@ def write_cleaned(connection: Connection, rows: Iterable[CleanedRow]) -> None:
         return [array_literal(getattr(row, name)) if name.endswith("_keys") else getattr(row, name) for name in names]
 
     copy_rows(connection, list(cleaned_pages.c[names]), map(values, rows))
+
+
+def aliases_around(connection: Connection, url_keys: Collection[UUID]) -> Sequence[AnyRow]:
+    """The aliases among these URLs and of these URLs that give way, or may have to.
+
+    Each has `page_id`, `rank`, `bucket_keys`, and the `target_ids` of those it stands for and shares a bucket with.
+    """
+    alias, target = cleaned_pages, cleaned_pages.alias()
+    is_target = target.c.url_key == any_(alias.c.alias_keys)
+    alike = select(target.c.page_id).where(is_target, target.c.bucket_keys.overlap(alias.c.bucket_keys))
+    target_ids = func.array(alike.correlate(alias).scalar_subquery(), type_=alias.c.bucket_keys.type)
+    aliases = select(*alias.c["page_id", "rank", "bucket_keys"], target_ids.label("target_ids")).where(
+        func.cardinality(alias.c.alias_keys) > 0, (alias.c.rank >= ALIAS_PENALTY) | alike.correlate(alias).exists()
+    )
+    among = aliases.where(is_among(alias.c.url_key, url_keys))
+    of_urls = aliases.where(alias.c.alias_keys.overlap(array_for(alias.c.url_key, url_keys)))
+    return connection.execute(union(among, of_urls)).all()
+
+
+def record_ranks(connection: Connection, ranks: Iterable[tuple[int, int]]) -> None:
+    """Each is a page and its rank."""
+    new = as_table(list(cleaned_pages.c["page_id", "rank"]), ranks)
+    connection.execute(update(cleaned_pages).where(cleaned_pages.c.page_id == new.c.page_id).values(rank=new.c.rank))
 
 
 def record_matches(connection: Connection, matches: Iterable[tuple[int, int | None, float | None]]) -> None:

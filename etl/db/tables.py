@@ -6,6 +6,7 @@ to the migrations.
 
 from collections.abc import Collection
 from datetime import date
+from types import UnionType
 from typing import Any, get_args, get_type_hints
 
 from sqlalchemy import (
@@ -29,28 +30,38 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.types import TypeEngine
 
 from etl.records.document import Block, Document
+from etl.settings.collections import SHARED_SCHEMA
 
 metadata = MetaData()
 
 _Timestamp = DateTime(timezone=True)
-_SQL_TYPES: dict[type, type[TypeEngine[Any]]] = {str: Text, int: Integer, float: REAL, bool: Boolean, date: Date}
+_SQL_TYPES: dict[object, TypeEngine[Any]] = {
+    str: Text(),
+    int: Integer(),
+    float: REAL(),
+    bool: Boolean(),
+    date: Date(),
+    list[str]: ARRAY(Text),
+}
 ColumnTypes = dict[str, Any]
 
 
 def _fields_of(record: type, *, but: Collection[str] = ()) -> ColumnTypes:
     """A column for each field of a record, so that a new field is stored and exported without more code."""
     hints = {name: hint for name, hint in get_type_hints(record).items() if name not in but}
-    return {name: _SQL_TYPES[(get_args(hint) or [hint])[0]] for name, hint in hints.items()}
+    return {name: _SQL_TYPES[_without_none(hint)] for name, hint in hints.items()}
+
+
+def _without_none(hint: object) -> object:
+    return get_args(hint)[0] if isinstance(hint, UnionType) else hint
 
 
 def _table(name: str, /, **columns: Any) -> Table:
     return Table(name, metadata, *(Column(column, sql_type) for column, sql_type in columns.items()))
 
 
-DOCUMENT_COLUMNS = _fields_of(Document, but=("url", "blocks", "links", "defect"))
+DOCUMENT_COLUMNS = _fields_of(Document, but=("url", "blocks", "links", "defect", "unmatched_selectors", "environment"))
 BLOCK_COLUMNS = _fields_of(Block)
-
-migrations = Table("migrations", metadata, Column("name", Text, primary_key=True), schema="pagecut")
 
 # Runs and their work.
 runs = _table(
@@ -65,6 +76,9 @@ runs = _table(
     sources=ARRAY(Text),
     settings=JSONB,
     recipe_id=Integer,
+    given=ARRAY(Text),
+    corpus_mark=BigInteger,
+    page_mark=BigInteger,
 )
 recipes = _table("recipes", recipe_id=Integer, digest=Uuid, version=Text, model=Text, settings=JSONB)
 inputs = _table(
@@ -86,7 +100,15 @@ inputs = _table(
     loss=Text,
 )
 chunks = _table(
-    "chunks", run_id=BigInteger, chunk=Integer, batch=Integer, kind=Text, inputs=Integer, loaded_at=_Timestamp
+    "chunks",
+    run_id=BigInteger,
+    chunk=Integer,
+    batch=Integer,
+    kind=Text,
+    inputs=Integer,
+    loaded_at=_Timestamp,
+    worker=Text,
+    environment=Text,
 )
 stage_times = _table("stage_times", run_id=BigInteger, stage=Text, part=Integer, seconds=Double, ended_at=_Timestamp)
 run_metrics = _table("run_metrics", run_id=BigInteger, host=Text, name=Text, value=Double)
@@ -146,7 +168,7 @@ listed_urls = _table(
 
 # What fetchers share.
 crawl_delays = _table("crawl_delays", host=Text, seconds=Double)
-host_slots = _table("host_slots", host=Text, free_at=_Timestamp)
+host_slots = Table("host_slots", metadata, Column("host", Text), Column("free_at", _Timestamp), schema=SHARED_SCHEMA)
 cached_responses = _table("cached_responses", run_id=BigInteger, key=Uuid, response=LargeBinary)
 
 # URLs, their captures and their pages.
@@ -163,7 +185,9 @@ urls = _table(
     moved_to=Uuid,
     last_answer=Text,
 )
-forgotten = _table("forgotten", url_key=Uuid, host=Text)
+forgotten = _table("forgotten", url_key=Uuid, host=Text, alias_of=Uuid)
+forgotten_traits = _table("forgotten_traits", trait=Uuid, url_key=Uuid)
+page_changes = _table("page_changes", change_id=BigInteger, url_key=Uuid, page_id=BigInteger, content=Uuid)
 captures = _table(
     "captures",
     capture_id=BigInteger,
@@ -190,6 +214,7 @@ captures = _table(
     defect=Text,
     moved_to=Uuid,
     failed_requests=Text,
+    unmatched_selectors=Text,
 )
 _PAGE_COLUMNS = {
     "page_id": BigInteger,
@@ -204,7 +229,7 @@ _PAGE_COLUMNS = {
     "all_characters": Integer,
     **DOCUMENT_COLUMNS,
 }
-pages = _table("pages", **_PAGE_COLUMNS, details_hash=Uuid)
+pages = _table("pages", **_PAGE_COLUMNS, details_hash=Uuid, environment=Text)
 blocks = _table("blocks", page_id=BigInteger, position=Integer, **BLOCK_COLUMNS)
 links = _table("links", page_id=BigInteger, position=Integer, target=Text, target_host=Text, text=Text)
 
@@ -241,9 +266,14 @@ cleaned_pages = _table(
     bucket_keys=ARRAY(BigInteger),
     text=Text,
     markdown=Text,
+    host_key=BigInteger,
+    alias_keys=ARRAY(Uuid),
 )
 host_paragraphs = _table("host_paragraphs", key=BigInteger, fingerprint=BigInteger, page_id=BigInteger)
-repeated_paragraphs = _table("repeated_paragraphs", key=BigInteger, sample=BigInteger, is_boilerplate=Boolean)
+repeated_paragraphs = _table(
+    "repeated_paragraphs", key=BigInteger, sample=BigInteger, is_boilerplate=Boolean, host_key=BigInteger, pages=Integer
+)
+host_sizes = _table("host_sizes", host_key=BigInteger, pages=Integer)
 buckets = _table("buckets", key=BigInteger, rank=BigInteger, page_id=BigInteger)
 corpus = _table("corpus", **_PAGE_COLUMNS, captured_at=_Timestamp, capture_id=BigInteger, gone=Boolean)
 corpus_changes = _table(
@@ -254,4 +284,6 @@ corpus_changes = _table(
     page_id=BigInteger,
     digest=Uuid,
     corpus_size=BigInteger,
+    row_digest=Uuid,
+    capture_id=BigInteger,
 )

@@ -1,16 +1,21 @@
 """The steps from a layout to its document."""
 
+from dataclasses import replace
+
 from etl.extract.blocks import describe_blocks
-from etl.extract.host_selectors import matching
+from etl.extract.host_selectors import UserSelectors
+from etl.extract.metadata.addresses import find_canonical_url
 from etl.extract.metadata.author import find_author
 from etl.extract.metadata.bylines import byline_paragraphs
 from etl.extract.metadata.language import find_language
-from etl.extract.metadata.published import find_published
+from etl.extract.metadata.published import find_modified, find_published, first_date
+from etl.extract.metadata.rights import find_license, find_opt_outs
+from etl.extract.metadata.subject import find_description, find_site_name, find_tags
 from etl.extract.metadata.title import find_title
 from etl.extract.model import Model, load_model
 from etl.extract.page import AnalysedPage
 from etl.extract.retelling import retell
-from etl.extract.selection import select
+from etl.extract.selection import apply_selectors, select
 from etl.extract.tree import LayoutTree
 from etl.extract.writing import write_body
 from etl.records.document import Document, Segmentation
@@ -23,14 +28,16 @@ def extract(
 ) -> Document:
     """Return the page's body, metadata and described blocks. A `model` stands in for the one that the options name."""
     tree = LayoutTree(layout)
-    page = AnalysedPage(tree, matching(tree, options.drop))
+    selectors = UserSelectors(tree, options)
+    page = AnalysedPage(tree, selectors.elements("drop"))
     selection = select(page, segmentation, options, model or load_model(options))
+    apply_selectors(selection, page, selectors)
     retell(page, selection.kept)
-    title = find_title(page)
+    title = next(iter(selectors.values("title")), None) or find_title(page)
     body = write_body(page, selection.kept, title)
     language = find_language(page, body.text)
     bylines = byline_paragraphs(page, selection.kept)
-    return Document(
+    document = Document(
         url=layout.url,
         title=title,
         author=find_author(page, bylines),
@@ -51,4 +58,25 @@ def extract(
         used_scripts=layout.used_scripts,
         fallback_reason=layout.fallback_reason or segmentation.fallback_reason,
         missing_resources=layout.missing_resources,
+        description=find_description(page.stated),
+        canonical_url=find_canonical_url(layout),
+        site_name=find_site_name(page.stated),
+        tags=find_tags(page),
+        license=find_license(page),
+        modified=find_modified(page, bylines, language),
+        opt_outs=find_opt_outs(page.stated),
+    )
+    return _with_stated_by_rule(replace(document, environment=layout.environment), selectors)
+
+
+def _with_stated_by_rule(document: Document, selectors: UserSelectors) -> Document:
+    """Where the site's rule finds nothing, what the page itself states stays."""
+    authors, date_texts = selectors.values("author"), selectors.values("published")
+    dates = [found[0] for text in date_texts if (found := first_date(text, month_first=document.language == "en"))]
+    unmatched = selectors.unmatched + (["published"] if date_texts and not dates else [])
+    return replace(
+        document,
+        author="; ".join(authors) or document.author,
+        published=dates[0] if dates else document.published,
+        unmatched_selectors=", ".join(unmatched) or None,
     )

@@ -12,7 +12,7 @@ from etl.extract.code_blocks import is_styled_as_code
 from etl.extract.page import AnalysedPage
 from etl.extract.paragraphs import LINE, Paragraphs, collapse, verbatim
 from etl.records.arrays import Mask
-from etl.records.layout import PREFORMATTED
+from etl.records.layout import BLOCK, PREFORMATTED
 
 _BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
 
@@ -33,13 +33,26 @@ def passages_of(page: AnalysedPage, kept: Mask) -> Iterator[Passage]:
         moved.setdefault(paragraph, []).extend(passages)
     keeps_lines = page.layout.flags[page.tree.text_parents] & PREFORMATTED > 0
     is_styled = paragraphs.touching(keeps_lines) & ~paragraphs.within(page.structure.rows)
-    columns = (kept.nonzero()[0], paragraphs.holders[kept], in_place[kept], paragraphs.is_code[kept], is_styled[kept])
+    is_block = _code_blocks(paragraphs)
+    columns = (kept.nonzero()[0], paragraphs.holders[kept], in_place[kept], is_block[kept], is_styled[kept])
     for paragraph, holder, stays, is_code, has_lines in zip(*(column.tolist() for column in columns), strict=True):
         yield from moved.get(paragraph, ())
         if stays and has_lines and not is_code:
             yield from _by_lines(paragraphs, paragraph, keeps_lines)
         elif stays:
             yield Passage(paragraph, holder, paragraphs.texts[paragraph], "code" if is_code else "prose")
+
+
+def _code_blocks(paragraphs: Paragraphs) -> Mask:
+    """Some themes keep the whitespace of inline code, and an item or a heading that is all code is still no block."""
+    if not paragraphs.is_code.any():
+        return paragraphs.is_code
+    tree = paragraphs.tree
+    blocks = tree.tagged("pre listing xmp plaintext") | (tree.tagged("code") & (tree.layout.flags & BLOCK > 0))
+    found = paragraphs.is_code.copy()
+    for paragraph in (paragraphs.is_code & ~paragraphs.within(blocks)).nonzero()[0].tolist():
+        found[paragraph] = "\n" in paragraphs.texts[paragraph]
+    return found
 
 
 def _labels(page: AnalysedPage, kept: Mask, in_place: Mask) -> dict[int, list[Passage]]:

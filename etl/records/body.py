@@ -12,7 +12,9 @@ PARAGRAPH_SEPARATOR = "\n\n"
 ATTACHMENT_SEPARATOR = "\n \n"  # a blank line to a Markdown parser, and none to `split_paragraphs`
 
 _FENCE = re.compile(r"^[-> \d.]*+(`{3,}+)[^`\n]*+$", re.MULTILINE)  # it may stand in a list or a quote
-_ATTACHED_TITLE = re.compile(rf"# .*{ATTACHMENT_SEPARATOR}")
+_PICTURE = r"\[?!\["
+_FIGURE = rf"{_PICTURE}.*+(?:\n(?! ?\n).*+)*+"  # with the lines of its caption
+_LEAD = re.compile(rf"# .*+{ATTACHMENT_SEPARATOR}(?:{_FIGURE}{ATTACHMENT_SEPARATOR})*+(?!{_PICTURE})")
 
 
 def split_paragraphs(body: str) -> list[str]:
@@ -25,6 +27,15 @@ def join_paragraphs(paragraphs: Iterable[str]) -> str:
     return PARAGRAPH_SEPARATOR.join(paragraphs)
 
 
+def split_lead(markdown: str) -> tuple[str, str]:
+    """Return the title and the pictures that are attached before the first paragraph, and the rest.
+
+    The first is empty where the title is itself a paragraph of the text.
+    """
+    end = lead.end() if (lead := _LEAD.match(markdown)) else 0
+    return markdown[:end], markdown[end:]
+
+
 def without_paragraphs(text: str, markdown: str, unwanted: Container[str]) -> tuple[str, str]:
     """Return the text and the Markdown without the paragraphs whose text is in `unwanted`.
 
@@ -32,6 +43,7 @@ def without_paragraphs(text: str, markdown: str, unwanted: Container[str]) -> tu
     """
     kept_text, kept_markdown = [], []
     open_fence = ""
+    lead, markdown = split_lead(markdown)
     for plain, marked in zip(split_paragraphs(text), split_paragraphs(markdown), strict=True):
         has_code = bool(open_fence)
         for fence in _FENCE.findall(marked) if "```" in marked else ():
@@ -40,7 +52,4 @@ def without_paragraphs(text: str, markdown: str, unwanted: Container[str]) -> tu
         if has_code or plain not in unwanted:
             kept_text.append(plain)
             kept_markdown.append(marked)
-    shorter = join_paragraphs(kept_markdown)
-    if shorter and (title := _ATTACHED_TITLE.match(markdown)) and not shorter.startswith(title[0]):
-        shorter = title[0] + shorter
-    return join_paragraphs(kept_text), shorter
+    return join_paragraphs(kept_text), lead + join_paragraphs(kept_markdown) if kept_markdown else ""

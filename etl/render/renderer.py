@@ -5,6 +5,7 @@ from typing import Self
 
 from etl.records.capture import Capture
 from etl.records.layout import Layout, PictureWish
+from etl.render.environment import describe_environment
 from etl.render.markup import layout_without_boxes
 from etl.render.passes import BrowserPasses
 from etl.render.shells import runs_code
@@ -40,6 +41,7 @@ class Renderer:
             failed_requests = layout.failed_requests
             layout = self._lay_out(capture, read_tree(filled, capture.url))
             layout.failed_requests = failed_requests
+        layout.environment = describe_environment() if self._browser else None
         layout.has_scripts = runs_code(tree)
         return layout
 

@@ -42,7 +42,7 @@ def test_each_way_to_choose_pages(night, export, tmp_path):
         assert record_id.strip("<>").encode() in (tmp_path / file).read_bytes()[offset:].split(b"\r\n\r\n")[0]
 
 
-def test_since_gives_additions_changes_and_removals_and_no_reextraction(database, server, export):
+def test_since_gives_additions_changes_and_removals_whatever_their_cause(database, server, export):
     server.pages = {f"/{name}": story(name) for name in ("same", "edited", "removed", "reverted")}
 
     def fetch(**options):
@@ -63,9 +63,9 @@ def test_since_gives_additions_changes_and_removals_and_no_reextraction(database
     selector = {"drop": ("*=p + p",)}
     fetch(**selector)
     assert export("--url-pattern", "same", of=("word_count",))[0][0] < 80
-    assert since(3) == []
+    assert since(3) == [(name, "changed") for name in ("edited", "new", "reverted", "same")]
     assert run(kind="reextract", **selector).figures.count("status.stored") > 0
-    assert since(3) == since(4) == []
+    assert since(4) == []  # it changed only captures that are no URL's latest
 
 
 @pytest.mark.parametrize("name", ["pages.jsonl", "pages.jsonl.gz", "pages.csv", "pages.parquet"])
@@ -87,6 +87,32 @@ def test_files_open_in_pandas_and_duckdb(night, cli, query, tmp_path, name):
             "SELECT position, role, text FROM blocks JOIN urls USING (page_id) WHERE host = 'a.example' ORDER BY 1"
         )
         assert [(block["position"], block["role"], block["text"]) for block in blocks] == stored
+
+
+@pytest.mark.parametrize("form", ["jsonl", "csv", "parquet"])
+def test_lists_stay_lists(night, cli, query, tmp_path, form):
+    tags = ['a "b", {c}', "back\\slash", "NULL", "潮"]
+    metas = "".join(f"<meta property=article:tag content='{tag}'>" for tag in tags)
+    night({A: story(1, more=f"{metas}<meta name=robots content=noai>"), B: story(2)})
+    assert query("SELECT tags, opt_outs FROM corpus ORDER BY url") == [(tags, ["noai"]), ([], [])]
+    path = tmp_path / f"pages.{form}"
+    cli("export", "--corpus", "-o", path)
+    rows = duckdb.sql(f"SELECT tags, opt_outs FROM '{path}' ORDER BY url").fetchall()
+    if form == "csv":
+        rows = [tuple(map(json.loads, row)) for row in rows]
+    assert rows == [(tags, ["noai"]), ([], [])]
+
+
+def test_a_new_opt_out_is_a_new_version_and_a_new_date_of_change_is_not(night, query):
+    def stating(day, robots="all"):
+        metas = {"article:modified_time": f"2024-05-0{day}", "description": f"Read {day} times", "robots": robots}
+        return story(1, more="".join(f"<meta name={name} content='{value}'>" for name, value in metas.items()))
+
+    night({A: stating(1)})
+    night({A: stating(2)})
+    assert query("SELECT modified::text, description, opt_outs FROM pages") == [("2024-05-01", "Read 1 times", [])]
+    night({A: stating(3, "noai")})
+    assert query("SELECT modified::text, opt_outs FROM corpus") == [("2024-05-03", ["noai"])]
 
 
 def test_an_empty_export_keeps_its_columns(cli, tmp_path):

@@ -6,7 +6,7 @@ from etl import extract_page
 from etl.extract.page import AnalysedPage
 from etl.extract.tree import LayoutTree
 from etl.extract.writing import write_body
-from etl.records.body import split_paragraphs, without_paragraphs
+from etl.records.body import split_lead, split_paragraphs, without_paragraphs
 from etl.render.markup import read_markup
 from tests.extract.helpers import PROSE, URL, document, everything
 from tests.support.pages import paragraphs
@@ -166,3 +166,14 @@ def test_prose_with_a_hidden_copy_is_given_once(order, count):
     prose = paragraphs(1, count)
     text = story(order.format("".join(f"<p>{each}</p>" for each in prose))).text
     assert [text.count(each) for each in prose] == [1] * count
+
+
+def test_the_lead_is_what_stands_before_the_first_paragraph_of_the_text():
+    picture = "![](https://a.example/q.jpg)  \nThe quay"
+    assert split_lead(f"# Tides\n \n{picture}\n \nHigh\n\nLow") == (f"# Tides\n \n{picture}\n \n", "High\n\nLow")
+    assert split_lead(f"# Tides\n \n{picture}\n\nHigh")[0] == ""
+    assert split_lead("# Tides\n\nHigh")[0] == ""
+
+
+def test_inline_code_that_keeps_its_whitespace_is_no_block():
+    assert everything('<ul><li><code style="white-space: pre-wrap">npm i</code></ul>').markdown == "- `npm i`"
