@@ -52,7 +52,7 @@ def content_of_manual(page: AnalysedPage, kept: Mask, page_type: str) -> Mask:
     furniture = (named | tree.tagged("nav aside footer form button time")) & ~holds_body & ~holds_headline
     furniture |= tree.tagged("header") & ~holds_body
     found = paragraphs.within(tree.mask([content])) & ~paragraphs.within(furniture) & ~paragraphs.hidden
-    found[: page.headline] = False
+    found[: page.headline + 1] = False
     if page_type != "documentation":  # a blog about code has boxes of teasers, where a manual has bare text
         boxes = tree.tagged("div") & (kept_words == 0)
         found &= ~paragraphs.within(boxes) | paragraphs.is_data
