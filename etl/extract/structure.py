@@ -4,7 +4,7 @@ from functools import cached_property
 
 from etl.extract.paragraphs import Paragraphs
 from etl.extract.tables import headed_rows
-from etl.extract.tabs import Tab, find_tab_sets
+from etl.extract.tabs import LabelledPanel, find_tab_sets
 from etl.records import class_names
 from etl.records.arrays import Mask
 
@@ -18,7 +18,7 @@ class PageStructure:
         self._paragraphs, self._tree, self._names = paragraphs, paragraphs.tree, paragraphs.names
 
     @cached_property
-    def tab_sets(self) -> list[list[Tab]]:
+    def tab_sets(self) -> list[list[LabelledPanel]]:
         return find_tab_sets(self._tree, self._names)
 
     @cached_property

@@ -9,12 +9,12 @@ _MOST_LABELS = 2000  # on a page; this bounds the work on absurd markup
 _LONGEST_LABEL = 5  # text nodes
 
 
-class Tab(NamedTuple):
+class LabelledPanel(NamedTuple):
     label: int
     panel: int
 
 
-def find_tab_sets(tree: LayoutTree, names: ElementNames) -> list[list[Tab]]:
+def find_tab_sets(tree: LayoutTree, names: ElementNames) -> list[list[LabelledPanel]]:
     """Return the sets that are made with ARIA's roles, or with radio buttons and their labels."""
     labels_by_strip = defaultdict(list)
     for label in _labels(tree, names):
@@ -38,14 +38,14 @@ def _has_tab_role(tree: LayoutTree, element: int) -> bool:
     return tree.layout.attributes[element].get("role") == "tab"
 
 
-def _tab_set(tree: LayoutTree, strip: int, labels: list[int]) -> list[Tab]:
+def _tab_set(tree: LayoutTree, strip: int, labels: list[int]) -> list[LabelledPanel]:
     label_nodes = [node for label in labels for node in tree.nodes_of(label)]
     if label_nodes == list(tree.nodes_of(strip)):
         panels = _panels_after(tree, _widest_with_same_text(tree, strip), len(labels))
     else:  # each label may stand before its own panel
         children = _children_with_text(tree, strip)
         panels = children[1::2] if children[::2] == labels else []
-    return list(map(Tab, labels, panels)) if len(panels) == len(labels) else []
+    return list(map(LabelledPanel, labels, panels)) if len(panels) == len(labels) else []
 
 
 def _panels_after(tree: LayoutTree, strip: int, count: int) -> list[int]:
