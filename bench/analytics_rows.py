@@ -122,7 +122,8 @@ _URLS = """
 """
 _LOG = """
     INSERT INTO corpus_changes
-    SELECT row_number() OVER (), NULL, url_key, page_id, text_hash, row_number() OVER (), text_hash, capture_id FROM corpus
+    SELECT row_number() OVER (), NULL, url_key, page_id, text_hash, row_number() OVER (), text_hash, capture_id
+    FROM corpus
 """
 
 

@@ -21,7 +21,8 @@ _OTHERS = """
         page_id, url_key, text_hash, recipe_id, extracted_from, url, host, word_count, confidence, reader, segmenter,
         used_ocr, used_scripts, missing_resources, block_count, body_characters, all_characters, text, markdown
     )
-    SELECT id, key, key, 1, now(), url, 'other.example', 2, 1, 'markup', 'structure', false, false, 0, 0, 0, 0, text, text
+    SELECT id, key, key, 1, now(), url, 'other.example', 2, 1, 'markup', 'structure', false, false, 0, 0, 0, 0,
+        text, text
     FROM others;
     INSERT INTO captures (
         capture_id, run_id, url_key, url, captured_at, final_url, record_id, page_id, has_text, recipe_id, fell_back,

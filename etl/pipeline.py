@@ -179,7 +179,7 @@ class _ChunkPass:
             rendered.provenance,
             layout_file=self._chunk.layouts,
             layout_key=rendered.position,
-            defect=captured.content.defect,
+            defect=rendered.provenance.defect or captured.content.defect,
             failed_requests=None if failed_requests is None else "\n".join(failed_requests),
         )
         return replace(rendered, provenance=provenance)

@@ -6,13 +6,13 @@ from uuid import UUID
 from etl.db import forgetting as db
 from etl.db.engine import transaction
 from etl.db.forgetting import UrlsOrHost
-from etl.judge.redirects import page_address
 from etl.keys import key_of
 from etl.records.archive import Entry
 from etl.records.document import Document
 from etl.records.work import Chunk, InFlight, Pending, Settled
 from etl.sources.blanking import blanked
 from etl.store.files import Store
+from etl.web.redirects import page_address
 from etl.web.urls import host_of, normal_form, url_key
 
 
@@ -20,7 +20,11 @@ def address_trait(url: str) -> UUID:
     """The same with and without `www.`, a last slash or tracking parameters, and under either scheme."""
     normal = normal_form(url)
     site = normal.partition("://")[2].partition("/")[0].removeprefix("www.")
-    return key_of(f"address {site} {page_address(normal, with_query=True)} {normal.partition('#')[2]}")
+    return key_of(f"address {site} {page_address(normal)} {normal.partition('#')[2]}")
+
+
+def host_trait(host: str) -> UUID:
+    return key_of(f"host {host}")
 
 
 def content_trait(host: str, title: str | None, text_hash: UUID) -> UUID:
@@ -48,7 +52,9 @@ def without_forgotten(records: Sequence[InFlight[Document]], chunk: Chunk, store
 
 def _traits(record: Pending[Document]) -> list[UUID]:
     addresses = [address_trait(url) for url in (record.url, record.provenance.final_url)]
-    return [*addresses, content_trait(host_of(record.url), record.content.title, key_of(record.content.text))]
+    labels = host_of(record.provenance.final_url).split(".")
+    hosts = [host_trait(".".join(labels[start:])) for start in range(len(labels))]
+    return [*addresses, *hosts, content_trait(host_of(record.url), record.content.title, key_of(record.content.text))]
 
 
 def scrub_chunk(store: Store, chunk: Chunk, positions: Collection[int], target: UrlsOrHost) -> None:

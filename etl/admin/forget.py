@@ -17,7 +17,7 @@ from etl.pipeline import close_abandoned_runs
 from etl.records.work import Chunk
 from etl.stages.clean import clean
 from etl.store.files import Store
-from etl.tombstones import address_trait, content_trait, scrub_chunk
+from etl.tombstones import address_trait, content_trait, host_trait, scrub_chunk
 from etl.web.suffixes import is_public_suffix
 from etl.web.urls import host_of, url_key
 
@@ -28,6 +28,11 @@ class ForgetTarget:
 
     url: str | None
     host: str | None
+
+    @property
+    def key(self) -> UUID:
+        """Under which its aliases and traits are kept."""
+        return url_key(self.url) if self.url else host_trait(self.host or "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +60,7 @@ def forget(target: ForgetTarget, *, dry_run: bool = False) -> Forgotten:
     with transaction() as connection:
         lock_until_commit(connection, "forget")
         own = _own_rows(target)
-        aliases = _aliases_of(connection, target.url) if target.url else {}
+        aliases = _aliases_of(connection, target.url) if target.url else _redirects_into(connection, own)
         doomed = UrlsOrHost(own.url_keys | aliases.keys(), own.host)
         found = Forgotten(*db.count_stored(connection, doomed), sorted(aliases.values()), db.is_listed(connection, own))
         if dry_run:
@@ -63,9 +68,9 @@ def forget(target: ForgetTarget, *, dry_run: bool = False) -> Forgotten:
         if running := db.run_working_on(connection, doomed):
             raise PagecutError(f"run {running} is working on it; try again when that has ended")
         db.add_forgotten(connection, own)
-        if target.url:
-            db.add_aliases(connection, dict.fromkeys(aliases, url_key(target.url)))
-            db.add_traits(connection, url_key(target.url), _traits_of(connection, target.url, doomed.url_keys))
+        db.add_aliases(connection, dict.fromkeys(aliases, target.key))
+        traits = _traits_of(connection, target.url, doomed.url_keys) if target.url else {target.key}
+        db.add_traits(connection, target.key, traits)
         store = Store()
         for run_id, number, kind, inputs, positions in db.places_in_chunks(connection, doomed):
             scrub_chunk(store, Chunk(get_run(run_id), number, kind, inputs), positions, doomed)
@@ -80,7 +85,7 @@ def forget(target: ForgetTarget, *, dry_run: bool = False) -> Forgotten:
 def allow_again(target: ForgetTarget) -> bool:
     """Return whether it had been forgotten."""
     with transaction() as connection:
-        return db.remove_forgotten(connection, _own_rows(target))
+        return db.remove_forgotten(connection, _own_rows(target), target.key)
 
 
 def _own_rows(target: ForgetTarget) -> UrlsOrHost:
@@ -92,9 +97,16 @@ def _aliases_of(connection: Connection, url: str) -> dict[UUID, str]:
     own_key, address = url_key(url), address_trait(url)
     on_host = db.spellings_on_host(connection, host_of(url))
     found = {own_key} | {key for key, spelling in on_host.items() if address_trait(spelling) == address}
+    found |= {key for key, final_url in db.redirect_targets(connection) if address_trait(final_url) == address}
     while more := db.same_pages(connection, found, host_of(url)) - found:
         found |= more
     return db.spellings_of(connection, found - {own_key})
+
+
+def _redirects_into(connection: Connection, host: UrlsOrHost) -> dict[UUID, str]:
+    """The URLs elsewhere under which pages of the host are stored."""
+    keys = {key for key, final_url in db.redirect_targets(connection) if host.includes(final_url)}
+    return {key: url for key, url in db.spellings_of(connection, keys).items() if not host.includes(url)}
 
 
 def _traits_of(connection: Connection, url: str, url_keys: Collection[UUID]) -> set[UUID]:

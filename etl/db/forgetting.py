@@ -28,19 +28,23 @@ from etl.db.tables import (
 )
 from etl.web.urls import host_of, url_key
 
+_MOST_NOTICE_WORDS = 50
+
 
 @dataclass(frozen=True, slots=True)
 class UrlsOrHost:
-    """One of the two is set. A host includes its subdomains."""
+    """A host includes its subdomains."""
 
     url_keys: frozenset[UUID]
     host: str | None
 
     def rows_of(self, table: Table) -> Condition:
-        return func.within_host(table.c.host, self.host) if self.host else is_among(table.c.url_key, self.url_keys)
+        by_key = is_among(table.c.url_key, self.url_keys)
+        return by_key | func.within_host(table.c.host, self.host) if self.host else by_key
 
     def includes(self, url: str) -> bool:
-        return f".{host_of(url)}".endswith(f".{self.host}") if self.host else url_key(url) in self.url_keys
+        is_on_host = bool(self.host) and f".{host_of(url)}".endswith(f".{self.host}")
+        return is_on_host or url_key(url) in self.url_keys
 
 
 def hidden_url_values() -> dict[str, Expression]:
@@ -86,9 +90,22 @@ def _with_and_without_www(host: str) -> list[str]:
     return [host.removeprefix("www."), f"www.{host.removeprefix('www.')}"]
 
 
+def redirect_targets(connection: Connection) -> list[AnyRow]:
+    """The `url_key` and `final_url` of each capture that has a page from a redirect."""
+    redirected = select(*captures.c["url_key", "final_url"]).where(captures.c.final_url != captures.c.url)
+    return list(connection.execute(redirected.where(captures.c.page_id.is_not(None)).distinct()))
+
+
 def _sound_pages(url_keys: Collection[UUID]) -> Query:
+    """Those that are the URLs' own: not a short notice, nor another article that one of them later redirected to."""
     is_sound = exists().where(captures.c.page_id == pages.c.page_id, captures.c.has_text, captures.c.defect.is_(None))
-    return select(pages).where(is_among(pages.c.url_key, url_keys), is_sound)
+    first = pages.alias()
+    of_url = select(first.c.title).where(first.c.url_key == pages.c.url_key, first.c.text != "")
+    has_first_title = pages.c.title.is_not_distinct_from(
+        of_url.order_by(first.c.extracted_from).limit(1).scalar_subquery()
+    )
+    is_direct_article = is_sound.where(captures.c.moved_to.is_(None)) & (pages.c.word_count > _MOST_NOTICE_WORDS)
+    return select(pages).where(is_among(pages.c.url_key, url_keys), is_sound & has_first_title | is_direct_article)
 
 
 def sound_pages(connection: Connection, url_keys: Collection[UUID]) -> list[AnyRow]:
@@ -97,9 +114,10 @@ def sound_pages(connection: Connection, url_keys: Collection[UUID]) -> list[AnyR
 
 
 def same_pages(connection: Connection, url_keys: Collection[UUID], host: str) -> set[UUID]:
-    """URLs that redirect to these; and on the host, those that they redirect to or that have their title and text."""
+    """The URLs of the host whose latest page has a title and text of these; and those that only redirect to these."""
     on_host, own, other = _with_and_without_www(host), _sound_pages(url_keys).subquery(), pages.alias()
-    is_alike = (other.c.host.in_(on_host)) & other.c.title.is_not_distinct_from(own.c.title)
+    is_latest = exists().where(urls.c.page_id == other.c.page_id)
+    is_alike = other.c.host.in_(on_host) & other.c.title.is_not_distinct_from(own.c.title) & is_latest
     is_match = exists().where(
         or_(
             (cleaned_pages.c.page_id == other.c.page_id) & (cleaned_pages.c.duplicate_of == own.c.page_id),
@@ -108,11 +126,7 @@ def same_pages(connection: Connection, url_keys: Collection[UUID], host: str) ->
     )
     copies = select(other.c.url_key).where(is_alike, (other.c.text_hash == own.c.text_hash) | is_match)
     movers = select(urls.c.url_key).where(is_among(urls.c.moved_to, url_keys))
-    moved = urls.alias()
-    targets = select(urls.c.url_key).where(
-        is_among(moved.c.url_key, url_keys), urls.c.url_key == moved.c.moved_to, urls.c.host.in_(on_host)
-    )
-    return set(connection.scalars(union(copies, movers, targets)))
+    return set(connection.scalars(union(copies, movers)))
 
 
 def is_listed(connection: Connection, target: UrlsOrHost) -> bool:
@@ -125,7 +139,9 @@ def _is_entry_of(target: UrlsOrHost) -> Condition:
 
 
 def add_forgotten(connection: Connection, target: UrlsOrHost) -> None:
-    rows: list[dict[str, object]] = [{"url_key": key} for key in target.url_keys] or [{"host": target.host}]
+    rows: list[dict[str, object]] = (
+        [{"host": target.host}] if target.host else [{"url_key": key} for key in target.url_keys]
+    )
     connection.execute(insert(forgotten).on_conflict_do_nothing(), rows)
 
 
@@ -149,10 +165,10 @@ def owners_of_traits(connection: Connection, traits: Collection[UUID]) -> dict[U
     return dict(connection.execute(select(forgotten_traits).where(is_among(forgotten_traits.c.trait, traits))).all())
 
 
-def remove_forgotten(connection: Connection, target: UrlsOrHost) -> bool:
+def remove_forgotten(connection: Connection, target: UrlsOrHost, owner: UUID) -> bool:
     """Return whether it was there. A page is allowed again under all its names."""
     entries = connection.execute(delete(forgotten).where(_is_entry_of(target)).returning(forgotten.c.alias_of)).all()
-    owners = target.url_keys | {entry.alias_of for entry in entries if entry.alias_of}
+    owners = {owner} | {entry.alias_of for entry in entries if entry.alias_of}
     connection.execute(
         delete(forgotten).where(is_among(forgotten.c.url_key, owners) | is_among(forgotten.c.alias_of, owners))
     )
@@ -187,7 +203,7 @@ def delete_rows(connection: Connection, target: UrlsOrHost) -> Sequence[UUID]:
     queued = select(urls.c.url_key).where(is_among(urls.c.url_key, keys)).order_by(urls.c.url_key)
     connection.execute(insert(unclean_urls).from_select(["url_key"], queued).on_conflict_do_nothing())
     if target.host:
-        connection.execute(delete(run_metrics).where(target.rows_of(run_metrics)))
+        connection.execute(delete(run_metrics).where(func.within_host(run_metrics.c.host, target.host)))
     unlinked = {"capture_id": null(), "chunk": null(), "reason": reason_kind(inputs.c.reason)}
     connection.execute(update(inputs).where(target.rows_of(inputs)).values(hidden_url_values() | unlinked))
     connection.execute(delete(listed_urls).where(target.rows_of(listed_urls)))

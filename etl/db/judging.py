@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, fields
-from datetime import datetime
-from typing import Any, TypeVar
+from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Column, Connection, Table, case, delete, func, insert, literal, or_, select, true, update
@@ -16,7 +16,7 @@ from etl.db.tables import blocks, captures, inputs, pages, runs, sightings, stan
 from etl.records import defects
 from etl.records.history import Outage, PastBlock, PastCapture, PastPage, Sighting
 
-Record = TypeVar("Record")
+_ABOUT = timedelta(hours=1)
 
 
 def _columns(table: Table, record: type) -> list[Column[Any]]:
@@ -142,6 +142,18 @@ def urls_on_host_of(connection: Connection, url_key: UUID, most: int) -> int:
     host = select(own.c.host).where(own.c.url_key == url_key).scalar_subquery()
     some = select(urls.c.url_key).where(urls.c.host == host).limit(most).subquery()
     return int(connection.execute(select(func.count()).select_from(some)).scalar_one())
+
+
+def other_new_pages(connection: Connection, seen: Sequence[Sighting], most: int) -> int:
+    """The pages that other URLs of the host got at about the time of these sightings, counted up to `most`."""
+    host = select(urls.c.host).where(urls.c.url_key == seen[0].url_key).scalar_subquery()
+    times = [sighting.captured_at for sighting in seen]
+    others = select(pages.c.page_id).where(
+        pages.c.host == host,
+        pages.c.extracted_from.between(min(times) - _ABOUT, max(times) + _ABOUT),
+        ~is_among(pages.c.url_key, {sighting.url_key for sighting in seen}),
+    )
+    return int(connection.execute(select(func.count()).select_from(others.limit(most).subquery())).scalar_one())
 
 
 def outages(connection: Connection, keys: Iterable[int]) -> dict[int, Outage]:

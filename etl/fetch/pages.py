@@ -21,9 +21,11 @@ from etl.fetch.together import together
 from etl.fetch.tokens import markup_digest
 from etl.fetch.warc import payload_digest, write_response, write_revisit
 from etl.records.capture import Resource
+from etl.records.defects import BY_WAY_OF_HOME
 from etl.records.fetching import FetchRequest, FetchResult
 from etl.web.charset import decode
 from etl.web.media import is_html, media_type
+from etl.web.redirects import is_same_site, leads_home, path_of
 from etl.web.stylesheets import linked_stylesheets
 from etl.web.urls import normal_form, origin_of, url_key, without_credentials
 
@@ -123,6 +125,7 @@ class PageFetch:
             record_offset=offset,
             record_id=record_id,
             address_space=response.address_space,
+            defect=BY_WAY_OF_HOME if response.ok and _went_by_home(request.url, chain) else None,
         )
 
 
@@ -160,6 +163,12 @@ def _without_page(request: FetchRequest, response: Response) -> FetchResult:
     if response.header("cf-mitigated") == "challenge":
         return FetchResult("failed", f"bot check: http {response.status}")
     return FetchResult("failed", f"http {response.status}")
+
+
+def _went_by_home(url: str, chain: list[Response]) -> bool:
+    """Whether it was sent to its site's home page, which itself lies elsewhere."""
+    is_back = path_of(chain[-1].url).endswith(path_of(url))  # as after fetching a cookie
+    return not is_back and any(leads_home(url, hop.url) and is_same_site(url, hop.url) for hop in chain[1:-1])
 
 
 def _sets_first_cookie(chain: list[Response]) -> bool:

@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 
 from etl.clean.minhash import digest
 from etl.extract.walls import wall_by_title
-from etl.judge import redirects
 from etl.judge.stand_ins import halfway
 from etl.judge.versions import Version, is_bare, is_emptied
 from etl.records import defects
 from etl.records.defects import kind_of
 from etl.records.history import Outage, PastCapture, Sighting
+from etl.web import redirects
 
 _REPLACED_SHARE = 0.5  # a body of which less is left has been replaced, and not edited
 _SHARE_WITH_FAILED_SCRIPT = 0.9
@@ -59,7 +59,7 @@ class HistoryJudge:
 
     def _defect(self, capture: PastCapture) -> str | None:
         if capture.page_id is None:
-            return self._unseen_redirect(capture)
+            return self._unseen_redirect(capture, is_brief=False)
         if not capture.has_text:
             return f"{defects.EMPTIED}: it has no body now" if self.good else None
         if self.good and self.good.page_id == capture.page_id and not self._open_sightings:
@@ -71,26 +71,29 @@ class HistoryJudge:
         assert self.good.page_id
         return self._change_defect(capture, version, self.good, self.version_of(self.good.page_id), is_new_body)
 
-    def _unseen_redirect(self, capture: PastCapture) -> str | None:
+    def _unseen_redirect(self, capture: PastCapture, *, is_brief: bool) -> str | None:
         """With no earlier text to go by, or no new one, a link to another site's home page may be meant so."""
         url, target = capture.url, capture.final_url
         if capture.moved_to is None:
             return None
-        if redirects.leads_to_gate(url, target):
+        if redirects.leads_to_gate(url, target, is_brief=is_brief):
             return f"{defects.DIVERTED}: to a login or consent page"
         return (
             defects.REDIRECT_HOME if redirects.leads_home(url, target) and redirects.is_same_site(url, target) else None
         )
 
     def _first_defect(self, capture: PastCapture, version: Version, is_new_body: bool) -> str | None:
-        if defect := self._unseen_redirect(capture):
+        is_brief = version.page.word_count <= _BRIEF_WORDS
+        if defect := self._unseen_redirect(capture, is_brief=is_brief):
             return defect
         if is_new_body:
             self._sight(capture, version.body_key)
-            if version.page.word_count <= _BRIEF_WORDS:
+            if is_brief:
                 self._sight(capture, version.exact_key, is_brief=True)
+        # Outside the outage, a long text or a home page's may be this URL's own, which others served in their stead.
+        is_never_own = is_brief and not redirects.is_home(capture.url)
         outages = (self.outages.get(key) for key in (version.body_key, version.exact_key))
-        if any(outage and outage.covers(capture.captured_at) for outage in outages):
+        if any(outage and (is_never_own or outage.covers(capture.captured_at)) for outage in outages):
             return f"{defects.STAND_IN}: other pages of its host have this same body"
         return None
 
@@ -102,26 +105,31 @@ class HistoryJudge:
             kept_share = earlier.share_in(new.all_text)  # other options may choose another body from the same page
         if kept_share < _SHARE_WITH_FAILED_SCRIPT and (defect := self._failed_script(capture, new, good, earlier)):
             return defect
-        if kept_share >= _REPLACED_SHARE or new.body_key == earlier.body_key:
+        has_new_title, is_replaced = new.title_key != earlier.title_key, kept_share < _REPLACED_SHARE
+        # Much of a short page's body may be the site's own notices, which a stand-in has too.
+        is_brief_and_retitled = has_new_title and earlier.page.word_count <= _BRIEF_WORDS and kept_share < 1
+        if new.body_key == earlier.body_key or not (is_replaced or is_brief_and_retitled):
             return None
-        if defect := _replacing_redirect(capture, new, good, earlier):
+        if is_replaced and (defect := _replacing_redirect(capture, new, good, earlier)):
             return defect
-        if is_emptied(earlier, new):
+        if is_replaced and is_emptied(earlier, new):
             return f"{defects.EMPTIED}: only what stood around its body is left"
 
-        has_new_title = new.title_key != earlier.title_key
         if is_new_body:
             self._sight(capture, new.body_key, earlier.body_key, kept_title=not has_new_title)
-            if has_new_title:
+            if has_new_title and is_replaced:
                 self._sight(capture, new.title_key, earlier.title_key)
-        if new.body_key in self.outages or new.exact_key in self.outages:
+        outages = (self.outages.get(key) for key in (new.body_key, new.exact_key))
+        if any(outage and (has_new_title or outage.covers(capture.captured_at)) for outage in outages):
             return f"{defects.STAND_IN}: different pages of its host became this one"
+        if not is_replaced:
+            return None
         if has_new_title and new.title_key in self.outages:
             return f"{defects.STAND_IN}: different pages of its host lost their text and took one title"
         if has_new_title and new.page.word_count <= _BRIEF_WORDS and (wall := wall_by_title(new.page.title)):
             return wall
         if is_bare(earlier, new):
-            return f"{defects.STAND_IN}: a few words replaced the whole page, with its title and menus"
+            return f"{defects.STAND_IN}: a few words replaced the whole page, with its menus"
         return None
 
     def _failed_script(self, capture: PastCapture, new: Version, good: PastCapture, earlier: Version) -> str | None:
@@ -158,7 +166,7 @@ class HistoryJudge:
         is_brief: bool = False,
     ) -> None:
         since = self.good.captured_at if self.good else None
-        path_key = digest(redirects.page_address(capture.url, with_query=earlier_key is not None))
+        path_key = digest(redirects.page_address(capture.url))
         sighting = Sighting(
             key, capture.url_key, path_key, earlier_key, kept_title, is_brief, since, capture.captured_at
         )
@@ -170,7 +178,8 @@ def _shows_by_itself(capture: PastCapture) -> bool:
     """Whether its defect was found when it was loaded, and so is not for this judge to take back."""
     kind = kind_of(capture.defect)
     is_wall = kind in defects.WALLS and capture.page_id is None
-    return is_wall or kind in defects.PARTIAL or kind in (defects.UNFILLED_SHELL, defects.LISTING)
+    others = (defects.UNFILLED_SHELL, defects.LISTING, defects.BY_WAY_OF_HOME)
+    return is_wall or kind in defects.PARTIAL or capture.defect in others
 
 
 def _replacing_redirect(capture: PastCapture, new: Version, good: PastCapture, earlier: Version) -> str | None:
@@ -178,11 +187,11 @@ def _replacing_redirect(capture: PastCapture, new: Version, good: PastCapture, e
     url, target = capture.url, capture.final_url
     if capture.moved_to is None or capture.moved_to == good.moved_to:
         return None
-    if redirects.leads_to_gate(url, target):
+    if redirects.leads_to_gate(url, target, is_brief=new.title_key != earlier.title_key):
         return f"{defects.DIVERTED}: to a login or consent page"
     if new.title_key == earlier.title_key and not redirects.leads_home(url, target):
         return None
     if redirects.leads_home(url, target) or redirects.leads_up(url, target):
         return defects.REDIRECT_HOME
     is_notice = new.page.word_count <= _BRIEF_WORDS and 2 * new.page.word_count < earlier.page.word_count
-    return f"{defects.DIVERTED}: to a short page of another title" if is_notice and good.moved_to is None else None
+    return f"{defects.DIVERTED}: to a short page of another title" if is_notice else None

@@ -5,18 +5,22 @@ from datetime import datetime
 
 from etl.records.history import Outage, Sighting
 
-SMALL_HOST = 15  # URLs; on a larger host no share of them matters
+SMALL_HOST = 60  # URLs; on a larger host no share of them matters
 
 _LEAST_PAGES = 3
-_LEAST_PAGES_KEEPING_TITLES = 5  # a few articles may honestly be withdrawn with one notice
+_LEAST_PAGES_KEEPING_TITLES = 20  # several articles may honestly be withdrawn with one notice
 _LEAST_FIRST_SIGHTINGS = 5  # a short page may honestly have a few addresses
 _TRIED_MOMENTS = 20
 
 
-def outage_of(sightings: Sequence[Sighting], host_urls: int) -> Outage | None:
-    """None if the evidence is too little. The answer does not depend on the order of the sightings."""
+def outage_of(sightings: Sequence[Sighting], host_urls: int, other_new_pages: int) -> Outage | None:
+    """None if the evidence is too little. The answer does not depend on the order of the sightings.
+
+    `other_new_pages` are those that the host's other URLs got while the brief sightings were made.
+    """
     paths = len({each.path_key for each in sightings if each.is_brief})
-    if paths >= _LEAST_FIRST_SIGHTINGS or (paths >= _LEAST_PAGES and 2 * paths > host_urls):
+    is_most_of_host = paths >= _LEAST_PAGES and 2 * paths > host_urls
+    if is_most_of_host or paths >= max(_LEAST_FIRST_SIGHTINGS, other_new_pages):
         return Outage(None, None)
 
     changes = sorted((each for each in sightings if each.since), key=lambda each: (each.captured_at, each.url_key))

@@ -11,17 +11,21 @@ from etl.records.body import split_paragraphs
 from etl.records.history import PastBlock, PastPage
 from etl.records.words import WORD, count_words
 
-# What varies in an error page from one request to the next: times, ids, paths. Each has a digit or a slash.
 _ASCII_RUN = re.compile(r"[!-~]+")
-_VARYING = re.compile(r"[0-9/]")
+# What varies in an error page from one request to the next: a path, a time, a date, an address or an id.
+_OF_A_REQUEST = re.compile(r"(?:^|\W)/\w|\d:\d\d|\d+[-.]\d+[-.]\d|(?=[a-f]{0,5}\d)[0-9a-f]{6}|^#\d", re.IGNORECASE)
+_FIGURE = re.compile(r"[0-9/]")
+_TITLE_PARTS = re.compile(r"\s[-–—·•»|]\s")
+_LEAST_TITLE_CHARACTERS = 5
 _FURNITURE_ROLES = frozenset({"navigation", "header", "footer", "sidebar", "related", "advert", "comments", "share"})
 _KEYED_CHARACTERS = 4000
 
-_MOST_OWN_WORDS_WHEN_EMPTIED = 3  # the shortest notice of withdrawal has more
+_MOST_OWN_WORDS_WHEN_EMPTIED = 3  # elsewhere than in the body's place
 _SLIGHT_WORDS = 200
 _CONFIDENCE_FALL = 0.2
 _LEAST_FRAME_WORDS = 3
 _FRAME_LOST, _FRAME_KEPT = 0.3, 0.5  # shares of its words
+_MOST_UNFRAMED_WORDS = 200
 _MOST_BARE_WORDS, _MOST_BARE_FRAME_WORDS = 100, 40
 
 
@@ -34,7 +38,12 @@ class Version:
 
     @cached_property
     def body_key(self) -> int:
-        return digest(f"body {self.page.host} {_steady(self.page.text[:_KEYED_CHARACTERS])}")
+        """The same for notices that differ only in the request, or in the article that they name."""
+        text = self.page.text[:_KEYED_CHARACTERS]
+        for part in _TITLE_PARTS.split(self.page.title or ""):
+            if _LEAST_TITLE_CHARACTERS <= len(part) < len(text) / 2:
+                text = text.replace(part, "")
+        return digest(f"body {self.page.host} {_without(_OF_A_REQUEST, text)}")
 
     @cached_property
     def title_key(self) -> int:
@@ -72,36 +81,51 @@ def is_emptied(earlier: Version, new: Version) -> bool:
     is_slight = new.page.word_count < max(_SLIGHT_WORDS, earlier.page.word_count / 2)
     if not is_slight and earlier.page.confidence - new.page.confidence < _CONFIDENCE_FALL:
         return False  # on a front page, long teasers may honestly move from the side to the middle
-    all_text, body = _steady(earlier.all_text), _steady(earlier.page.text)
+    all_text, body = _without(_FIGURE, earlier.all_text), _without(_FIGURE, earlier.page.text)
     in_furniture = _body_in_places_of_furniture(earlier, new)
 
     def is_furniture(paragraph: str) -> bool:
-        steady = _steady(paragraph)
+        steady = _without(_FIGURE, paragraph)
         return (steady in all_text and steady not in body) or paragraph in in_furniture
 
     lines = (line for paragraph in split_paragraphs(new.page.text) for line in paragraph.splitlines())
-    own_words = [count_words(line) for line in lines if not is_furniture(line)]
-    return sum(own_words) <= _MOST_OWN_WORDS_WHEN_EMPTIED and 2 * sum(own_words) < new.page.word_count
+    own_lines = [line for line in lines if not is_furniture(line)]
+    in_place_of_body = _body_within(new, _body_places(earlier))
+    if any(line in in_place_of_body for line in own_lines):  # however short, it is the author's notice
+        return False
+    own_words = sum(map(count_words, own_lines))
+    return own_words <= _MOST_OWN_WORDS_WHEN_EMPTIED and 2 * own_words < new.page.word_count
 
 
 def is_bare(earlier: Version, new: Version) -> bool:
-    """Whether a few words have taken the place of the whole page, its title and the site's frame included."""
-    is_slight = new.page.word_count <= _MOST_BARE_WORDS and len(new.frame_words) <= _MOST_BARE_FRAME_WORDS
-    if not is_slight or new.title_key == earlier.title_key or len(earlier.frame_words) < _LEAST_FRAME_WORDS:
-        return False
-    return _frame_share(earlier, new) < _FRAME_LOST
+    """Whether a few words have taken the place of the whole page, the site's frame included."""
+    words, frame_words = new.page.word_count, len(new.frame_words)
+    is_unframed = frame_words < _LEAST_FRAME_WORDS and words <= _MOST_UNFRAMED_WORDS and words < earlier.page.word_count
+    is_slight = (
+        frame_words <= _MOST_BARE_FRAME_WORDS and words <= _MOST_BARE_WORDS and new.title_key != earlier.title_key
+    )
+    had_frame = len(earlier.frame_words) >= _LEAST_FRAME_WORDS
+    return (is_unframed or is_slight) and had_frame and _frame_share(earlier, new) < _FRAME_LOST
 
 
 def _body_in_places_of_furniture(earlier: Version, new: Version) -> str:
     """Adverts and teasers change from night to night, but stay where they are."""
     if _frame_share(earlier, new) < _FRAME_KEPT:  # after a redesign, places mean nothing
         return ""
-    of_body = [f"{block.xpath}/" for block in earlier.blocks if block.body_text]
+    of_body = _body_places(earlier)
     furniture = (
         f"{block.xpath}/" for block in earlier.blocks if not block.body_text and block.role in _FURNITURE_ROLES
     )
     places = tuple(place for place in furniture if not any(xpath.startswith(place) for xpath in of_body))
-    return "\n".join(block.body_text for block in new.blocks if f"{block.xpath}/".startswith(places))
+    return _body_within(new, places)
+
+
+def _body_places(version: Version) -> tuple[str, ...]:
+    return tuple(f"{block.xpath}/" for block in version.blocks if block.body_text)
+
+
+def _body_within(version: Version, places: tuple[str, ...]) -> str:
+    return "\n".join(block.body_text for block in version.blocks if f"{block.xpath}/".startswith(places))
 
 
 def _frame_share(earlier: Version, new: Version) -> float:
@@ -112,5 +136,6 @@ def _words(text: str) -> set[str]:
     return set(WORD.findall(text.lower()))
 
 
-def _steady(text: str) -> str:
-    return " ".join(_ASCII_RUN.sub(lambda run: "" if _VARYING.search(run[0]) else run[0], text).split())
+def _without(mark: re.Pattern[str], text: str) -> str:
+    """Without the runs of ASCII that have the mark."""
+    return " ".join(_ASCII_RUN.sub(lambda run: "" if mark.search(run[0]) else run[0], text).split())

@@ -47,7 +47,8 @@ def _losses(figures: Figures, options: QualityOptions) -> list[str]:
         causes = list(figures.family("cause").items())[:_NAMED_CAUSES]
         named = ", ".join(f"{count:,.0f} {kind}" for kind, count in causes)
         found.append(f"{lost_share:.1%} of the inputs failed, or were barred or held back: {named} ({limit})")
-    unlisted_share = figures.count("unlisted") / max(1, figures.count("due") - figures.count("unread_listings"))
+    listed = figures.count("due") - figures.count("unread_listings") - figures.count("rechecked")
+    unlisted_share = figures.count("unlisted") / max(1, listed)
     if unlisted_share > options.max_failed_share:
         found.append(f"the sitemap, feed or list of {unlisted_share:.1%} of the URLs is empty or unreadable ({limit})")
     before, after = figures.count("corpus.before"), figures.count("corpus.after")

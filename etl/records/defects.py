@@ -17,6 +17,7 @@ ERROR_PAGE = "error page"
 WALLS = frozenset({BOT_CHECK, LOGIN_WALL, SOFT_404, ERROR_PAGE})
 UNFILLED_SHELL = "unfilled shell"
 LISTING = "a listing"
+BY_WAY_OF_HOME = "redirect home: and on from there"
 
 # It is not the page, as other captures show.
 STAND_IN = "stand-in"

@@ -65,6 +65,7 @@ class FetchResult:
     payload_digest: str | None = None
     markup_digest: str | None = None  # of the HTML without scripts, comments and hidden fields
     address_space: AddressSpace = AddressSpace.PUBLIC  # of the server that answered
+    defect: str | None = None  # one that only its chain of redirects shows
 
 
 @dataclass(frozen=True, slots=True)

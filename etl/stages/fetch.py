@@ -63,4 +63,5 @@ def _provenance(result: FetchResult, warc_location: str, recipe_id: int) -> Prov
         last_modified=result.last_modified,
         payload_digest=result.payload_digest,
         markup_digest=result.markup_digest,
+        defect=result.defect,
     )

@@ -111,7 +111,9 @@ def _weigh_evidence(keys: set[int], run_id: int | None) -> dict[UUID, datetime]:
         for key in keys:
             sightings = db.sightings_of(connection, key)
             host_urls = db.urls_on_host_of(connection, sightings[0].url_key, SMALL_HOST + 1) if sightings else 0
-            outage = outage_of(sightings, host_urls)
+            brief = [sighting for sighting in sightings if sighting.is_brief]
+            others = db.other_new_pages(connection, brief, len(brief) + 1) if len(brief) > 2 else 0
+            outage = outage_of(sightings, host_urls, others)
             if outage != known.get(key):
                 db.set_outage(connection, key, outage)
                 moved.add(key)

@@ -28,8 +28,10 @@ _TOKEN_VALUE = re.compile(
     r"(?=[a-f]{0,7}[0-9])(?=[0-9]{0,7}[a-f])[0-9a-f]{8}|[0-9]{9}|(?=[^\W\d_]{0,40}[0-9])[^\W_]{12}", re.IGNORECASE
 )
 _TRACKING = re.compile(
-    r"(?:(?:utm|mtm|pk)_\w+|(?:fb|g|d|ms|y|tt|tw)clid|[gw]braid|mc_[ce]id|igshid|_ga|_gl|_hs(?:enc|mi)|ref(?:_src)?)(?:=.*)?"
+    r"(?:(?:utm|mtm|pk)_\w+|(?:fb|g|d|ms|y|tt|tw)clid|[gw]braid|mc_[ce]id|igshid|_ga|_gl|_hs(?:enc|mi)|ref_src)(?:=.*)?"
+    r"|ref=[a-z_.-]+"  # with a digit, it is more likely a product's reference
 )
+_ID_NAME = re.compile(r"(?:(?!sess)\w*[_-])?(?:id|uuid|doc|p|page|article|item|sku|isbn|doi)", re.IGNORECASE)
 _ORIGIN = re.compile(r"\w+://[^/?#]*")
 _ALREADY_NORMAL = re.compile(
     r"https?://(?:[a-z0-9-]+\.)*[a-z][a-z0-9-]*(?:/(?!\.)[\w.~,=@+-]*)+(?:\?[\w.~,=&+/:-]+)?", re.ASCII
@@ -64,7 +66,8 @@ def without_tokens(url: str) -> str:
     kept = (
         name + equals + value
         for name, equals, value in parameters
-        if not (_SECRET_NAME.search(name) or _TOKEN_NAME.fullmatch(name) or _TOKEN_VALUE.search(value or name))
+        if _ID_NAME.fullmatch(name)
+        or not (_SECRET_NAME.search(name) or _TOKEN_NAME.fullmatch(name) or _TOKEN_VALUE.search(value or name))
     )
     return f"{address.partition(';')[0]}?{'&'.join(kept)}#{url.partition('#')[2]}"
 

@@ -153,8 +153,8 @@ RETURNS TABLE (
             WHEN (
                 SELECT max(captured_at) - min(captured_at) FROM judged
                 WHERE url_key = key AND captured_at > latest.captured_at
-                    AND split_part(defect, ':', 1) IN ('stand-in', 'error page')
-            ) >= interval '30 days' THEN 'a stand-in for 30 days'
+                    AND split_part(defect, ':', 1) IN ('stand-in', 'error page', 'emptied')
+            ) >= interval '30 days' THEN 'no page for 30 days'
         END AS why_gone OFFSET 0
     ) verdict
 $$;

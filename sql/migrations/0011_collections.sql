@@ -28,7 +28,8 @@ CREATE INDEX ON page_changes (url_key, change_id);
 
 CREATE FUNCTION page_digest(page pages) RETURNS uuid LANGUAGE sql STABLE AS $$
     SELECT md5(concat(
-        page.page_id, E'\n', page.title, E'\n', page.author, E'\n', page.published - date '2000-01-01', E'\n', page.markdown
+        page.page_id, E'\n', page.title, E'\n', page.author, E'\n', page.published - date '2000-01-01', E'\n',
+        page.language, E'\n', page.markdown
     ))::uuid
 $$;
 INSERT INTO page_changes (url_key, page_id, content)

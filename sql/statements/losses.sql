@@ -7,6 +7,9 @@ WITH judged AS (
         WHEN occasion = 'dropped' AND reason ~ '^(http (404|410|451)|soft 404|redirect home)' THEN NULL
         WHEN status = 'failed' THEN 'lost'
         WHEN status = 'empty' THEN CASE WHEN reason NOT LIKE 'no text%' AND NOT :is_reextraction THEN 'lost' END
+        WHEN reason LIKE 'not HTML%' THEN (
+            SELECT 'held' FROM urls WHERE url_key = inputs.url_key AND page_id IS NOT NULL AND NOT gone
+        )
         WHEN reason ~ '^(site unavailable|robots\.txt|http (429|5))' THEN 'lost'
     END AS loss
     FROM inputs WHERE run_id = :run_id

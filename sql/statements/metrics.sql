@@ -27,6 +27,8 @@ WITH facts AS MATERIALIZED (
         count(*) FILTER (WHERE status = 'failed') AS failed,
         count(*) FILTER (WHERE status IN ('stored', 'unchanged') OR loss IS NOT NULL
             OR reason IN ('already loaded', 'no text')) AS due,
+        count(*) FILTER (WHERE occasion = 'dropped' AND (status IN ('stored', 'unchanged') OR loss IS NOT NULL))
+            AS rechecked,
         count(*) FILTER (WHERE loss = 'lost') AS lost,
         count(*) FILTER (WHERE loss = 'held') AS held,
         count(*) FILTER (WHERE occasion = 'unread listing' AND reason IS DISTINCT FROM 'repeat') AS unlisted,
@@ -62,6 +64,7 @@ WITH facts AS MATERIALIZED (
         ('lost', lost, false),
         ('held', held, false),
         ('lost_share', (lost + held) / CAST(nullif(due, 0) AS float8), false),
+        ('rechecked', rechecked, false),
         ('unlisted', unlisted, false),
         ('unread_listings', unread_listings, false),
         ('removals', removals, false),

@@ -24,6 +24,7 @@ def story(title="Quay to close", author="Ann Reed", date="2024-05-01", link="/pl
         ({"date": "2024-05-02"}, True),
         ({"link": "/plans/2024?id=5&token=a1"}, True),
         ({"link": "/plan?id=6&token=a1"}, True),
+        ({"link": "/plan?id=5&doc=1234567891&token=a1"}, True),
         ({"link": "/plan?id=5&token=b2&x=9f86d081884c&_=1714564800"}, False),
     ],
 )

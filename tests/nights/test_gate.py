@@ -34,6 +34,16 @@ def test_a_night_that_lost_much_is_red_with_its_cause(site, trouble, cause):
     assert any(line.startswith("FAILED") and cause in line for line in site.printed.splitlines())
 
 
+def test_pages_that_left_a_feed_do_not_hide_its_death(site):
+    for night in range(5):
+        site.listed = []
+        site.publish(*(f"{night}-{n}" for n in range(4)))
+        site.night()
+    site.pages["/sitemap.xml"] = news("maintenance")
+    site.night()
+    assert site.is_red and "is empty or unreadable" in site.printed
+
+
 def test_a_run_that_read_nothing_never_passes(site, tmp_path):
     site.night()
     assert site.is_red and "FAILED: nothing was read" in site.printed

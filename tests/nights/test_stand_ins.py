@@ -17,6 +17,9 @@ STAND_INS = {
     "in the site's frame": lambda _: stand_in(1, in_frame=True),
     "with a request id": lambda request: stand_in(2, f"{request.path} {request.time}", in_frame=True),
     "parked, with changing links": lambda request: news("", paragraphs(request.time, 3), "a.example"),
+    "naming the article": lambda r: news(
+        r.path[1:], [f"Artikkelia ”Story {r.path[1:]}” ei voida nyt näyttää, yritä pian uudelleen."]
+    ),
     "as long as an article": lambda _: news("notice"),
     "php": lambda request: f"<b>Fatal error</b>: Uncaught Error in /var/www{request.path}.php on line <b>12</b>",
 }
@@ -165,6 +168,64 @@ def test_a_short_honest_page_with_the_title_of_a_wall_is_stored(site, title):
         "", ["The gate was shut at dusk, and we stood on the quay and watched the boats."], title
     )
     assert site.night()["/poem"] == "stored"
+
+
+def test_short_pages_and_pages_known_by_their_query_are_held_too(site):
+    short = {f"/index.php?id={n}": news(n, [paragraphs(n)[0].partition(".")[0] + "."]) for n in range(4)}
+    site.listed += short
+    site.pages |= short
+    site.night()
+    before = site.corpus()
+    site.pages |= dict.fromkeys(short, stand_in(in_frame=True))
+    assert [path for path, outcome in site.night().items() if outcome == "held: stand-in"] == list(short)
+    assert site.corpus() == before
+
+
+def test_a_known_stand_in_does_not_get_in_on_a_new_url_later(site):
+    good = dict(site.pages)
+    site.pages |= dict.fromkeys(site.listed, stand_in(in_frame=True))
+    site.night()
+    site.pages |= good
+    site.night()
+    site.listed += ["/new"]
+    site.pages["/new"] = stand_in(in_frame=True)
+    assert site.night()["/new"] == "empty: stand-in"
+
+
+def test_a_bare_error_under_the_pages_own_title_or_as_plain_text_is_held(site):
+    site.pages["/a"] = "<title>Story a</title><p>Tietokantayhteyden muodostaminen ei nyt onnistunut.</p>"
+    site.pages |= dict.fromkeys(site.listed[1:], Reply('{"error": "busy"}', content_type="application/json"))
+    assert {outcome.partition(":")[0] for outcome in site.night().values()} == {"held"}
+    assert site.is_red and site.corpus() == GOOD
+
+
+def test_a_short_page_in_each_version_of_a_manual_is_no_stand_in(site):
+    for version in range(6):
+        site.listed += [f"/v{version}/install"]
+        site.pages[site.listed[-1]] = news("install", paragraphs("install")[:1])
+    site.night()
+    assert paragraphs("install")[0] in site.corpus().values()
+
+
+def test_pages_of_one_template_and_the_shortest_withdrawal_get_through(site):
+    wording = (
+        "The model comes in {0} sizes, weighs {0}50 grams, and is sent from our store for {0}9 euros within a week."
+    )
+    site.pages |= {f"/{name}": news(name, [wording.format(n + 1)]) for n, name in enumerate("abcdef")}
+    site.pages["/g"] = news("g", ["Article withdrawn."])
+    assert list(site.night().values()) == ["stored"] * 7 + ["unchanged"]
+
+
+@pytest.mark.parametrize("target", ["/docs/auth/", "/blog/gdpr/what-it-means", "/new?redirected_from=/old", "/ai/"])
+def test_an_honest_redirect_is_followed_whatever_it_is_called(site, target):
+    site.listed += ["/old"]
+    site.pages |= {"/old": redirect(target, 301), target: news("moved")}
+    assert site.night()["/old"] == "stored"
+
+
+def test_a_home_page_that_lies_elsewhere_is_not_the_article(site):
+    site.pages |= {"/a": redirect("/"), "/": redirect("/portal/start"), "/portal/start": news("home")}
+    assert site.night()["/a"] == "empty: redirect home" and site.corpus() == GOOD
 
 
 def test_harm_of_different_kinds_is_drift_together(site):

@@ -1,6 +1,7 @@
 import gzip
 import subprocess
 
+import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from etl.db.engine import database_url
@@ -10,7 +11,7 @@ from etl.store.files import Store
 from etl.store.packing import unpack
 from tests.support.commands import pagecut
 from tests.support.pages import article, articles, paragraphs, record, write_warc
-from tests.support.server import Reply
+from tests.support.server import Reply, Server
 
 
 def everything_stored(home):
@@ -105,3 +106,28 @@ def test_a_public_suffix_is_refused_and_no_match_is_said(run, query, tmp_path):
     missed = pagecut("forget", "b.co.uk", check=False)
     assert missed.returncode == 1 and "nothing stored matches; later runs skip it" in missed.stdout
     assert query("SELECT count(*) FROM corpus") == [(1,)]
+
+
+def test_other_pages_are_not_taken_for_aliases(run, query, server):
+    notice = "<title>Removed</title><article><p>This page has been taken down by its author.</p></article>"
+    server.pages = {
+        path: article(path) for path in ("/p?ref=1", "/p?ref=2", "/p?lang=de", "/a", "/b", "/old", "/other")
+    }
+    urls = list(map(server.url, server.pages))
+    run(*urls)
+    for changes in ({"/a": notice}, {"/b": notice, "/old": Reply(status=301, headers={"Location": "/other"})}):
+        server.pages |= changes
+        run(*urls)
+    assert "the same page" not in pagecut("forget", *map(server.url, ("/p?ref=1", "/a", "/old"))).stdout
+    assert query("SELECT count(*) FROM latest_pages") == [(4,)]
+
+
+@pytest.mark.parametrize("whole_host", [False, True])
+def test_what_is_stored_under_a_redirect_goes_too(run, server, home, whole_host):
+    with Server("127.0.0.2") as other:
+        other.pages["/jane/"] = article("jane")
+        server.pages = dict.fromkeys(("/go", "/later"), Reply(status=302, headers={"Location": other.url("/jane/")}))
+        run(server.url("/go"))
+        pagecut("forget", "127.0.0.2" if whole_host else other.url("/jane"))
+        assert run(server.url("/go"), server.url("/later")) == [(None, "skipped", "forgotten")] * 2
+    assert paragraphs("jane")[0] not in everything_stored(home)
