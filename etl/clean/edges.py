@@ -8,16 +8,13 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 
+from etl.clean.markdown import has_quote_table_or_code, is_only_links, opening_heading, own_paragraphs
 from etl.clean.stamps import is_stamp
-from etl.records.body import join_paragraphs, split_paragraphs
+from etl.records.body import split_paragraphs
 
 _DEEPEST = 30  # paragraphs from either end
 _SHORTEST = 8  # characters; "Yes" and "1." recur in honest text
 
-_IMAGE = re.compile(r"!\[[^\]]*\]\([^)]*\)")
-_LINK = re.compile(r"\[(?:\\.|[^\]\\])*\]\([^)]*\)")
-_HEADING = re.compile(r"#{1,6} ")
-_QUOTE_TABLE_OR_CODE = re.compile(r"^\s*(?:>|\||```)", re.MULTILINE)
 _NOTE_LABELS = (
     "warning|caution|danger|attention|important|note|tip|stability|deprecated|experimental|availability"
     "|warnung|achtung|vorsicht|hinweis|avertissement|remarque|advertencia|atención|nota|attenzione"
@@ -32,32 +29,33 @@ _NOTE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Edges:
-    """The paragraphs of each edge by their positions in the body, from the outside inwards."""
+    """A body's paragraphs, and those of each edge by their positions, from the outside inwards."""
 
+    paragraphs: list[str]
     top: dict[int, str]
     bottom: dict[int, str]
 
     def candidates(self) -> set[str]:
         return {part for part in (*self.top.values(), *self.bottom.values()) if len(part) >= _SHORTEST}
 
-    def furniture(self, boilerplate: Container[str]) -> set[int]:
-        """The positions of the boilerplate that lies outside the page's own text."""
-        return {*_outer_run(self.top, boilerplate), *_outer_run(self.bottom, boilerplate)}
+    def furniture(self, boilerplate: Container[str]) -> list[str]:
+        """The boilerplate that lies outside the page's own text, and nowhere inside it."""
+        outer = {*_outer_run(self.top, boilerplate), *_outer_run(self.bottom, boilerplate)}
+        if not outer:
+            return []
+        inner = {part for position, part in enumerate(self.paragraphs) if position not in outer}
+        return [part for part in self.paragraphs if part not in inner]
 
 
 def edges_of(text: str, markdown: str) -> Edges:
-    plain, marked = split_paragraphs(text), split_paragraphs(markdown)
+    plain, marked = split_paragraphs(text), own_paragraphs(markdown)
 
     def edge(positions: range) -> dict[int, str]:
         loose = takewhile(lambda position: not _is_content(plain, marked, position), positions[:_DEEPEST])
         return {position: plain[position] for position in loose}
 
-    below_headline = 1 if _HEADING.match(markdown) else 0
-    return Edges(top=edge(range(below_headline, len(plain))), bottom=edge(range(len(plain))[::-1]))
-
-
-def without_positions(body: str, positions: Container[int]) -> str:
-    return join_paragraphs(part for position, part in enumerate(split_paragraphs(body)) if position not in positions)
+    below_headline = 1 if opening_heading(marked[0]) else 0
+    return Edges(plain, top=edge(range(below_headline, len(plain))), bottom=edge(range(len(plain))[::-1]))
 
 
 def _outer_run(edge: dict[int, str], boilerplate: Container[str]) -> Iterable[int]:
@@ -70,19 +68,14 @@ def _outer_run(edge: dict[int, str], boilerplate: Container[str]) -> Iterable[in
 
 
 def _is_content(plain: list[str], marked: list[str], position: int) -> bool:
-    if _HEADING.match(marked[position]) or _QUOTE_TABLE_OR_CODE.search(marked[position]):
+    if opening_heading(marked[position]) or has_quote_table_or_code(marked[position]):
         return True
     if _NOTE.match(plain[position]) or _introduces(plain[position]):
         return True
-    if position == 0 or (position == 1 and _is_only_links(marked[position])):  # a menu below the headline
+    if position == 0 or (position == 1 and is_only_links(marked[position])):  # a menu below the headline
         return False
-    return bool(_HEADING.match(marked[position - 1])) or _introduces(plain[position - 1])
+    return bool(opening_heading(marked[position - 1])) or _introduces(plain[position - 1])
 
 
 def _introduces(paragraph: str) -> bool:
     return paragraph.endswith((":", "：")) or bool(_BARE_LABEL.fullmatch(paragraph))
-
-
-def _is_only_links(markdown: str) -> bool:
-    unlinked, links = _LINK.subn("", _IMAGE.sub("", markdown))
-    return links > 0 and not any(map(str.isalpha, unlinked))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlsplit
 
+from etl.clean.markdown import opening_heading, own_paragraphs
 from etl.clean.minhash import Text, has_own_passage, jaccard
 from etl.clean.stamps import is_stamp
 from etl.records.body import join_paragraphs, split_paragraphs
@@ -20,7 +21,6 @@ _CONTEXT = 20  # characters in which the words beside a figure are looked for
 _FIGURE = re.compile(r"(?<![A-Za-z\d])(?:v|[A-Z]{1,4})?(\d++(?: ?[.,:，]\d+)*+)(?![a-z]+\d)")
 _SEPARATOR = re.compile(r"\D+")
 _LETTERS = re.compile(r"[^\W\d_]+")
-_OPENING_HEADING = re.compile(r"#{1,6} ")
 _VERSION_FOLDER = re.compile(r"(?<=/)(?:[a-z_-]*\d+(?:\.(?:\d+|x))*|latest|stable|current|dev|devel)(?=/.)")
 
 
@@ -39,8 +39,7 @@ class Edition(Text):
     @cached_property
     def heading(self) -> str | None:
         """Some sites give all their pages one title."""
-        mark = _OPENING_HEADING.match(self.opening)
-        return self.opening[mark.end() :].partition("\n")[0] if mark else None
+        return opening_heading(own_paragraphs(self.opening)[0])
 
     @cached_property
     def name(self) -> str:

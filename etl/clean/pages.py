@@ -9,13 +9,13 @@ from sqlalchemy import Connection
 
 from etl.clean import boilerplate, duplicates
 from etl.clean.aliases import alias_keys
-from etl.clean.edges import Edges, edges_of, without_positions
+from etl.clean.edges import Edges, edges_of
 from etl.clean.editions import Edition
 from etl.clean.minhash import digest
 from etl.db import cleaning as db
 from etl.db.cleaning import BucketMember, CleanedRow, Posting
 from etl.db.cleaning_indexes import boilerplate_keys
-from etl.records.body import split_paragraphs
+from etl.records.body import without_paragraphs
 from etl.records.words import count_words
 from etl.settings.run import CleanOptions
 
@@ -114,10 +114,9 @@ def _without_boilerplate(connection: Connection, pages: list[CorpusCandidate]) -
     cleaned = {}
     for page in pages:
         unwanted = {part for key, part in page.paragraphs.items() if key in repeated}
-        if positions := page.edges.furniture(unwanted):
-            parts = split_paragraphs(page.text)
-            lost_words = sum(count_words(parts[position]) for position in positions)
-            text, markdown = without_positions(page.text, positions), without_positions(page.markdown, positions)
+        if furniture := page.edges.furniture(unwanted):
+            text, markdown = without_paragraphs(page.text, page.markdown, furniture)
+            lost_words = sum(map(count_words, furniture))
             cleaned[page.page_id] = (text, markdown, max(0, page.word_count - lost_words))
     return cleaned
 

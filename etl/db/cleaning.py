@@ -16,7 +16,7 @@ Posting = tuple[int, int, int]  # a row of host_paragraphs: the paragraph's key,
 BucketMember = tuple[int, int, int]  # a row of buckets: the bucket's key, the page's rank and its id
 
 ALIAS_PENALTY = 1 << 62  # added to the rank of a page that gives way; above every other part of it
-OPENING_LENGTH = 300  # characters of Markdown, which hold a page's heading
+OPENING_LENGTH = 1000  # characters of Markdown, which hold a page's heading
 
 _FILTER_REASONS = ("language", "too short", "low confidence")
 _CONFIDENCE_ROUNDING = 1e-6  # it is stored in single precision

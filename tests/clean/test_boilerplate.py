@@ -54,17 +54,24 @@ def test_content_on_every_page_of_a_manual_stays_and_the_furniture_around_it_goe
 
 
 @pytest.mark.parametrize(
-    ("parts", "positions"),
+    ("parts", "goes"),
     [
-        ((FOOTER, ..., FOOTER, ..., FOOTER), {0, 4}),
-        ((..., FOOTER, "Last updated 3 May 2024"), {1}),
-        (("# Headline", f"[{FOOTER}](https://manual.example/news)", ...), {1}),
-        (("# Headline", FOOTER, ...), set()),
+        ((FOOTER, ..., FOOTER), 2),
+        ((..., FOOTER, ..., FOOTER), 0),
+        ((..., FOOTER, "Last updated 3 May 2024"), 1),
+        (("# Headline", f"[{FOOTER}](https://manual.example/news)", ...), 1),
+        (("# Headline", FOOTER, ...), 0),
     ],
 )
-def test_where_furniture_may_lie(parts, positions):
+def test_where_furniture_may_lie(parts, goes):
     row = marked_page(0, *parts)
-    assert edges_of(row["text"], row["markdown"]).furniture({FOOTER}) == positions
+    assert edges_of(row["text"], row["markdown"]).furniture({FOOTER}) == [FOOTER] * goes
+
+
+def test_a_title_or_picture_that_only_the_markdown_has_plays_no_part():
+    text = f"{BANNER}\n\n{article(1, 1)}\n\nSafety\n\n{STEP}"
+    markdown = f"# Title\n \n{BANNER}\n\n{article(1, 1)}\n\n![An oven](/oven.png)\n \n## Safety\n\n{STEP}"
+    assert edges_of(text, markdown).furniture({BANNER, STEP}) == [BANNER]
 
 
 def test_a_paragraph_comes_back_when_its_host_outgrows_it_and_goes_when_that_shrinks(pages):
