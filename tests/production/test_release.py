@@ -43,6 +43,7 @@ class Release:
 
     def pagecut(self, *arguments):
         environment = os.environ | {"PAGECUT_DATABASE_URL": self.database, "PAGECUT_HOME": str(self.folder / "home")}
+        environment.pop("PYTHONPATH", None)  # or it would run today's code
         command = [self.command, *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, cwd=self.folder, env=environment)
         assert done.returncode == 0, done.stdout + done.stderr
