@@ -91,6 +91,7 @@ AUTHOR = f"{BYLINE} author authors autor writer username"
 AUTHOR_NAME = "name"  # inside an AUTHOR
 ABOUT_AUTHOR = "date time bio description role title label job position"  # beside the author's name
 PUBLISHED = "published pubdate"
+MODIFIED = "modified updated lastmod"
 
 CODE_LANGUAGE_PREFIXES = "language lang highlight-source highlight"  # as in "language-python"
 DECORATIVE_IMAGE = "logo icon avatar sprite spacer pixel badge button"  # matches anywhere in a class or a file's name

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etl.extract.metadata.published import first_date
+from etl.extract.metadata.dates import first_date
+from etl.extract.metadata.published import parse_date
 from tests.extract.helpers import PROSE, document
 
 

@@ -13,6 +13,8 @@ _LEAST_PROBABILITY_TO_OVERRULE = 0.99
 
 _IDENTIFIER = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=1000)
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_,; ]|$)")
+_REGIONAL_TAG = re.compile(r"[A-Za-z]{2,3}[-_](?P<region>[A-Za-z]{2})\b")
+_ENGLISH_REGIONS = {"uk": "GB", "ie": "IE", "au": "AU", "nz": "NZ", "in": "IN", "za": "ZA", "sg": "SG"}  # by domain
 _RENAMED = {"iw": "he", "in": "id", "nb": "no", "fil": "tl", "jp": "ja", "cn": "zh", "und": None, "zxx": None}
 # The identifier confuses the languages in each group; among them, the page's own word is better.
 _ALIKE = [set(group.split()) for group in ("bs hr sr", "id ms", "da no nn", "es gl", "pt gl", "hi mr ne")]
@@ -33,10 +35,22 @@ def find_language(page: AnalysedPage, text: str) -> str | None:
     return detected
 
 
+def with_region(page: AnalysedPage, language: str | None) -> str | None:
+    """Return the language as a tag such as "en-GB", where the page's declarations or its host tell the region."""
+    declared = (_REGIONAL_TAG.match(tag.strip()) for tag in _declared_tags(page))
+    region = next((tag["region"].upper() for tag in declared if tag and _code(tag[0]) == language), None)
+    if region in (None, "US") and language == "en":  # templates say en-US wherever they are used
+        region = _ENGLISH_REGIONS.get(page.host.rpartition(".")[2], region)
+    return f"{language}-{region}" if language and region else language
+
+
 def _declared_language(page: AnalysedPage) -> str | None:
+    return next(filter(None, map(_code, _declared_tags(page))), None)
+
+
+def _declared_tags(page: AnalysedPage) -> list[str]:
     root = page.layout.attributes[0]
-    tags = (root.get("lang", ""), root.get("xml:lang", ""), *page.stated.meta("content-language og:locale"))
-    return next(filter(None, map(_code, tags)), None)
+    return [root.get("lang", ""), root.get("xml:lang", ""), *page.stated.meta("content-language og:locale")]
 
 
 def _sample(text: str) -> bytes:

@@ -1,12 +1,13 @@
-"""The day on which the page says it was published, and the forms in which pages write a date."""
+"""The days on which the page says it was published and last changed."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from datetime import date
 
 from etl.extract.metadata.bylines import elements_in
+from etl.extract.metadata.dates import first_date
+from etl.extract.metadata.language import with_region
 from etl.extract.page import HEADING_RANKS, AnalysedPage
 from etl.records import class_names
 
@@ -23,60 +24,51 @@ _LONGEST_CANDIDATE = 200  # characters that are searched for a date
 # A longer line, or a longer heading, only mentions a date.
 _MOST_DATELINE_PARTS = 15  # between spaces
 _MOST_HEADING_WORDS = 6
-_UNSET = date(1970, 1, 1)  # what a template prints for a missing timestamp
+_MOST_DATELINE_ELEMENTS = 6
 
-# The start of each month's name in the main languages of Europe, Turkish and Indonesian.
-_MONTH_STEMS = (
-    "jan jän ene gen янв січ stycz ιαν oca",
-    "feb fév fev фев лют lut φεβ şub",
-    "mar mär maa mrz мар бер μαρ μάρ",
-    "apr avr abr апр кві kwie απρ nis",
-    "may mai mag mei maj мая май тра μαΐ μαι μάι",
-    "jun juin giu июн чер czerw ιουν ιούν haz",
-    "jul juil lug июл лип lip ιουλ ιούλ tem",
-    "aug aoû aou ago agu авг сер sierp αυγ αύγ ağu",
-    "sep set сен вер wrze σεπ eyl",
-    "oct okt ott out окт жов paźdz οκτ eki",
-    "nov ноя лис listop νοε νοέ kas",
-    "dec dez déc dic des дек гру grud δεκ ara",
-)
-_MONTHS = {stem: month for month, stems in enumerate(_MONTH_STEMS, 1) for stem in stems.split()}
-_STEM_LENGTHS = sorted(set(map(len, _MONTHS)), reverse=True)
 
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-_NAME = r"(?P<month>[^\W\d_]{3,12})"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º)?"
-_HAS_YEAR = re.compile(r"(?:19|20)\d\d|\d\.\d\d\.\d\d")
-_FORMS = [
-    re.compile(form)
-    for form in (
-        rf"(?<!\d){_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)(?!\d(?!\d:))",  # 2021-03-04
-        rf"(?<![\d:]){_DAY}[. -]{{0,2}}(?:de |of )?{_NAME}[., -]{{1,3}}(?:de )?{_YEAR}",  # 4 March 2021
-        rf"\b{_NAME}\.? {_DAY}(?:, ?| ){_YEAR}",  # March 4th, 2021
-        rf"(?<![\d.])(?P<day>\d\d?)(?P<mark>[./-]) ?(?P<month>\d\d?)(?P=mark) ?{_YEAR}",  # 04.03.2021, 3/4/2021
-        r"(?<![\w.])(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>[0-3]\d)(?![\d.])",  # 04.03.21
-        rf"^{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?:T|\d{{4,6}}$|$)",  # 20210304
-    )
-]
+def parse_date(text: str, language: str | None) -> date | None:
+    """Return the first whole date in the text. `language` is a tag such as "de" or "en-GB"."""
+    found = first_date(" ".join(text.split())[:_LONGEST_CANDIDATE], language)
+    return found.day if found else None
 
 
 def find_published(page: AnalysedPage, bylines: list[int], language: str | None) -> date | None:
     """Return the date from the most reliable source that gives one. `bylines` are the paragraphs to search."""
-    for text in _candidates(page, bylines):
-        if found := first_date(text[:_LONGEST_CANDIDATE], month_first=language == "en"):
-            return found[0]
-    return None
+    locale = with_region(page, language)
+    return _first_of(_published_candidates(page, bylines, locale), locale)
 
 
 def find_modified(page: AnalysedPage, bylines: list[int], language: str | None) -> date | None:
     """Return the date of the last change that the page states."""
-    for text in (*page.stated.json_ld_texts("dateModified"), *page.stated.meta(_MODIFIED_METAS)):
-        if found := first_date(text[:_LONGEST_CANDIDATE], month_first=language == "en"):
-            return found[0]
-    return None
+    locale = with_region(page, language)
+    return _first_of(_modified_candidates(page, bylines), locale)
 
 
-def _candidates(page: AnalysedPage, bylines: list[int]) -> Iterator[str]:
+def _first_of(candidates: Iterable[str], locale: str | None) -> date | None:
+    return next(filter(None, (parse_date(text, locale) for text in candidates)), None)
+
+
+def _modified_candidates(page: AnalysedPage, bylines: list[int]) -> Iterator[str]:
+    yield from page.stated.json_ld_texts("dateModified")
+    yield from page.stated.meta(_MODIFIED_METAS)
+    for byline in bylines:
+        text = page.paragraphs.texts[byline]
+        if (change := _CHANGED.search(text)) and _may_be_dateline(page, byline):
+            yield text[change.end() :]
+    named = page.tree.outermost(page.paragraphs.names.having(class_names.MODIFIED)).nonzero()[0].tolist()
+    if len(named) == 1:  # several belong to teasers or comments
+        yield from _dates_under(page, named[0])
+
+
+def _dates_under(page: AnalysedPage, element: int) -> Iterator[str]:
+    layout = page.layout
+    if layout.ends[element] - element <= _MOST_DATELINE_ELEMENTS:
+        yield from (given.get("datetime", "") for given in layout.attributes[element : layout.ends[element]])
+        yield page.tree.text_of(element)
+
+
+def _published_candidates(page: AnalysedPage, bylines: list[int], locale: str | None) -> Iterator[str]:
     """Yield the texts that may hold the date, the most reliable first, and dates of last change last."""
     stated = page.stated
     yield from stated.json_ld_texts("datePublished")
@@ -88,7 +80,7 @@ def _candidates(page: AnalysedPage, bylines: list[int]) -> Iterator[str]:
     for byline in bylines:
         if _may_be_dateline(page, byline):
             text = page.paragraphs.texts[byline]
-            if _tells_of_change(text):
+            if _tells_of_change(text, locale):
                 changes += [*timestamps[byline], text]
             else:
                 yield from [*timestamps[byline], text]
@@ -120,37 +112,10 @@ def _may_be_dateline(page: AnalysedPage, paragraph: int) -> bool:
     return len(page.paragraphs.texts[paragraph].split()) <= _MOST_DATELINE_PARTS
 
 
-def _tells_of_change(text: str) -> bool:
+def _tells_of_change(text: str, locale: str | None) -> bool:
     """Return whether a word such as "updated" comes before the text's first date."""
-    found = first_date(text)
-    return bool(_CHANGED.search(text[: found[1]] if found else text))
-
-
-def first_date(text: str, *, month_first: bool = False) -> tuple[date, int] | None:
-    """Return the first whole date in the text, and where it starts. `month_first` settles 03/04/2020."""
-    if not _HAS_YEAR.search(text):
-        return None
-    found = []
-    for form in _FORMS:
-        for match in form.finditer(text):
-            with suppress(ValueError):
-                if (written := _date(match, month_first)) != _UNSET:
-                    found.append((written, match.start()))
-    return min(found, key=lambda entry: entry[1], default=None)
-
-
-def _date(match: re.Match[str], month_first: bool) -> date:
-    """Raise ValueError if there is no such day."""
-    year, month, day = int(match["year"]), _month(match["month"]), int(match["day"])
-    may_be_american = match.groupdict().get("mark") in ("/", "-") and day <= 12
-    if may_be_american and (month_first or month > 12):
-        month, day = day, month
-    return date(year + 2000 if year < 100 else year, month, day)
-
-
-def _month(written: str) -> int:
-    """Return the number of a month that is given by number or by name, or 0 if the name is no month's."""
-    if written.isdecimal():
-        return int(written)
-    stems = (written.lower()[:length] for length in _STEM_LENGTHS)
-    return next((_MONTHS[stem] for stem in stems if stem in _MONTHS), 0)
+    change = _CHANGED.search(text)
+    if not change:
+        return False
+    found = first_date(text, locale)
+    return found is None or change.end() <= found.start
