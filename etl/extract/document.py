@@ -30,9 +30,10 @@ def extract(
     body = write_body(page.paragraphs, selection.kept)
     language = find_language(page, body.text)
     bylines = byline_paragraphs(page, selection.kept)
+    title = find_title(page)
     return Document(
         url=layout.url,
-        title=find_title(page),
+        title=title,
         author=find_author(page, bylines),
         published=find_published(page, bylines, language),
         language=language,
@@ -53,7 +54,7 @@ def extract(
         missing_resources=layout.missing_resources,
         description=find_description(page.stated),
         canonical_url=find_canonical_url(layout),
-        site_name=find_site_name(page.stated),
+        site_name=find_site_name(page, title),
         tags=find_tags(page),
         license=find_license(page),
         modified=find_modified(page, bylines, language),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from etl.extract.blog_post import post_above_comments
 from etl.extract.exclusions import outside_the_body, repeats
 from etl.extract.features.inputs import inputs_of
 from etl.extract.host_selectors import matching
@@ -74,6 +75,9 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     if prediction.page_type == "listing" and (story := story_under_headline(page)) is not None:
         reasons |= _with_reason(prediction.best_choice() & ~story, "apart from the story")
         prediction.narrow_to_article(story)
+    if (post := post_above_comments(page, prediction.page_type)) is not None:
+        reasons |= _with_reason(prediction.best_choice() & ~post, "readers' comments")
+        prediction.narrow_to_article(post)
 
     first_choice = prediction.best_choice()
     exclusions = outside_the_body(page, first_choice, is_article=prediction.page_type == "article")

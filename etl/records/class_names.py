@@ -71,6 +71,7 @@ CONSENT = "consent gdpr"
 DIALOG = "dialog"
 FOOTER = "footer contentinfo"
 STORY = "article story post entry"
+ENTRY_CONTENT_PAIR = ("entry", "content")  # the hAtom microformat's name for the text of a post
 
 # A role only labels text that is outside the body already, so its list is wider than one that takes text out.
 BY_ROLE = {
@@ -91,6 +92,9 @@ AUTHOR = f"{BYLINE} author authors autor writer username"
 AUTHOR_NAME = "name"  # inside an AUTHOR
 ABOUT_AUTHOR = "date time bio description role title label job position"  # beside the author's name
 PUBLISHED = "published pubdate"
+CATEGORY_LINKS = "catlinks"
+HIDDEN_CATEGORIES = "hidden"  # among those; they are for a wiki's upkeep
+SITE_HEADER = "header masthead banner navbar logo brand sidebar"
 MODIFIED = "modified updated lastmod"
 
 CODE_LANGUAGE_PREFIXES = "language lang highlight-source highlight"  # as in "language-python"

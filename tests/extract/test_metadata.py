@@ -7,7 +7,10 @@ from hypothesis import strategies as st
 
 from etl.extract.metadata.dates import first_date
 from etl.extract.metadata.published import parse_date
-from tests.extract.helpers import PROSE, document
+from tests.extract.helpers import PROSE, document, everything
+from tests.support.pages import paragraphs
+
+ALL_BUT_TDM = ["noai", "noarchive", "noindex"]
 
 
 def story(head="", byline="", **options):
@@ -59,6 +62,9 @@ def test_title(html, title):
         ("", "<p>2021年3月3日 作者：李波 来源：本站</p>", "李波"),
         ("", '<span class="author-name">Ada Roe</span>', "Ada Roe"),
         ("", "<p>By the way, it rained</p>", None),
+        ("", "<p>Sorted 30 by weight</p>", None),
+        ("", "<p>March 3, 2021 by jdoe</p>", "jdoe"),
+        ("", '<p class="byline">Published 03/04/2020</p>', None),
     ],
 )
 def test_author(head, byline, author):
@@ -80,6 +86,136 @@ def test_author(head, byline, author):
 )
 def test_published(head, byline):
     assert story(head, byline).published == date(2021, 3, 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("Tuesday, 12th of March 2024", "en"),
+        ("03/12/2024", "en"),
+        ("12/03/2024", "en-GB"),
+        ("12/03/2024", "pt_BR"),
+        ("12/03/2024", None),
+        ("12 de março de 2024", "pt"),
+        ("12. maaliskuuta 2024", "fi"),
+        ("2024. március 12.", "hu"),
+        ("12 MART 2024", "tr"),
+        ("ngày 12 tháng 3 năm 2024", "vi"),
+        ("12 मार्च 2024", "hi"),
+        ("১২ মার্চ ২০২৪", "bn"),
+        ("12 มี.ค. 2567", "th"),
+        ("12 มีนาคม พ.ศ. 2567", "th"),
+        ("12/03/2567", "th"),
+        ("الثلاثاء ١٢ آذار ٢٠٢٤", "ar"),
+        ("2 رمضان 1445 هـ", "ar"),
+        ("۲۲ اسفند ۱۴۰۲", "fa"),
+        ("۱۴۰۲/۱۲/۲۲", "fa"),
+        ("令和6年3月12日", "ja"),
+        ("民國113年3月12日", "zh"),
+        ("March 12, 2024", "no such language"),
+    ],
+)
+def test_dates_in_other_languages_and_calendars(text, language):
+    assert parse_date(text, language) == date(2024, 3, 12)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Top 10 Novels 2023", "5 one 2021", "March 2024", "12 March 1402", "1402/12/22", "12/03/2567", "3 days ago"],
+)
+def test_what_only_looks_like_a_date(text):
+    assert parse_date(text, "en") is None
+
+
+@given(
+    st.lists(st.sampled_from([*"0139 /.-年月٣²", "1499", "1300", "2567", "2024", "31", "رجب", "اسفند", "May", "令和"])),
+    st.sampled_from([None, "", "en", "ar", "fa", "th", "x-"]),
+)
+def test_any_text_gives_a_recent_date_or_none(parts, language):
+    found = parse_date("".join(parts), language)
+    assert found is None or 1880 < found.year < 3100
+
+
+@pytest.mark.parametrize(
+    ("root", "host", "month"),
+    [("en", "news.example", 3), ("en-AU", "news.example", 4), ("en-US", "news.example.co.uk", 4)],
+)
+def test_the_region_settles_the_order_of_day_and_month(root, host, month):
+    page = story(f"<html lang={root}>", "<p>03/04/2020</p>", url=f"https://{host}/story")
+    assert page.published.month == month
+
+
+@pytest.mark.parametrize(
+    ("head", "byline"),
+    [
+        (linked({"@type": "Article", "datePublished": "2021-03-04", "dateModified": "2022-05-01"}), ""),
+        ("", "<p>Published 4 March 2021, updated 1 May 2022</p>"),
+        ("<p id=footer-info-lastmod>Diese Seite wurde zuletzt am 1. Mai 2022 bearbeitet.</p>", "<p>4.3.2021</p>"),
+    ],
+)
+def test_modified(head, byline):
+    page = story(head, byline)
+    assert (page.published, page.modified) == (date(2021, 3, 4), date(2022, 5, 1))
+
+
+def test_a_byline_may_be_a_row_of_labels_below_the_post():
+    labels = ["Posted", "March 4, 2021", "in", "<a rel=tag href=/boats>Boats</a>", "by", "Ada Roe"]
+    footer = "".join(f"<div>{label}</div>" for label in labels)
+    page = document(f"<article><h1>Bridge reopens</h1>{PROSE}</article><footer>{footer}</footer>")
+    assert (page.author, page.published, page.tags) == ("Ada Roe", date(2021, 3, 4), ["Boats"])
+
+
+def test_a_listing_does_not_take_the_metadata_of_its_entries():
+    meta = "<p>By Ada Roe on <time datetime=2021-03-04>March 4, 2021</time> <a rel=tag href=/boats>Boats</a></p>"
+    entries = "".join(f"<article><h2><a href=/{n}>Story {n}</a></h2>{meta}{PROSE}</article>" for n in range(3))
+    page = document(f"<title>Harbour | Post</title><h1>Category: Harbour</h1>{entries}")
+    assert (page.author, page.published, page.tags) == (None, None, [])
+
+
+def test_the_date_of_a_source_is_not_the_pages():
+    page = everything(f"<h1>Bridge</h1>{PROSE}<ol><li>Port authority, annual report, 12 March 1998.</ol>")
+    assert page.published is None
+
+
+@pytest.mark.parametrize(
+    "post", ["The office is closed on Monday.", f"The office is closed on Monday, {'and so ' * 4}on."]
+)
+def test_a_short_post_is_not_drowned_by_its_comments(post):
+    replies = "".join(
+        f"<li class=comment><div class=comment-author>Reader {n}</div><p>{text}</p><a href=/r>Reply</a></li>"
+        for n, text in enumerate(paragraphs(1))
+    )
+    entry = f"<article><h1>Closed on Monday</h1><div class=entry-content><p>{post}</p></div></article>"
+    page = document(f"<title>Closed on Monday</title>{entry}<div id=comments><ol>{replies}</ol></div>")
+    assert (page.text, page.page_type) == (post, "article")
+
+
+@pytest.mark.parametrize(
+    ("head", "field", "value"),
+    [
+        ("<meta name=description content=' A  bridge'>", "description", "A bridge"),
+        (linked({"@type": "Article", "description": "A bridge"}), "description", "A bridge"),
+        ("<link rel=Canonical href=/bridge>", "canonical_url", "https://news.example/bridge"),
+        ("<link rel=canonical href=//ann:pw@b.example/x>", "canonical_url", "https://b.example/x"),
+        ("<link rel=canonical href=javascript:x><link rel=canonical href='http://['>", "canonical_url", None),
+        ("<meta property=og:url content=https://b.example/x>", "canonical_url", "https://b.example/x"),
+        ("<meta property=og:url content=https://news.example/>", "canonical_url", None),
+        ("<meta property=og:site_name content='The Post'>", "site_name", "The Post"),
+        ("", "site_name", "Post"),
+        ("<meta name=keywords content='Boats, bridges,, boats'>", "tags", ["Boats", "bridges"]),
+        ("<meta name=keywords content=news><meta property=article:tag content='A, B'>", "tags", ["A, B"]),
+        ("<div id=catlinks><ul><li>Quays</ul><ul class=hidden-catlinks><li>Stubs</ul></div>", "tags", ["Quays"]),
+        ("<a rel='license noopener' href=/by>CC BY</a>", "license", "https://news.example/by"),
+        (linked({"@type": "Article", "license": {"name": "CC0"}}), "license", "CC0"),
+        ("<figure><a rel=license href=/by>CC BY</a></figure>", "license", None),
+        ("<meta name=ROBOTS content='NoAI,noarchive'><meta name=robots content=none>", "opt_outs", ALL_BUT_TDM),
+        ("<meta name=tdm-reservation content=1>", "opt_outs", ["tdm-reservation"]),
+        ("<meta name=tdm-reservation content=0><meta name=robots content='max-image-preview: none'>", "opt_outs", []),
+        ("<meta name=googlebot content=noindex>", "opt_outs", []),
+    ],
+)
+def test_what_else_a_page_states(head, field, value):
+    assert getattr(story(head), field) == value
 
 
 def test_a_date_in_the_address_counts_and_an_impossible_one_does_not():

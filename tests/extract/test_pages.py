@@ -1,5 +1,6 @@
 """Each folder of tests/pages has a page, and the exact text and Markdown that it must give under both readers."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,15 @@ def expected(folder, suffix):
 def test_page(folder, reader):
     result = extract_page((folder / "page.html").read_bytes(), URL, reader=reader)
     assert (result.reader, result.text, result.markdown) == (reader, expected(folder, "txt"), expected(folder, "md"))
+
+
+@pytest.mark.parametrize("file", sorted(PAGES.glob("*/metadata.json")), ids=lambda file: file.parent.name)
+@pytest.mark.parametrize("reader", ["markup", "browser"])
+def test_metadata_of_page(file, reader):
+    result = extract_page(file.with_name("page.html").read_bytes(), URL, reader=reader)
+    wanted = json.loads(file.read_text(encoding="utf-8"))
+    values = {name: getattr(result, name) for name in wanted}
+    assert {name: value and str(value) for name, value in values.items()} == wanted
 
 
 @pytest.mark.parametrize("label", ["meta", "nowhere", "after 20 KB"])

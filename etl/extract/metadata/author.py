@@ -17,13 +17,16 @@ _BY = (
 )
 _LEAD_IN = re.compile(rf"(?:{_BY}|authors?\b)\s*", re.IGNORECASE)
 _CREDIT = re.compile(rf"(?:^|[|·•/–—-]\s*|\d,?\s+|\s(?=[作记記]))(?:{_BY})\s*(.+)", re.IGNORECASE)
+_SIGN_OF_BYLINE = re.compile(r"^by |(?:19|20)\d\d|:|posted|written|published", re.IGNORECASE)
 _AFTER_NAME = re.compile(
     r"\s+(?:on|am|in|at|le|el|for|für|updated|published|posted|last|reviewed|edited|[-–—/])(?:\s|:|$)|\s*[|·•(（\n]|\s+\d"
     r"|(?<=[\u3400-\u9fff])\s|,?\s+(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d",
     re.IGNORECASE,
 )
 _NOT_A_NAME = re.compile(
-    r"https?:|www\.|@|[{}<>:!?]|\d{4}-|^\W*\d*$|^(?:admin(?:istrator)?|unknown|undefined|null|none|by|author|about\b.*|view\b.*|more\b.*)$",
+    r"https?:|www\.|@|[{}<>:!?]|\d{4}-|^\W*\d*$"
+    r"|^(?:admin(?:istrator)?|unknown|undefined|null|none|default|by|author|about\b.*|view\b.*|more\b.*)$"
+    r"|^(?:(?:first|last) )?(?:published|posted|updated|modified|edited|date)$",
     re.IGNORECASE,
 )
 _INITIALS_OR_DAY = re.compile(
@@ -95,7 +98,10 @@ def _credited_authors(page: AnalysedPage, bylines: list[int]) -> Iterator[str]:
     texts = page.paragraphs.texts
     for byline in bylines:
         if credit := _CREDIT.search(texts[byline].replace("\n", " | ")):
-            yield _proper_name(credit[1])
+            name = _proper_name(credit[1])
+            # A user name is in lower case, but so is the "default" of "by default".
+            if not name.islower() or page.link_shares[byline] or _SIGN_OF_BYLINE.search(texts[byline]):
+                yield name
         elif _LEAD_IN.fullmatch(texts[byline]) and byline + 1 in bylines:
             yield _proper_name(texts[byline + 1])
 

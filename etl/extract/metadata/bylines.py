@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from etl.extract.metadata.teasers import within_teasers
 from etl.extract.page import AnalysedPage
 from etl.records.arrays import Indices, Mask
 
@@ -14,6 +15,8 @@ _FEWEST_AFTER_HEADLINE, _MOST_AFTER_HEADLINE = 5, 24  # where one does, the sear
 _BEFORE_HEADLINE = 3
 _BEFORE_OPENING = 7
 _BEFORE_LAST, _AFTER_LAST = 1, 3  # around the body's last paragraph
+_MOST_AFTER_LAST = 8  # where a byline is set as a row of labels: "Posted", the date, "by", the name
+_MOST_LABEL_WORDS = 4
 
 
 def byline_paragraphs(page: AnalysedPage, kept: Mask) -> list[int]:
@@ -30,9 +33,24 @@ def byline_paragraphs(page: AnalysedPage, kept: Mask) -> list[int]:
         places += reversed(range(headline - _BEFORE_HEADLINE, headline))
     if opening is not None:
         places += reversed(range(opening - _BEFORE_OPENING, opening))
-        places += range(body[-1] - _BEFORE_LAST, body[-1] + _AFTER_LAST + 1)
+        places += range(body[-1] - _BEFORE_LAST, _end_of_footer(page, int(body[-1])))
     on_page = [place for place in dict.fromkeys(places) if 0 <= place < len(texts)]
-    return [place for place in on_page if place != headline and len(texts[place]) <= _LONGEST_BYLINE]
+    short = [place for place in on_page if place != headline and len(texts[place]) <= _LONGEST_BYLINE]
+    if not short:
+        return []
+    holders = page.paragraphs.holders
+    of_another_page = within_teasers(page)[holders]
+    # A date or a "by" in the body's lists and tables belongs to a source, a release or a setting.
+    is_listed = kept & (page.paragraphs.is_data | page.tree.within(page.tree.tagged("ol"))[holders])
+    return [place for place in short if not of_another_page[place] and not is_listed[place]]
+
+
+def _end_of_footer(page: AnalysedPage, last: int) -> int:
+    """Return the paragraph at which the search after the body's last one stops."""
+    end, furthest = last + 1, min(last + 1 + _MOST_AFTER_LAST, len(page.paragraphs))
+    while end < furthest and page.word_counts[end] <= _MOST_LABEL_WORDS and not page.heading_ranks[end]:
+        end += 1
+    return max(end, last + 1 + _AFTER_LAST)
 
 
 def elements_in(page: AnalysedPage, marked: Mask, bylines: list[int]) -> list[tuple[int, int]]:

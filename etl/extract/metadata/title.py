@@ -3,8 +3,10 @@
 import re
 
 from etl.extract.page import AnalysedPage
+from etl.records import class_names
 
 _LONGEST_TITLE = 1000  # characters
+_HEADINGS_TRIED = 3
 # Beside Chinese or Japanese, a dash or an underscore parts a title without spaces around it.
 _SEPARATOR = re.compile(r"(\s+[-–—|·•»«:/]{1,2}\s+|\s*[|｜]\s*|(?<=[^\x00-\u2fff])[_-]+|[_-]+(?=[^\x00-\u2fff]))")
 _SITE_SEPARATORS = ("|", "｜", "_")  # no sentence has these, so a short part after one is the site's name
@@ -15,6 +17,7 @@ def find_title(page: AnalysedPage) -> str | None:
     """Return the headline as shown, or else the stated title, without the site's name."""
     stated = page.stated
     headline = "" if page.headline is None else " ".join(page.paragraphs.texts[page.headline].split())
+    headline = _heading_under_masthead(page, headline) or headline
     candidates = [
         headline,
         *stated.meta("citation_title og:title twitter:title"),
@@ -36,6 +39,30 @@ def is_site_name(page: AnalysedPage, text: str) -> bool:
     labels = page.host.replace("-", "").split(".")
     stated_names = map(_alphanumeric, page.stated.meta("og:site_name application-name"))
     return name in {*labels, "".join(labels), *stated_names}
+
+
+def name_after_title(page: AnalysedPage, title: str) -> str:
+    """Return the last part of the page's <title>, where that begins with `title` and a separator."""
+    stated = page.stated.title[:_LONGEST_TITLE]
+    if not stated.startswith(title) or not _SEPARATOR.match(stated, len(title)):
+        return ""
+    return _SEPARATOR.split(stated)[-1]
+
+
+def _heading_under_masthead(page: AnalysedPage, headline: str) -> str:
+    """Return the page's own heading, where the headline is only the site's part of <title> in the site's header."""
+    parts = _SEPARATOR.split(page.stated.title[:_LONGEST_TITLE])[::2]
+    if page.headline is None or len(parts) == 1 or headline not in (parts[0], parts[-1]):
+        return ""
+    tree, paragraphs = page.tree, page.paragraphs
+    in_content = paragraphs.within(tree.tagged("main article"))
+    headers = tree.tagged("header nav aside") | paragraphs.names.having(class_names.SITE_HEADER)
+    in_masthead = paragraphs.within(headers & ~tree.tagged("html body")) & ~in_content
+    if not in_masthead[page.headline]:
+        return ""
+    headings = ((page.heading_ranks > 0) & ~in_masthead & (page.link_shares < 1)).nonzero()[0]
+    later = (paragraphs.texts[heading] for heading in headings[headings > page.headline][:_HEADINGS_TRIED])
+    return next((text for text in later if text in parts and text != headline), "")
 
 
 def _without_site_name(page: AnalysedPage, title: str, *, is_shown: bool) -> str:
