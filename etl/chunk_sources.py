@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from typing import BinaryIO
 
@@ -98,7 +99,8 @@ class LivePages:
         capture = self._reader.capture(entry)
         initiator = Initiator(origin_of(capture.url), response.address_space)
         resources = _CapturedOrFetched(capture.resources, self._fetcher, self.late_warc, initiator)
-        return replace(capture, resources=resources)
+        answer_to = partial(self._fetcher.post, warc=self.late_warc, initiator=initiator)
+        return replace(capture, resources=resources, answer_to=answer_to)
 
 
 @contextmanager

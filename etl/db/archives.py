@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import astuple, fields
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any
 from uuid import UUID
@@ -195,7 +195,7 @@ def _readable(test: RecordTest) -> Query:
     return candidates.where(archives.c.kind == "archive", is_readable, test(records.c))
 
 
-@cache
+@lru_cache(maxsize=64)  # each body of a POST has a test of its own
 def _around(test: RecordTest) -> Query:
     moment = bindparam("moment", type_=records.c.captured_at.type)
     of_url = (

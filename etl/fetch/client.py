@@ -1,4 +1,4 @@
-"""A polite GET: robots.txt, the host's turn, retries and redirects."""
+"""A polite request: robots.txt, the host's turn, retries and redirects."""
 
 import asyncio
 import math
@@ -18,7 +18,7 @@ from etl.fetch.redirects import cookie_header, redirect_target
 from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.robots import Robots
 from etl.fetch.state import FetchState
-from etl.fetch.wire import Privileges, Wire
+from etl.fetch.wire import GET, Message, Privileges, Wire
 from etl.records.fetching import SITE_UNAVAILABLE, LastAnswer
 from etl.settings.run import FetchOptions
 from etl.web.urls import MOST_REDIRECTS
@@ -78,6 +78,7 @@ class Client:
         headers: dict[str, str],
         terms: Terms = _ALWAYS,
         initiator: Initiator | None = None,
+        message: Message = GET,
     ) -> Response:
         """One URL, without following redirects."""
         self._check_wanted(url.origin(), terms)
@@ -88,13 +89,21 @@ class Client:
             raise FetchError(str(robots), robots.status)
         robots.check(str(url))
         delay = max(self._options.host_delay, robots.crawl_delay)
-        return await self._retried(url, purpose, headers, self.wire.privileges(url, initiator), delay, terms)
+        privileges = self.wire.privileges(url, initiator)
+        return await self._retried(url, purpose, headers, privileges, delay, terms, message)
 
     async def get_resource(self, url: URL, headers: dict[str, str], initiator: Initiator, cors: bool) -> Response:
         if cors and not initiator.owns(url):
             headers = headers | {"Origin": initiator.origin}
         request = f"{RESOURCE.name} {url} {self.wire.privileges(url, initiator)} {sorted(headers.items())}"
         return await self.cache.get(request, lambda: self.get(url, RESOURCE, headers, initiator=initiator))
+
+    async def send(self, message: Message, url: URL, headers: dict[str, str], initiator: Initiator) -> Response:
+        """A page's POST, or the preflight before it. Like a resource, it goes over the wire once a run."""
+        headers = headers | {"Origin": initiator.origin}
+        request = f"{message} {url} {self.wire.privileges(url, initiator)} {sorted(headers.items())}"
+        send = partial(self.get, url, RESOURCE, headers, initiator=initiator, message=message)
+        return await self.cache.get(request, send)
 
     async def _read_robots(self, origin: URL, initiator: Initiator | None) -> Robots | FetchError:
         def get(url: URL, headers: dict[str, str]) -> Awaitable[Response]:
@@ -118,16 +127,24 @@ class Client:
         return robots
 
     async def _retried(
-        self, url: URL, purpose: Purpose, headers: dict[str, str], privileges: Privileges, delay: float, terms: Terms
+        self,
+        url: URL,
+        purpose: Purpose,
+        headers: dict[str, str],
+        privileges: Privileges,
+        delay: float,
+        terms: Terms,
+        message: Message = GET,
     ) -> Response:
         site, tries = url.origin(), 0
+        retries = 0 if message.method == "POST" else self._options.fetch_retries  # the server may have acted on it
         is_slow = delay > _SLOW_FACTOR * self._options.host_delay
         give_up = terms.on_slow_host() if is_slow and terms.on_slow_host else None
         while True:
             async with self._pacer.turn(_host(url), delay, partial(self._check_wanted, site, terms), give_up) as turn:
-                last = tries == self._options.fetch_retries or self._keeps_erring(site, terms)
+                last = tries == retries or self._keeps_erring(site, terms)
                 try:
-                    response = await self.wire.get(url, purpose, headers, privileges)
+                    response = await self.wire.send(message, url, purpose, headers, privileges)
                 except FetchError as error:
                     if last or not error.transient:
                         self._strikes[site] += str(error).startswith(("timeout", "connection"))

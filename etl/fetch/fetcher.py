@@ -14,12 +14,13 @@ from etl.errors import PageError
 from etl.fetch.client import Client, follow
 from etl.fetch.guard import Initiator
 from etl.fetch.pages import PageFetch, ParseGuard
+from etl.fetch.posts import send_post
 from etl.fetch.reading import SOURCE
 from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.state import FetchState, LocalState
 from etl.fetch.subresources import Subresources
 from etl.fetch.together import together
-from etl.records.capture import Resource
+from etl.records.capture import Post, Resource
 from etl.records.fetching import FetchRequest, FetchResult
 from etl.settings.run import FetchOptions
 from etl.web.urls import masked_source
@@ -82,6 +83,10 @@ class Fetcher:
         subresources = Subresources(self._started(), warc)
         found = self._call(together(subresources.get(url, initiator, cors) for url in distinct))
         return {url: resource for url, resource in zip(distinct, found, strict=True) if resource}
+
+    def post(self, post: Post, warc: BinaryIO, initiator: Initiator) -> Resource | None:
+        """The answer to a page's POST, if that goes to the page's own site and succeeds."""
+        return self._call(send_post(self._started(), post, warc, initiator))
 
     def download(self, url: str) -> Resource:
         """A source's content; only the first bytes of a PDF or the like. Raises PageError.

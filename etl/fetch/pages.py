@@ -9,12 +9,13 @@ from functools import partial
 from typing import BinaryIO
 from uuid import UUID
 
+import msgspec
 from yarl import URL
 
 from etl.fetch.client import Client, Terms, follow
 from etl.fetch.guard import Initiator, request_url
 from etl.fetch.reading import PAGE
-from etl.fetch.redirects import refresh_target
+from etl.fetch.redirects import refresh_target, route_after
 from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.subresources import Subresources
 from etl.fetch.together import together
@@ -110,6 +111,8 @@ class PageFetch:
     def _write(self, request: FetchRequest, chain: list[Response], result: FetchResult) -> FetchResult:
         """Return the result with the place of its record."""
         *hops, response = chain
+        # No server sees a script's route, but the page and its record need it.
+        response = msgspec.structs.replace(response, url=response.url + route_after(request.url, hops))
         for hop in hops:
             write_response(self._warc, hop)
         is_revisit = result.status == "not_modified" and result.payload_digest == request.payload_digest

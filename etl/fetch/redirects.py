@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from urllib.parse import quote_from_bytes, urljoin
+from urllib.parse import quote, quote_from_bytes, urljoin
 
 from aiohttp import CookieJar
 from yarl import URL
@@ -11,6 +11,7 @@ from etl.fetch.responses import FetchError, Response
 from etl.records.capture import Resource
 from etl.web.charset import decode
 from etl.web.html import parse
+from etl.web.urls import route_of
 
 _LONGEST_REFRESH = 5  # seconds; a later refresh is a timeout or a slide show, and the page before it is the content
 _SEARCHED_BYTES = 1 << 15
@@ -27,6 +28,13 @@ def redirect_target(response: Response) -> str | None:
         return urljoin(response.url, quote_from_bytes(location.encode("latin-1"), _PRINTABLE))
     except ValueError:
         raise FetchError("bad URL: the redirect's target is not valid") from None
+
+
+def route_after(url: str, hops: Sequence[Response]) -> str:
+    """The script's route with which a browser arrives. A redirect passes it on, unless it has a fragment of its own."""
+    targets = [url, *filter(None, map(redirect_target, hops))]
+    last_with_fragment = next((target for target in reversed(targets) if "#" in target), "")
+    return quote(route_of(last_with_fragment.strip()), safe=_PRINTABLE, errors="replace")
 
 
 def refresh_target(response: Response, page: Resource) -> str | None:

@@ -32,6 +32,14 @@ class Privileges(NamedTuple):
     sends_password: bool
 
 
+class Message(NamedTuple):
+    method: str
+    body: bytes | None = None
+
+
+GET = Message("GET")
+
+
 class _Reply(aiohttp.ClientResponse):
     """It notes the server's address, since a short response gives up its connection before it is returned."""
 
@@ -56,6 +64,7 @@ class Wire:
         return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300, socket_factory=socket_factory),
             headers={"User-Agent": self._options.user_agent, "Accept-Encoding": "gzip, deflate, br, zstd"},
+            skip_auto_headers=["Content-Type"],
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
             auto_decompress=False,
@@ -77,7 +86,9 @@ class Wire:
             return Privileges(limit, has_password)
         return Privileges(min(limit, initiator.address_space), has_password and initiator.owns(url))
 
-    async def get(self, url: URL, purpose: Purpose, headers: dict[str, str], privileges: Privileges) -> Response:
+    async def send(
+        self, message: Message, url: URL, purpose: Purpose, headers: dict[str, str], privileges: Privileges
+    ) -> Response:
         proxy = self._proxies.for_url(url)
         headers = {"Accept": purpose.accept, **headers}
         if privileges.sends_password:
@@ -86,7 +97,10 @@ class Wire:
         try:
             async with asyncio.timeout(self._options.fetch_timeout):
                 address = await _judged_address(url, privileges.address_limit) if proxy else None
-                async with session.get(url, headers=headers, proxy=proxy, allow_redirects=False) as reply:
+                request = session.request(
+                    message.method, url, data=message.body, headers=headers, proxy=proxy, allow_redirects=False
+                )
+                async with request as reply:
                     response = await _read(reply, str(url), purpose)
         except TimeoutError:
             raise FetchError(f"timeout: no whole response in {self._options.fetch_timeout:g} s") from None

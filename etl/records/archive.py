@@ -66,6 +66,16 @@ def is_usable(record: Any) -> Any:
     return (is_success(record) | is_redirect(record)) & (record.defect == None)  # noqa: E711
 
 
+@dataclass(frozen=True, slots=True)
+class HasDefect:
+    """The test for a success or a redirect with exactly this defect."""
+
+    defect: str
+
+    def __call__(self, record: Any) -> Any:
+        return (is_success(record) | is_redirect(record)) & (record.defect == self.defect)
+
+
 def holds_payload(record: Any) -> Any:
     return (record.kind == "content") & _has_status_2xx(record)
 

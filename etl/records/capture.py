@@ -1,12 +1,13 @@
 """A page's bytes as they were observed, and the way to the resources that it refers to."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
 # By these a server lets the scripts of other origins read its response.
 CORS_HEADERS = ("access-control-allow-origin", "access-control-allow-credentials")
+MAX_POST_BYTES = 256 * 2**10
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +17,15 @@ class Resource:
     body: bytes  # free of transfer and content encodings
     cors_headers: tuple[tuple[str, str], ...] = ()  # those of CORS_HEADERS that came with it
     defect: str | None = None  # why the body may not be whole
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    """What a page's script sends to its own site to get data. None of the script's other headers goes along."""
+
+    url: str
+    content_type: str  # empty if it states none
+    body: bytes
 
 
 class Resources(Protocol):
@@ -43,3 +53,5 @@ class Capture:
     resources: Resources
     captured_at: datetime | None = None
     defect: str | None = None
+    wait_for: str | None = None  # a CSS selector or an XPath: its scripts are run until this matches
+    answer_to: Callable[[Post], Resource | None] | None = None  # from the archive, or for a live page from its site

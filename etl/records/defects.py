@@ -1,6 +1,7 @@
 """Why a capture is not sound. A defect is "kind" or "kind: detail"; docs/nightly.md says how each is told."""
 
 from datetime import UTC, datetime, timedelta
+from hashlib import sha256
 
 # The text is the page's own, but doubtful. `is_partial` in SQL has the same list.
 CUT_SHORT = "cut short"
@@ -37,3 +38,8 @@ def kind_of(defect: str | None) -> str:
 
 def future_defect(captured_at: datetime) -> str | None:
     return FUTURE if captured_at > datetime.now(UTC) + _CLOCK_SKEW else None
+
+
+def answer_to_post(body: bytes) -> str:
+    """The defect of the answer to a POST. It names what was sent, so that a replay finds the right answer."""
+    return f"{NOT_A_GET}: it is the answer to a POST of {sha256(body).hexdigest()[:16]}"

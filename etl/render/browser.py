@@ -13,7 +13,7 @@ from etl.render.chromium import BrowserError, Chromium, cannot_start
 from etl.render.inlining import Inliner
 from etl.render.limits import MAX_BROWSER_DEPTH, MAX_BROWSER_NODES
 from etl.render.measurements import measured_layout
-from etl.render.scripts import run_scripts
+from etl.render.scripts import ScriptsResult, run_scripts
 from etl.render.tab import Tab
 from etl.render.tree import MarkupTree
 
@@ -70,8 +70,7 @@ class BrowserReader:
             attempt, _NODES_BETWEEN_MEMORY_CHECKS if inliner.for_picture else nodes + _NODES_A_PAGE_WEIGHS
         )
 
-    def run_scripts(self, capture: Capture) -> tuple[str, list[str]]:
-        """The page's HTML once its scripts have run, and the URLs that they asked for in vain."""
+    def run_scripts(self, capture: Capture) -> ScriptsResult:
         return self._twice(
             lambda chromium: run_scripts(chromium, capture, self._seconds / 3), _NODES_BETWEEN_MEMORY_CHECKS
         )

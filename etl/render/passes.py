@@ -12,10 +12,10 @@ from etl.render.chromium import BrowserError
 from etl.render.images import image_url, natural_size
 from etl.render.inlining import Inliner
 from etl.render.markup import layout_without_boxes
-from etl.render.scripts import ScriptError
+from etl.render.scripts import ScriptError, never_matched
 from etl.render.tree import MarkupTree, read_tree
 from etl.settings.recipe import RenderOptions
-from etl.web.urls import without_credentials
+from etl.web.urls import route_of, without_credentials
 
 _MOST_NAMED_URLS = 50
 _LONGEST_NAMED_URL = 200
@@ -48,7 +48,7 @@ class BrowserPasses:
 
     def _filled(self, capture: Capture, tree: MarkupTree, layout: Layout) -> tuple[MarkupTree, Layout]:
         """With its scripts run, if it is to have them."""
-        if self._scripts == "on" and shells.has_scripts(tree):
+        if self._insists_on_scripts(capture) and (capture.wait_for or shells.has_scripts(tree)):
             return self._with_scripts(capture, tree, layout)
         if self._scripts != "auto" or not shells.is_shell(layout):
             return tree, layout
@@ -59,17 +59,26 @@ class BrowserPasses:
         layout.failed_requests = _named(urls) or None
         return tree, layout
 
+    def _insists_on_scripts(self, capture: Capture) -> bool:
+        """All routes of an app get the same HTML, so whatever text that has is not this route's."""
+        has_route = bool(route_of(capture.url).strip("#!/"))
+        return self._scripts == "on" or (self._scripts == "auto" and (has_route or bool(capture.wait_for)))
+
     def _with_scripts(self, capture: Capture, tree: MarkupTree, layout: Layout) -> tuple[MarkupTree, Layout]:
         try:
-            html, failed_urls = self.reader.run_scripts(capture)
-            filled_tree = read_tree(html, capture.url)
+            result = self.reader.run_scripts(capture)
+            filled_tree = read_tree(result.html, capture.url)
             filled = self.reader.read(filled_tree, Inliner(filled_tree, capture.resources, after_scripts=True))
         except (BrowserError, ScriptError, PageError) as error:
             layout.fallback_reason, layout.failed_requests = f"scripts: {error}", _named([capture.url])
             return tree, layout
         filled.used_scripts = True
-        layout.failed_requests = filled.failed_requests = _named(failed_urls)
-        if shells.gained(layout, filled) or (self._scripts == "on" and filled.texts):
+        failed_requests = _named(result.failed_urls)
+        if result.waited_in_vain:
+            layout.fallback_reason = filled.fallback_reason = f"scripts: {never_matched(capture)}"
+            failed_requests.append(f"{_address(capture.url).partition('#')[0]}#wait_for")
+        layout.failed_requests = filled.failed_requests = failed_requests
+        if shells.gained(layout, filled) or (self._insists_on_scripts(capture) and filled.texts):
             return filled_tree, filled
         return tree, layout
 
@@ -86,9 +95,12 @@ class BrowserPasses:
 
 
 def _named(urls: Iterable[str]) -> list[str]:
-    """As they can be stored, and known again on another night: a query may hold a time or a secret."""
-    addresses = {without_credentials(url).partition("?")[0][:_LONGEST_NAMED_URL] for url in urls}
-    return sorted(addresses)[:_MOST_NAMED_URLS]
+    return sorted(set(map(_address, urls)))[:_MOST_NAMED_URLS]
+
+
+def _address(url: str) -> str:
+    """As it can be stored, and known again on another night: a query may hold a time or a secret."""
+    return without_credentials(url).partition("?")[0][:_LONGEST_NAMED_URL]
 
 
 def _any_can_be_seen(wanted: dict[int, tuple[int, int]], layout: Layout, inliner: Inliner) -> bool:

@@ -9,25 +9,35 @@ server never sent and hide redirects. So Chromium itself holds the page to the s
 
 import asyncio
 import base64
+import json
+import math
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from playwright.async_api import Browser
+from playwright.async_api import Browser, Request
 
-from etl.records.capture import Capture, Resource
+from etl.records.capture import Capture, Post, Resource
 from etl.render.chromium import VIEWPORT, BrowserError, Chromium
-from etl.render.limits import MAX_INLINED_BYTES, MAX_RESOURCES
+from etl.render.limits import MAX_INLINED_BYTES, MAX_POSTS, MAX_RESOURCES
+from etl.render.posts import post_of
 from etl.render.tab import script, value_of
-from etl.web.urls import normal_form
+from etl.web.sites import is_same_site
+from etl.web.urls import normal_form, origin_of, route_of
 
 _STAND_IN_ORIGIN = "https://page.invalid"  # for saved pages: one opened from file: could read other files
 _ANSWERED = frozenset({"Script", "Stylesheet", "XHR", "Fetch", "Other"})
+_MAY_POST = frozenset({"XHR", "Fetch"})  # and so neither a form nor a beacon
+_BRING_CONTENT = frozenset({"script", "xhr", "fetch", "eventsource"})  # as Playwright names them
+_WITHDRAWN = "net::ERR_ABORTED"
 _LOAD_MILLISECONDS = 5000
 _SCROLL_MILLISECONDS = 1000
 _MAX_SCROLLS = 8
+_WAIT_MILLISECONDS = 1000
+_MAX_WAITS = 60
+_SECONDS_AFTER_WAITING = 3  # are kept for scrolling and the snapshot, so that what did come is not lost
 _MAX_FETCH_SECONDS = 120
 _HOUSEKEEPING_SECONDS = 10
 _BATCH_SECONDS = 0.01
@@ -37,16 +47,20 @@ class ScriptError(Exception):
     """The page's scripts did not come to rest. The browser is still sound."""
 
 
+class ScriptsResult(NamedTuple):
+    html: str
+    failed_urls: set[str]  # that the page asked for in vain, or was not allowed to ask for
+    waited_in_vain: bool  # nothing matched the capture's `wait_for`
+
+
 class _Request(NamedTuple):
     url: str
     cors: bool  # it names the page's origin, and the page may read only a response that allows that origin
+    post: Post | None = None
 
 
-def run_scripts(chromium: Chromium, capture: Capture, seconds: float) -> tuple[str, list[str]]:
-    """Return the HTML, and the URLs that the page asked for in vain.
-
-    Requests are answered here, on the caller's thread, and the time that takes is not the page's.
-    """
+def run_scripts(chromium: Chromium, capture: Capture, seconds: float) -> ScriptsResult:
+    """Requests are answered here, on the caller's thread, and the time that takes is not the page's."""
     visit = _Visit(capture)
     chromium.run(visit.open(chromium.browser), _HOUSEKEEPING_SECONDS)
     fetch_deadline = time.monotonic() + _MAX_FETCH_SECONDS
@@ -57,11 +71,11 @@ def run_scripts(chromium: Chromium, capture: Capture, seconds: float) -> tuple[s
             started = time.monotonic()
             step = chromium.run(visit.advance(found, seconds), seconds + _HOUSEKEEPING_SECONDS)
             if isinstance(step, str):
-                return step, [request.url for request in asked - found.keys()]
+                return ScriptsResult(step, visit.failed_urls, visit.is_waiting)
             seconds -= time.monotonic() - started
             if seconds <= 0 or time.monotonic() > fetch_deadline:
-                raise ScriptError("they did not finish in time")
-            new = sorted(step - asked)[: max(MAX_RESOURCES - len(asked), 0)]
+                raise ScriptError(never_matched(capture) if visit.is_waiting else "they did not finish in time")
+            new = sorted(step - asked, key=str)[: max(MAX_RESOURCES - len(asked), 0)]
             if new and sum(len(resource.body) for resource in found.values()) < MAX_INLINED_BYTES:
                 asked.update(new)
                 found |= _responses(capture, new)
@@ -69,14 +83,30 @@ def run_scripts(chromium: Chromium, capture: Capture, seconds: float) -> tuple[s
         chromium.run(visit.close(), _HOUSEKEEPING_SECONDS)
 
 
+def never_matched(capture: Capture) -> str:
+    return f"nothing matched wait_for {capture.wait_for!r}"
+
+
 def _responses(capture: Capture, requests: list[_Request]) -> dict[_Request, Resource]:
     found = {}
+    for request in requests:
+        if request.post and capture.answer_to and (answer := capture.answer_to(request.post)):
+            found[request] = answer
+            if _is_redirected(request, answer):
+                found[_Request(answer.url, cors=True)] = answer
     for cors in (False, True):
-        if urls := [request.url for request in requests if request.cors == cors]:
+        if urls := [request.url for request in requests if request.cors == cors and not request.post]:
             for url, resource in capture.resources.get(urls, fetch=True, cors=cors).items():
                 found[_Request(url, cors)] = resource
                 found[_Request(resource.url, cors)] = resource  # where the browser is redirected to
     return found
+
+
+def _is_redirected(request: _Request, resource: Resource) -> bool:
+    """A browser that follows a POST's redirect goes on with a GET, so it is told only of one to another origin."""
+    if request.post:
+        return origin_of(resource.url) != origin_of(request.url)
+    return resource.url.startswith("http") and normal_form(resource.url) != normal_form(request.url)
 
 
 class _Visit:
@@ -84,8 +114,12 @@ class _Visit:
         self._capture = capture
         self._on_web = capture.url.startswith(("http://", "https://"))
         self._navigated = False
+        self._deadline = math.inf
         self._waiting: dict[str, _Request] = {}  # by their ids, the requests that the caller has not been told of
         self._told: dict[str, _Request] = {}
+        self._posts: set[Post] = set()
+        self.failed_urls: set[str] = set()
+        self.is_waiting = bool(capture.wait_for)
 
     async def open(self, browser: Browser) -> None:
         self._news = asyncio.Event()
@@ -101,8 +135,15 @@ class _Visit:
         self._session.on("Emulation.virtualTimeBudgetExpired", lambda _: self._time_spent.set())
         self._playing = asyncio.ensure_future(self._play())
         self._playing.add_done_callback(lambda _: self._news.set())
+        page.on("requestfailed", self._note_failure)
+        page.on("websocket", lambda socket: self.failed_urls.add(socket.url))
         page.once("crash", self._give_up)
         page.once("close", self._give_up)
+
+    def _note_failure(self, request: Request) -> None:
+        """Chromium itself blocks some, as when a server's CORS headers do not let the page read its answer."""
+        if request.resource_type in _BRING_CONTENT and request.failure != _WITHDRAWN:
+            self.failed_urls.add(self._real_url(request.url))
 
     def _give_up(self, _: object) -> None:
         self._playing.cancel()
@@ -113,6 +154,7 @@ class _Visit:
 
     async def advance(self, found: Mapping[_Request, Resource], seconds: float) -> str | set[_Request]:
         """Answer the last requests. Then return the page's HTML, or else the requests that it makes next."""
+        self._deadline = time.monotonic() + seconds
         await asyncio.gather(*(self._answer(key, request, found.get(request)) for key, request in self._told.items()))
         with suppress(TimeoutError):
             await asyncio.wait_for(self._news.wait(), seconds)
@@ -127,20 +169,34 @@ class _Visit:
         return set(self._told.values())
 
     async def _play(self) -> str:
-        url = (
-            self._capture.url if self._on_web else f"{_STAND_IN_ORIGIN}/{urlsplit(self._capture.url).path.lstrip('/')}"
-        )
+        url = self._capture.url
+        if not self._on_web:
+            url = f"{_STAND_IN_ORIGIN}/{urlsplit(url).path.lstrip('/')}{route_of(url)}"
         when = self._capture.captured_at
         clock = {"initialVirtualTime": when.timestamp()} if when else {}
         await self._session.send("Emulation.setVirtualTimePolicy", {"policy": "pause", **clock})
         await self._session.send("Page.navigate", {"url": url})
         await self._pass_time(_LOAD_MILLISECONDS)
+        await self._wait_for_selector()
         for _ in range(_MAX_SCROLLS):
             scrolled = await self._evaluate(script("scroll.js"))
             await self._pass_time(_SCROLL_MILLISECONDS)
             if not scrolled:
                 break
+        await self._look_for_selector()
         return str(await self._evaluate(script("snapshot.js")))
+
+    async def _wait_for_selector(self) -> None:
+        for _ in range(_MAX_WAITS):
+            await self._look_for_selector()
+            if not self.is_waiting or self._deadline - time.monotonic() < _SECONDS_AFTER_WAITING:
+                return
+            await self._pass_time(_WAIT_MILLISECONDS)
+
+    async def _look_for_selector(self) -> None:
+        if self.is_waiting:
+            call = f"({script('matches.js')})({json.dumps(self._capture.wait_for)})"
+            self.is_waiting = not await self._evaluate(call)
 
     async def _pass_time(self, milliseconds: int) -> None:
         self._time_spent.clear()
@@ -164,21 +220,38 @@ class _Visit:
                 html = self._capture.html.encode(errors="replace")
                 await self._fulfil(key, 200, {"content-type": "text/html; charset=utf-8"}, html)
             else:
+                if request["method"] != "GET":  # a form
+                    self.failed_urls.add(self._real_url(request["url"]))
                 await self._fulfil(key, 204, {})  # the page stays where it is, and its frames stay empty
-        elif request["method"] == "OPTIONS" and headers.get("access-control-request-method") == "GET":
+        elif request["method"] == "OPTIONS" and headers.get("access-control-request-method") in ("GET", "POST"):
             await self._fulfil(key, 204, _preflight_answer(headers))
         elif request["method"] == "GET" and event["resourceType"] in _ANSWERED:
             self._waiting[key] = _Request(self._real_url(request["url"]), "origin" in headers)
             self._news.set()
+        elif post := self._allowed_post(event, headers):
+            self._waiting[key] = _Request(post.url, True, post)
+            self._news.set()
         else:
             await self._refuse(key)
 
+    def _allowed_post(self, event: dict[str, Any], headers: dict[str, str]) -> Post | None:
+        request = event["request"]
+        if request["method"] != "POST" or event["resourceType"] not in _MAY_POST:
+            return None
+        if not is_same_site(request["url"], self._capture.url):
+            return None
+        post = post_of(request["url"], request, headers.get("content-type", ""))
+        if post and len(self._posts) < MAX_POSTS:
+            self._posts.add(post)
+        return post if post in self._posts else None
+
     async def _answer(self, key: str, request: _Request, resource: Resource | None) -> None:
         if resource is None:
+            self.failed_urls.add(request.url)
             await self._refuse(key)
             return
         headers = dict(resource.cors_headers)
-        if resource.url.startswith("http") and normal_form(resource.url) != normal_form(request.url):
+        if _is_redirected(request, resource):
             # The browser must know where the content comes from. It judges the last response, so any origin may follow.
             await self._fulfil(key, 302, {"access-control-allow-origin": "*"} | headers | {"location": resource.url})
         else:
@@ -207,7 +280,7 @@ class _Visit:
 
 
 def _preflight_answer(headers: dict[str, str]) -> dict[str, str]:
-    """None of a page's own headers is passed on, so the server gets a simple request, which needs no preflight."""
+    """None of a page's own headers is passed on, so a GET needs no preflight. The fetcher makes that of a POST."""
     return {
         "access-control-allow-origin": headers.get("origin", "*"),
         "access-control-allow-headers": headers.get("access-control-request-headers", ""),

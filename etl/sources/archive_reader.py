@@ -5,19 +5,20 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 from uuid import UUID
 
 from etl.errors import PageError, SkippedError
 from etl.locations import UnreadableFileError, reading
 from etl.records import defects
-from etl.records.archive import Archive, Catalog, Entry, is_redirect
-from etl.records.capture import Capture, Resource
+from etl.records.archive import Archive, Catalog, Entry, HasDefect, is_redirect
+from etl.records.capture import Capture, Post, Resource
 from etl.sources.lookup import ArchiveLookup
 from etl.sources.saved_pages import saved_page
 from etl.sources.warc_files import WarcFile
 from etl.web.charset import decode
 from etl.web.media import MAX_BODY_BYTES, is_html
-from etl.web.urls import MOST_REDIRECTS, url_key
+from etl.web.urls import MOST_REDIRECTS, REPEATING_REDIRECTS, url_key
 
 # How far in time from a page its resources may have been captured. Styles, fonts and images may be of any age.
 _FURTHEST_DATA = timedelta(days=30)
@@ -69,6 +70,7 @@ class ArchiveReader:
                     _ResourcesNear(self, entry.captured_at),
                     entry.captured_at,
                     entry.defect or page.defect,
+                    answer_to=partial(self.answer_to, moment=entry.captured_at),
                 )
             with reading(entry.archive.name):
                 _, page, resources = saved_page(entry.archive)
@@ -98,6 +100,27 @@ class ArchiveReader:
                 except UnreadableFileError:
                     wanted[url] = key  # another file may hold it too
         return found
+
+    def answer_to(self, post: Post, moment: datetime) -> Resource | None:
+        """The nearest archived answer to a POST of the same body to the same URL."""
+        test = HasDefect(defects.answer_to_post(post.body))
+        url = post.url
+        for _ in range(MOST_REDIRECTS):
+            key = url_key(url)
+            entry = self._lookup.nearest([key], moment, test).get(key)
+            distance = abs(entry.captured_at - moment) if entry and entry.captured_at else None
+            if distance is None or distance > _NEAR_ENOUGH:
+                self._awaited[key] = distance
+            if entry is None or distance is None or distance > _FURTHEST_DATA:
+                return None
+            if not is_redirect(entry):
+                with suppress(PageError, UnreadableFileError):
+                    return self._cached(entry)
+                return None
+            url = entry.target or ""
+            if entry.http_status not in REPEATING_REDIRECTS:
+                return self.resources([url], moment).get(url)
+        return None
 
     def _cached(self, entry: Entry) -> Resource:
         if entry not in self._cache:

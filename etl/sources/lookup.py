@@ -17,7 +17,7 @@ class ArchiveLookup:
         self.unreadable: set[Archive] = set()  # files to look past
         self._catalog = catalog
 
-    def nearest(self, url_keys: Collection[UUID], moment: datetime) -> dict[UUID, Entry]:
+    def nearest(self, url_keys: Collection[UUID], moment: datetime, test: RecordTest = is_usable) -> dict[UUID, Entry]:
         """For each URL, its success or redirect that is nearest in time."""
 
         def distance(entry: Entry) -> tuple[timedelta, datetime, int | None]:
@@ -25,7 +25,7 @@ class ArchiveLookup:
             return abs(_time_of(entry) - moment), _time_of(entry), entry.http_status
 
         candidates = defaultdict(list)
-        for key, entry in self._catalog.around(url_keys, moment, is_usable, self.unreadable):
+        for key, entry in self._catalog.around(url_keys, moment, test, self.unreadable):
             candidates[key].append(entry)
         return {key: min(entries, key=distance) for key, entries in candidates.items()}
 

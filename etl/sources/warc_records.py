@@ -12,7 +12,7 @@ from urllib.parse import quote, urljoin
 from etl.errors import PageError
 from etl.records import defects
 from etl.records.archive import Archive, Entry
-from etl.records.capture import CORS_HEADERS, Resource
+from etl.records.capture import CORS_HEADERS, MAX_POST_BYTES, Resource
 from etl.sources.framing import Frame, split_head
 from etl.sources.streams import Stream
 from etl.web.codings import dechunk, decode_content, lacks_last_chunk
@@ -113,6 +113,9 @@ def _request_entry(
         return None
     answer = _record_id(frame.fields.get("warc-concurrent-to", "")) or None
     defect = f"{defects.NOT_A_GET}: it is the answer to a {method[1].decode()}"
+    if method[1] == b"POST" and frame.block_size <= MAX_POST_BYTES + _HTTP_HEAD_BYTES[0]:
+        message = stream.read_at(frame.block_offset, frame.block_size)
+        defect = defects.answer_to_post(message.partition(b"\r\n\r\n")[2])
     return Entry(archive, *position, "request", url, http_status=0, target=answer, defect=defect)
 
 

@@ -11,6 +11,7 @@ from w3lib.url import safe_url_string
 from etl.keys import key_of
 
 MOST_REDIRECTS = 10
+REPEATING_REDIRECTS = (307, 308)  # after these a POST is sent again; after the others comes a GET
 
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
@@ -93,8 +94,14 @@ def normal_form(url: str) -> str:
         return without_credentials(url.strip())
     host = parts.netloc.lower().removesuffix(_DEFAULT_PORTS.get(parts.scheme, ""))
     query = f"?{parts.query}" if parts.query else ""
-    route = f"#{parts.fragment}" if parts.fragment.startswith(("!", "/")) else ""
+    route = route_of(f"#{parts.fragment}")
     return f"{parts.scheme}://{host}{_ESCAPE.sub(_normal_escape, (parts.path or '/') + query + route)}"
+
+
+def route_of(url: str) -> str:
+    """The fragment with its "#", where it is a script's route; else empty."""
+    fragment = url.partition("#")[2]
+    return f"#{fragment}" if fragment.startswith(("!", "/")) else ""
 
 
 def _normal_escape(match: re.Match[str]) -> str:

@@ -9,7 +9,7 @@ from etl.records.capture import Capture
 from etl.render.renderer import Renderer
 from etl.settings.recipe import RenderOptions
 from etl.store.packing import pack
-from tests.render.helpers import Files, element, page, shown, size_of, text_of
+from tests.render.helpers import SITE, Files, element, page, shown, size_of, text_of
 
 SHELL = '<!doctype html><noscript>Please turn on JavaScript to see this.</noscript><div id="app">Loading</div>'
 FILL = "fetch('story.json').then(r => r.json()).then(story => { app.innerHTML = `<p>${story.text}</p>` })"
@@ -110,6 +110,30 @@ def test_an_endless_script_gives_a_reason_and_spares_the_next_page():
         layout = renderer.render(shell("for (;;);"))
         assert (layout.reader, layout.fallback_reason) == ("browser", "scripts: they did not finish in time")
         assert renderer.render(page(ARTICLE)).fallback_reason is None
+
+
+LATE = "setTimeout(() => { app.innerHTML = '<p class=late>Late</p>' }, 30000)"
+
+
+@pytest.mark.parametrize("selector", ["#app .late", "//p[text() = 'Late']"])
+def test_wait_for_runs_the_scripts_of_any_page_until_it_matches(render, selector):
+    capture = shell(LATE)
+    layout = render(replace(capture, html=ARTICLE + capture.html, wait_for=selector))
+    assert (layout.texts[-1], layout.fallback_reason, layout.failed_requests) == ("Late", None, [])
+
+
+@pytest.mark.parametrize("selector", [".never", "not [a selector"])
+def test_waiting_in_vain_is_said(render, selector):
+    layout = render(replace(shell(FILL), wait_for=selector))
+    assert "The filled text" in text_of(layout)
+    assert layout.fallback_reason == f"scripts: nothing matched wait_for {selector!r}"
+    assert layout.failed_requests == [f"{SITE}/#wait_for"]
+
+
+def test_a_route_is_shown_in_place_of_the_text_that_all_routes_are_served(render):
+    capture = page(f"<main id=app>{ARTICLE}</main><script>app.textContent = location.hash</script>")
+    assert render(replace(capture, url=f"{SITE}/#/install")).texts == ["#/install"]
+    assert not render(replace(capture, url=f"{SITE}/#install")).used_scripts
 
 
 def test_a_drawing_on_a_canvas_is_pictured(render):

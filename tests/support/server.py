@@ -21,6 +21,8 @@ class Request:
     path: str
     headers: Message
     time: float
+    method: str = "GET"
+    body: bytes = b""
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -28,7 +30,8 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        request = Request(self.path, self.headers, time.monotonic())
+        sent = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        request = Request(self.path, self.headers, time.monotonic(), self.command, sent)
         self.server.requests.append(request)
         reply = self.server.pages.get(self.path, Reply("Not found", 404))
         reply = reply(request) if callable(reply) else reply
@@ -45,6 +48,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             for part in [body] if sized else body:
                 self.wfile.write(part)
+
+    do_POST = do_PUT = do_OPTIONS = do_GET
 
     def log_message(self, *_):
         pass
