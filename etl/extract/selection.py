@@ -14,6 +14,7 @@ from etl.extract.page import AnalysedPage
 from etl.extract.prediction import Prediction
 from etl.extract.roles import reader_comments
 from etl.extract.rules import judge_blocks
+from etl.records import class_names
 from etl.records.arrays import Mask, Numbers
 from etl.records.document import Segmentation
 from etl.settings.recipe import ExtractOptions
@@ -92,7 +93,10 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     repeated = repeats(page, kept, prediction.page_type)
     reasons |= _with_reason(repeated, "a repeat")
     prediction.probabilities[repeated] = 0
-    return BodySelection(kept & ~repeated, prediction.probabilities, reasons=reasons)
+    selection = BodySelection(kept & ~repeated, prediction.probabilities, reasons=reasons)
+    if (references := page.paragraphs.names.having(class_names.WHOLLY_BODY)).any():
+        selection.add(page.paragraphs.within(references), "part of an API reference")
+    return selection
 
 
 def _data_after(page: AnalysedPage, kept: Mask) -> Mask:

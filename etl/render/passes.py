@@ -6,6 +6,7 @@ from etl.errors import PageError
 from etl.records.capture import Capture
 from etl.records.layout import Layout, PictureWish
 from etl.render import shells
+from etl.render.api_references import with_plain_references
 from etl.render.blueprint import CANVAS_PIXELS
 from etl.render.browser import BrowserReader
 from etl.render.chromium import BrowserError
@@ -67,7 +68,7 @@ class BrowserPasses:
     def _with_scripts(self, capture: Capture, tree: MarkupTree, layout: Layout) -> tuple[MarkupTree, Layout]:
         try:
             result = self.reader.run_scripts(capture)
-            filled_tree = read_tree(result.html, capture.url)
+            filled_tree = read_tree(with_plain_references(result.html), capture.url)
             filled = self.reader.read(filled_tree, Inliner(filled_tree, capture.resources, after_scripts=True))
         except (BrowserError, ScriptError, PageError) as error:
             layout.fallback_reason, layout.failed_requests = f"scripts: {error}", _named([capture.url])

@@ -5,6 +5,7 @@ from typing import Self
 
 from etl.records.capture import Capture
 from etl.records.layout import Layout, PictureWish
+from etl.render.api_references import with_plain_references
 from etl.render.markup import layout_without_boxes
 from etl.render.passes import BrowserPasses
 from etl.render.shells import runs_code
@@ -33,7 +34,7 @@ class Renderer:
             self._browser.reader.close()
 
     def render(self, capture: Capture) -> Layout:
-        tree = read_tree(capture.html, capture.url)
+        tree = read_tree(with_plain_references(capture.html), capture.url)
         layout = self._browser.render(capture, tree) if self._browser else layout_without_boxes(tree)
         layout.has_scripts = runs_code(tree)
         return layout

@@ -37,7 +37,8 @@ _SCROLL_MILLISECONDS = 1000
 _MAX_SCROLLS = 8
 _WAIT_MILLISECONDS = 1000
 _MAX_WAITS = 60
-_SECONDS_AFTER_WAITING = 3  # are kept for scrolling and the snapshot, so that what did come is not lost
+_MAX_UNFOLDINGS = 10
+_SECONDS_IN_RESERVE = 3  # for scrolling and the snapshot, so that what did come is not lost
 _MAX_FETCH_SECONDS = 120
 _HOUSEKEEPING_SECONDS = 10
 _BATCH_SECONDS = 0.01
@@ -183,15 +184,25 @@ class _Visit:
             await self._pass_time(_SCROLL_MILLISECONDS)
             if not scrolled:
                 break
+        await self._unfold()
         await self._look_for_selector()
         return str(await self._evaluate(script("snapshot.js")))
 
     async def _wait_for_selector(self) -> None:
         for _ in range(_MAX_WAITS):
             await self._look_for_selector()
-            if not self.is_waiting or self._deadline - time.monotonic() < _SECONDS_AFTER_WAITING:
+            if not self.is_waiting or self._is_short_of_time():
                 return
             await self._pass_time(_WAIT_MILLISECONDS)
+
+    async def _unfold(self) -> None:
+        for _ in range(_MAX_UNFOLDINGS):
+            if self._is_short_of_time() or not await self._evaluate(script("unfold.js")):
+                return
+            await self._pass_time(_WAIT_MILLISECONDS)
+
+    def _is_short_of_time(self) -> bool:
+        return self._deadline - time.monotonic() < _SECONDS_IN_RESERVE
 
     async def _look_for_selector(self) -> None:
         if self.is_waiting:

@@ -39,6 +39,7 @@ def test_what_the_page_does_not_state_is_none():
             "Bridge reopens",
         ),
         ("<title>Bridge reopens | The Post</title>", "Bridge reopens"),
+        ("<title>Tidy</title><main><aside><h1>Tidy</h1></aside><h1><a href=#top>Install</a></h1>", "Install"),
         ("<title>Rome - a short history</title>", "Rome - a short history"),
         ("<title>大桥重新开放_新闻网</title>", "大桥重新开放"),
     ],
@@ -165,9 +166,10 @@ def test_a_byline_may_be_a_row_of_labels_below_the_post():
     assert (page.author, page.published, page.tags) == ("Ada Roe", date(2021, 3, 4), ["Boats"])
 
 
-def test_a_listing_does_not_take_the_metadata_of_its_entries():
+@pytest.mark.parametrize(("tag", "count"), [("div", 3), ("article", 1)])
+def test_a_listing_does_not_take_the_metadata_of_its_entries(tag, count):
     meta = "<p>By Ada Roe on <time datetime=2021-03-04>March 4, 2021</time> <a rel=tag href=/boats>Boats</a></p>"
-    entries = "".join(f"<article><h2><a href=/{n}>Story {n}</a></h2>{meta}{PROSE}</article>" for n in range(3))
+    entries = "".join(f"<{tag}><h2><a href=/{n}>Story {n}</a></h2>{meta}{PROSE}</{tag}>" for n in range(count))
     page = document(f"<title>Harbour | Post</title><h1>Category: Harbour</h1>{entries}")
     assert (page.author, page.published, page.tags) == (None, None, [])
 

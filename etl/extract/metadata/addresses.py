@@ -19,7 +19,7 @@ def find_canonical_url(layout: Layout) -> str | None:
     if address is None:
         return None
     # Many templates give the home page as the og:url of every page.
-    names_only_the_site = _is_home(address) and not _is_home(layout.url)
+    names_only_the_site = is_home(address) and not is_home(layout.url)
     return None if names_only_the_site else address
 
 
@@ -43,9 +43,9 @@ def web_address(reference: str, base: str) -> str | None:
     return without_credentials(address) if is_on_the_web else None
 
 
-def _is_home(url: str) -> bool:
+def is_home(url: str) -> bool:
     try:
         parts = urlsplit(url)
     except ValueError:
         return False
-    return parts.path in ("", "/") and not parts.query and not parts.fragment
+    return parts.path in ("", "/") and not parts.query and not parts.fragment.strip("!/")

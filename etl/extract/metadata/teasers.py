@@ -4,24 +4,32 @@ import numpy as np
 
 from etl.extract.page import AnalysedPage
 from etl.extract.tree import HEADING_TAGS
+from etl.records import class_names
 from etl.records.arrays import Mask
 
 _LEAST_LINK_SHARE = 0.9  # of a heading that leads to another page
 
 
 def within_teasers(page: AnalysedPage) -> Mask:
-    """Return the elements in a row of siblings that each have one linked heading."""
+    """Return the elements in the entries: each has one heading, which is a link to another page."""
     tree, paragraphs = page.tree, page.paragraphs
     linked = ((page.heading_ranks > 0) & (page.link_shares >= _LEAST_LINK_SHARE)).nonzero()[0]
-    if len(linked) < 2:
-        return tree.mask(())
     leading_away = [holder for holder in paragraphs.holders[linked].tolist() if _leads_away(page, holder)]
-    entries = tree.outermost(tree.sum_below(tree.mask(leading_away)) == 1)
-    entries &= tree.sum_below(tree.tagged(HEADING_TAGS)) == 1
+    if not leading_away:
+        return tree.mask(())
+    has_one_link = tree.sum_below(tree.mask(leading_away)) == 1
+    may_be_entry = has_one_link & (tree.sum_below(tree.tagged(HEADING_TAGS)) == 1)
     if page.headline is not None:
-        entries &= ~tree.containing(tree.mask([paragraphs.holders[page.headline]]))
-    siblings = np.bincount(tree.parents[entries], minlength=tree.size)
-    return tree.within(entries & (siblings[tree.parents] > 1))
+        may_be_entry &= ~tree.containing(tree.mask([paragraphs.holders[page.headline]]))
+
+    widest = tree.outermost(has_one_link) & may_be_entry
+    siblings = np.bincount(tree.parents[widest], minlength=tree.size)
+    in_a_row = widest & (siblings[tree.parents] > 1)
+    # A list may have a single entry. Then the markup must say that it is one, and its link must come first.
+    first_texts = page.layout.first_texts
+    marked = tree.tagged("article") | paragraphs.names.having(class_names.ENTRY)
+    alone = may_be_entry & marked & np.isin(first_texts, first_texts[leading_away])
+    return tree.within(in_a_row | alone if page.headline is not None else in_a_row)
 
 
 def _leads_away(page: AnalysedPage, holder: int) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 
-from etl.extract.page import AnalysedPage
+from etl.extract.metadata.addresses import is_home
+from etl.extract.page import HEADING_RANKS, AnalysedPage
 from etl.records import class_names
 
 _LONGEST_TITLE = 1000  # characters
@@ -52,17 +53,24 @@ def name_after_title(page: AnalysedPage, title: str) -> str:
 def _heading_under_masthead(page: AnalysedPage, headline: str) -> str:
     """Return the page's own heading, where the headline is only the site's part of <title> in the site's header."""
     parts = _SEPARATOR.split(page.stated.title[:_LONGEST_TITLE])[::2]
-    if page.headline is None or len(parts) == 1 or headline not in (parts[0], parts[-1]):
+    if page.headline is None or headline not in (parts[0], parts[-1]) or is_home(page.layout.url):
         return ""
     tree, paragraphs = page.tree, page.paragraphs
     in_content = paragraphs.within(tree.tagged("main article"))
-    headers = tree.tagged("header nav aside") | paragraphs.names.having(class_names.SITE_HEADER)
-    in_masthead = paragraphs.within(headers & ~tree.tagged("html body")) & ~in_content
+    headers = tree.tagged("header") | (paragraphs.names.having(class_names.SITE_HEADER) & ~tree.tagged("html body"))
+    in_masthead = paragraphs.within(tree.tagged("nav aside")) | (paragraphs.within(headers) & ~in_content)
     if not in_masthead[page.headline]:
         return ""
-    headings = ((page.heading_ranks > 0) & ~in_masthead & (page.link_shares < 1)).nonzero()[0]
-    later = (paragraphs.texts[heading] for heading in headings[headings > page.headline][:_HEADINGS_TRIED])
-    return next((text for text in later if text in parts and text != headline), "")
+    headings = ((page.heading_ranks > 0) & ~in_masthead).nonzero()[0]
+    for heading in headings[headings > page.headline][:_HEADINGS_TRIED].tolist():
+        text = " ".join(paragraphs.texts[heading].split())
+        # Some sites give all their pages the same <title>.
+        heads_the_content = (
+            len(parts) == 1 and in_content[heading] and page.heading_ranks[heading] == HEADING_RANKS["h1"]
+        )
+        if text != headline and (text in parts or heads_the_content):
+            return text
+    return ""
 
 
 def _without_site_name(page: AnalysedPage, title: str, *, is_shown: bool) -> str:
