@@ -24,7 +24,7 @@ def with_plain_references(html: str) -> str:
     if "opblock-summary" not in html and "redoc-wrap" not in html:
         return html
     document = parse(html)
-    swagger = document.css(".swagger-ui :is(.information-container, .opblock-tag-section)")
+    swagger = document.css(".swagger-ui :is(.information-container, .opblock-tag-section, .operations-virtual)")
     redoc = document.css(".redoc-wrap .api-content")
     for section in swagger:
         _rewrite_swagger(section)

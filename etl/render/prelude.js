@@ -19,6 +19,12 @@
     return getContext.call(this, kind, { ...options, preserveDrawingBuffer: true });
   };
 
+  // A list that builds only the rows in view builds them all for a window that seems tall enough. See unfold.js.
+  addEventListener("pagecut-tall-window", () => {
+    window.innerHeight = 1e7;
+    dispatchEvent(new Event("resize"));
+  });
+
   // These reach the network without a request that could be intercepted.
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
 })();

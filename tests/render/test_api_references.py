@@ -37,6 +37,13 @@ def test_a_page_that_only_speaks_of_them_is_left_alone():
     assert with_plain_references(html) is html
 
 
+def test_a_list_that_builds_only_the_rows_in_view_builds_all(render):
+    rows = "list.innerHTML = '<p>Row</p>'.repeat(Math.min(innerHeight / 100, 200))"
+    script = f"<script>onresize = () => {rows}</script>"
+    html = f"<div class=swagger-ui><div id=list class=operations-virtual></div></div>{script}"
+    assert text_of(render(page(html))).count("Row") == 200
+
+
 def test_closed_operations_are_opened(render):
     opens = "this.setAttribute('aria-expanded', true); this.after('Details')"
     operation = f'<p><button class=opblock-summary-control aria-expanded=false onclick="{opens}"></button>'
