@@ -16,6 +16,8 @@ def post_above_comments(page: AnalysedPage, page_type: str) -> Mask | None:
     entries = tree.outermost(names.having(first_word) & names.having(second_word)).nonzero()[0]
     if len(entries) != 1:
         return None
+    if tree.within(names.having(class_names.DISCUSSION))[entries[0]]:  # some forums are built of posts and comments
+        return None
     comments = names.having(class_names.COMMENTS) & tree.tagged("div section ol ul")
     if not comments[tree.ends[entries[0]] :].any():
         return None

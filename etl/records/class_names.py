@@ -72,6 +72,7 @@ DIALOG = "dialog"
 FOOTER = "footer contentinfo"
 WHOLLY_BODY = "pagecutbody"  # rendering gives this name to what it has rewritten from a known widget
 STORY = "article story post entry"
+DISCUSSION = "forum forums discussion topic topics thread question"
 ENTRY = "hentry"
 ENTRY_CONTENT_PAIR = ("entry", "content")  # the hAtom microformat's name for the text of a post
 

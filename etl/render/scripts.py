@@ -197,9 +197,12 @@ class _Visit:
 
     async def _unfold(self) -> None:
         for _ in range(_MAX_UNFOLDINGS):
-            if self._is_short_of_time() or not await self._evaluate(script("unfold.js")):
+            if not await self._evaluate(script("unfold.js")):
                 return
             await self._pass_time(_WAIT_MILLISECONDS)
+            if self._is_short_of_time():  # recorded, so that a part does not displace the whole text of another night
+                self.failed_urls.add(f"{self._capture.url.partition('#')[0]}#unopened")
+                return
 
     def _is_short_of_time(self) -> bool:
         return self._deadline - time.monotonic() < _SECONDS_IN_RESERVE
