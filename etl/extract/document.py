@@ -8,7 +8,7 @@ from etl.extract.metadata.addresses import find_canonical_url
 from etl.extract.metadata.author import find_author
 from etl.extract.metadata.bylines import byline_paragraphs
 from etl.extract.metadata.language import find_language
-from etl.extract.metadata.published import find_modified, find_published, first_date
+from etl.extract.metadata.published import find_modified, find_published, parse_date
 from etl.extract.metadata.rights import find_license, find_opt_outs
 from etl.extract.metadata.subject import find_description, find_site_name, find_tags
 from etl.extract.metadata.title import find_title
@@ -34,9 +34,10 @@ def extract(
     body = write_body(page.paragraphs, selection.kept)
     language = find_language(page, body.text)
     bylines = byline_paragraphs(page, selection.kept)
+    title = find_title(page)
     document = Document(
         url=layout.url,
-        title=find_title(page),
+        title=title,
         author=find_author(page, bylines),
         published=find_published(page, bylines, language),
         language=language,
@@ -57,7 +58,7 @@ def extract(
         missing_resources=layout.missing_resources,
         description=find_description(page.stated),
         canonical_url=find_canonical_url(layout),
-        site_name=find_site_name(page.stated),
+        site_name=find_site_name(page, title),
         tags=find_tags(page),
         license=find_license(page),
         modified=find_modified(page, bylines, language),
@@ -69,7 +70,7 @@ def extract(
 def _with_stated_by_rule(document: Document, selectors: UserSelectors) -> Document:
     """Where the site's rule finds nothing, what the page itself states stays."""
     titles, authors, date_texts = (selectors.values(key) for key in ("title", "author", "published"))
-    dates = [found[0] for text in date_texts if (found := first_date(text, month_first=document.language == "en"))]
+    dates = [day for text in date_texts if (day := parse_date(text, document.language))]
     unmatched = selectors.unmatched + (["published"] if date_texts and not dates else [])
     return replace(
         document,

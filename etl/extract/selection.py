@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from etl.extract.blog_post import post_above_comments
 from etl.extract.exclusions import outside_the_body, repeats
 from etl.extract.features.inputs import inputs_of
 from etl.extract.host_selectors import UserSelectors
@@ -13,6 +14,7 @@ from etl.extract.page import AnalysedPage
 from etl.extract.prediction import Prediction
 from etl.extract.roles import reader_comments
 from etl.extract.rules import judge_blocks
+from etl.records import class_names
 from etl.records.arrays import Mask, Numbers
 from etl.records.document import Segmentation
 from etl.settings.recipe import ExtractOptions
@@ -82,6 +84,9 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     if prediction.page_type == "listing" and (story := story_under_headline(page)) is not None:
         reasons |= _with_reason(prediction.best_choice() & ~story, "apart from the story")
         prediction.narrow_to_article(story)
+    if (post := post_above_comments(page, prediction.page_type)) is not None:
+        reasons |= _with_reason(prediction.best_choice() & ~post, "readers' comments")
+        prediction.narrow_to_article(post)
 
     first_choice = prediction.best_choice()
     exclusions = outside_the_body(page, first_choice, is_article=prediction.page_type == "article")
@@ -96,7 +101,10 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     repeated = repeats(page, kept, prediction.page_type)
     reasons |= _with_reason(repeated, "a repeat")
     prediction.probabilities[repeated] = 0
-    return BodySelection(kept & ~repeated, prediction.probabilities, reasons=reasons)
+    selection = BodySelection(kept & ~repeated, prediction.probabilities, reasons=reasons)
+    if (references := page.paragraphs.names.having(class_names.WHOLLY_BODY)).any():
+        selection.add(page.paragraphs.within(references), "part of an API reference")
+    return selection
 
 
 def _data_after(page: AnalysedPage, kept: Mask) -> Mask:

@@ -9,12 +9,13 @@ from functools import partial
 from typing import BinaryIO
 from uuid import UUID
 
+import msgspec
 from yarl import URL
 
 from etl.fetch.client import Client, Terms, follow
 from etl.fetch.guard import Initiator, request_url
 from etl.fetch.reading import PAGE
-from etl.fetch.redirects import refresh_target
+from etl.fetch.redirects import refresh_target, route_after
 from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.subresources import Subresources
 from etl.fetch.together import together
@@ -25,7 +26,7 @@ from etl.records.defects import BY_WAY_OF_HOME
 from etl.records.fetching import FetchRequest, FetchResult
 from etl.web.charset import decode
 from etl.web.media import is_html, media_type
-from etl.web.redirects import is_same_site, leads_home, path_of
+from etl.web.redirects import is_same_host, leads_home, path_of
 from etl.web.stylesheets import linked_stylesheets
 from etl.web.urls import normal_form, origin_of, url_key, without_credentials
 
@@ -112,6 +113,8 @@ class PageFetch:
     def _write(self, request: FetchRequest, chain: list[Response], result: FetchResult) -> FetchResult:
         """Return the result with the place of its record."""
         *hops, response = chain
+        # No server sees a script's route, but the page and its record need it.
+        response = msgspec.structs.replace(response, url=response.url + route_after(request.url, hops))
         for hop in hops:
             write_response(self._warc, hop)
         is_revisit = result.status == "not_modified" and result.payload_digest == request.payload_digest
@@ -168,7 +171,7 @@ def _without_page(request: FetchRequest, response: Response) -> FetchResult:
 def _went_by_home(url: str, chain: list[Response]) -> bool:
     """Whether it was sent to its site's home page, which itself lies elsewhere."""
     is_back = path_of(chain[-1].url).endswith(path_of(url))  # as after fetching a cookie
-    return not is_back and any(leads_home(url, hop.url) and is_same_site(url, hop.url) for hop in chain[1:-1])
+    return not is_back and any(leads_home(url, hop.url) and is_same_host(url, hop.url) for hop in chain[1:-1])
 
 
 def _sets_first_cookie(chain: list[Response]) -> bool:

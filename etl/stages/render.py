@@ -1,9 +1,12 @@
 """The stage that turns a capture into a layout. All that needs Chromium is here."""
 
+from dataclasses import replace
+
 from etl.records.capture import Capture
 from etl.records.layout import Layout
 from etl.worker import Toolkit
 
 
 def render(capture: Capture, toolkit: Toolkit) -> Layout:
-    return toolkit.renderer.render(capture)
+    rule = toolkit.settings.site
+    return toolkit.renderer.render(replace(capture, wait_for=rule.wait_for) if rule else capture)

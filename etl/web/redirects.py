@@ -24,7 +24,7 @@ def leads_home(url: str, target: str) -> bool:
 
 def leads_up(url: str, target: str) -> bool:
     """To a folder that the page lies in, as sites send readers to the section of an article that is gone."""
-    return is_same_site(url, target) and path_of(url).startswith(f"{path_of(target)}/") and not is_home(url)
+    return is_same_host(url, target) and path_of(url).startswith(f"{path_of(target)}/") and not is_home(url)
 
 
 def leads_to_gate(url: str, target: str, *, is_brief: bool) -> bool:
@@ -37,7 +37,7 @@ def leads_to_gate(url: str, target: str, *, is_brief: bool) -> bool:
     return is_named or bool(knows_way_back and len(own.path) > 1 and own.path != other.path)
 
 
-def is_same_site(url: str, other: str) -> bool:
+def is_same_host(url: str, other: str) -> bool:
     hosts = {(urlsplit(each).hostname or "").removeprefix("www.") for each in (url, other)}
     return len(hosts) == 1
 

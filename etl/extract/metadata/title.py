@@ -2,9 +2,12 @@
 
 import re
 
-from etl.extract.page import AnalysedPage
+from etl.extract.metadata.addresses import is_home
+from etl.extract.page import HEADING_RANKS, AnalysedPage
+from etl.records import class_names
 
 _LONGEST_TITLE = 1000  # characters
+_HEADINGS_TRIED = 3
 # Beside Chinese or Japanese, a dash or an underscore parts a title without spaces around it.
 _SEPARATOR = re.compile(r"(\s+[-–—|·•»«:/]{1,2}\s+|\s*[|｜]\s*|(?<=[^\x00-\u2fff])[_-]+|[_-]+(?=[^\x00-\u2fff]))")
 _SITE_SEPARATORS = ("|", "｜", "_")  # no sentence has these, so a short part after one is the site's name
@@ -15,6 +18,7 @@ def find_title(page: AnalysedPage) -> str | None:
     """Return the headline as shown, or else the stated title, without the site's name."""
     stated = page.stated
     headline = "" if page.headline is None else " ".join(page.paragraphs.texts[page.headline].split())
+    headline = _heading_under_masthead(page, headline) or headline
     candidates = [
         headline,
         *stated.meta("citation_title og:title twitter:title"),
@@ -36,6 +40,37 @@ def is_site_name(page: AnalysedPage, text: str) -> bool:
     labels = page.host.replace("-", "").split(".")
     stated_names = map(_alphanumeric, page.stated.meta("og:site_name application-name"))
     return name in {*labels, "".join(labels), *stated_names}
+
+
+def name_after_title(page: AnalysedPage, title: str) -> str:
+    """Return the last part of the page's <title>, where that begins with `title` and a separator."""
+    stated = page.stated.title[:_LONGEST_TITLE]
+    if not stated.startswith(title) or not _SEPARATOR.match(stated, len(title)):
+        return ""
+    return _SEPARATOR.split(stated)[-1]
+
+
+def _heading_under_masthead(page: AnalysedPage, headline: str) -> str:
+    """Return the page's own heading, where the headline is only the site's part of <title> in the site's header."""
+    parts = _SEPARATOR.split(page.stated.title[:_LONGEST_TITLE])[::2]
+    if page.headline is None or headline not in (parts[0], parts[-1]) or is_home(page.layout.url):
+        return ""
+    tree, paragraphs = page.tree, page.paragraphs
+    in_content = paragraphs.within(tree.tagged("main article"))
+    headers = tree.tagged("header") | (paragraphs.names.having(class_names.SITE_HEADER) & ~tree.tagged("html body"))
+    in_masthead = paragraphs.within(tree.tagged("nav aside")) | (paragraphs.within(headers) & ~in_content)
+    if not in_masthead[page.headline]:
+        return ""
+    headings = ((page.heading_ranks > 0) & ~in_masthead).nonzero()[0]
+    for heading in headings[headings > page.headline][:_HEADINGS_TRIED].tolist():
+        text = " ".join(paragraphs.texts[heading].split())
+        # Some sites give all their pages the same <title>.
+        heads_the_content = (
+            len(parts) == 1 and in_content[heading] and page.heading_ranks[heading] == HEADING_RANKS["h1"]
+        )
+        if text != headline and (text in parts or heads_the_content):
+            return text
+    return ""
 
 
 def _without_site_name(page: AnalysedPage, title: str, *, is_shown: bool) -> str:
