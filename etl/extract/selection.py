@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from etl.extract.amendments import belonging_to, not_prose
+from etl.extract.blog_post import post_above_comments
 from etl.extract.exclusions import outside_the_body, repeats
 from etl.extract.features.inputs import inputs_of
 from etl.extract.host_selectors import UserSelectors
@@ -15,6 +16,7 @@ from etl.extract.page import AnalysedPage
 from etl.extract.prediction import WRITTEN_TYPES, Prediction
 from etl.extract.roles import reader_comments
 from etl.extract.rules import judge_blocks
+from etl.records import class_names
 from etl.records.arrays import Mask, Numbers
 from etl.records.document import Segmentation
 from etl.settings.recipe import ExtractOptions
@@ -90,6 +92,10 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     if prediction.page_type == "listing" and not in_manual and (story := story_under_headline(page)) is not None:
         reasons |= _with_reason(prediction.best_choice() & ~story, "apart from the story")
         prediction.narrow_to_article(story)
+    if (post := post_above_comments(page, prediction.page_type)) is not None:
+        reasons |= _with_reason(prediction.best_choice() & ~post, "readers' comments")
+        prediction.narrow_to_article(post)
+        in_manual = False
 
     first_choice = prediction.best_choice()
     exclusions = outside_the_body(page, first_choice, is_article=prediction.page_type == "article")
@@ -109,6 +115,8 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     repeated = repeats(page, selection.kept, page_type)
     selection.remove(repeated, "a repeat")
     prediction.probabilities[repeated] = 0
+    if (references := page.paragraphs.names.having(class_names.WHOLLY_BODY)).any():
+        selection.add(page.paragraphs.within(references), "part of an API reference")
     for reason, paragraphs in belonging_to(page, selection.kept, is_written=is_written).items():
         selection.add(paragraphs & ~ruled_out, reason)
     for reason, paragraphs in not_prose(page, selection.kept, is_written=is_written).items():

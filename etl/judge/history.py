@@ -79,7 +79,7 @@ class HistoryJudge:
         if redirects.leads_to_gate(url, target, is_brief=is_brief):
             return f"{defects.DIVERTED}: to a login or consent page"
         return (
-            defects.REDIRECT_HOME if redirects.leads_home(url, target) and redirects.is_same_site(url, target) else None
+            defects.REDIRECT_HOME if redirects.leads_home(url, target) and redirects.is_same_host(url, target) else None
         )
 
     def _first_defect(self, capture: PastCapture, version: Version, is_new_body: bool) -> str | None:

@@ -70,7 +70,11 @@ AROUND_COMMENTS = "respond form policy sidebar recent"  # among the comments, bu
 CONSENT = "consent gdpr"
 DIALOG = "dialog"
 FOOTER = "footer contentinfo"
+WHOLLY_BODY = "pagecutbody"  # rendering gives this name to what it has rewritten from a known widget
 STORY = "article story post entry"
+DISCUSSION = "forum forums discussion topic topics thread question"
+ENTRY = "hentry"
+ENTRY_CONTENT_PAIR = ("entry", "content")  # the hAtom microformat's name for the text of a post
 
 # A role only labels text that is outside the body already, so its list is wider than one that takes text out.
 BY_ROLE = {
@@ -91,6 +95,10 @@ AUTHOR = f"{BYLINE} author authors autor writer username"
 AUTHOR_NAME = "name"  # inside an AUTHOR
 ABOUT_AUTHOR = "date time bio description role title label job position"  # beside the author's name
 PUBLISHED = "published pubdate"
+CATEGORY_LINKS = "catlinks"
+HIDDEN_CATEGORIES = "hidden"  # among those; they are for a wiki's upkeep
+SITE_HEADER = "header masthead banner navbar logo brand sidebar"
+MODIFIED = "modified updated lastmod"
 
 ADMONITION = "admonition callout alert note warning tip caution important danger info notecard"
 TITLE = "title heading"  # inside an ADMONITION

@@ -5,6 +5,7 @@ from typing import Self
 
 from etl.records.capture import Capture
 from etl.records.layout import Layout, PictureWish
+from etl.render.api_references import with_plain_references
 from etl.render.environment import describe_environment
 from etl.render.markup import layout_without_boxes
 from etl.render.passes import BrowserPasses
@@ -35,7 +36,7 @@ class Renderer:
             self._browser.reader.close()
 
     def render(self, capture: Capture) -> Layout:
-        tree = read_tree(capture.html, capture.url)
+        tree = read_tree(with_plain_references(capture.html), capture.url)
         layout = self._lay_out(capture, tree)
         if filled := with_stated_body(tree, layout):
             failed_requests = layout.failed_requests

@@ -103,3 +103,16 @@ def test_pages_record_their_programs_and_workers_that_differ_are_named(database,
     assert printed.count("Workers differ: ") == 2
     pattern = r"^chromium \d+\.[\d.]+, tesseract \d[\d.]+, fonts \w{8}$"
     assert query("SELECT environment ~ %s FROM pages ORDER BY page_id", pattern) == [(False,), (True,)]
+
+
+def test_a_rule_makes_the_browser_wait_for_a_late_body(database, config, server):
+    late = (
+        f"setTimeout(() => {{ document.querySelector('article').innerHTML = '<p id=late>{paragraphs(7)[0]}' }}, 30000)"
+    )
+    server.pages["/a"] = article(1).replace("<footer>", f"<script>{late}</script><footer>")
+    night = ("run", server.url("/a"), "--allow-private", "--host-delay", 0, "--reader", "browser")
+    command(*night)
+    assert query("SELECT used_scripts FROM corpus") == [(False,)]
+    config('[[sites]]\nmatch = "127.0.0.1"\nwait_for = "#late"')
+    command(*night)
+    assert query("SELECT used_scripts, text FROM corpus") == [(True, paragraphs(7)[0])]
