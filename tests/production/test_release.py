@@ -151,11 +151,17 @@ def test_the_database_opens_whole(release, tmp_path):
         pagecut("report", run_id, "-o", tmp_path / "report.html")
 
 
+def with_title(title, markdown):
+    """The release left an article's title out of its Markdown."""
+    return markdown if markdown.startswith(f"# {title}\n") else f"# {title}\n \n{markdown}"
+
+
 def test_its_layouts_are_extracted_again_to_the_same_text(release):
     before = today("SELECT url, title, text, markdown FROM corpus ORDER BY url")
     pagecut("reextract", *OPTIONS)
     assert set(last_outcomes().values()) == {"unchanged", "empty"} and len(last_outcomes()) == 18
-    assert today("SELECT url, title, text, markdown FROM corpus ORDER BY url") == before
+    titled = [(url, title, text, with_title(title, markdown)) for url, title, text, markdown in before]
+    assert today("SELECT url, title, text, markdown FROM corpus ORDER BY url") == titled
 
 
 def test_the_next_night_follows_on(release):
