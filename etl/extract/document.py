@@ -14,6 +14,7 @@ from etl.extract.metadata.subject import find_description, find_site_name, find_
 from etl.extract.metadata.title import find_title
 from etl.extract.model import Model, load_model
 from etl.extract.page import AnalysedPage
+from etl.extract.retelling import retell
 from etl.extract.selection import apply_selectors, select
 from etl.extract.tree import LayoutTree
 from etl.extract.writing import write_body
@@ -31,10 +32,11 @@ def extract(
     page = AnalysedPage(tree, selectors.elements("drop"))
     selection = select(page, segmentation, options, model or load_model(options))
     apply_selectors(selection, page, selectors)
-    body = write_body(page.paragraphs, selection.kept)
+    retell(page, selection.kept)
+    title = next(iter(selectors.values("title")), None) or find_title(page)
+    body = write_body(page, selection.kept, title)
     language = find_language(page, body.text)
     bylines = byline_paragraphs(page, selection.kept)
-    title = find_title(page)
     document = Document(
         url=layout.url,
         title=title,
@@ -69,12 +71,11 @@ def extract(
 
 def _with_stated_by_rule(document: Document, selectors: UserSelectors) -> Document:
     """Where the site's rule finds nothing, what the page itself states stays."""
-    titles, authors, date_texts = (selectors.values(key) for key in ("title", "author", "published"))
+    authors, date_texts = selectors.values("author"), selectors.values("published")
     dates = [day for text in date_texts if (day := parse_date(text, document.language))]
     unmatched = selectors.unmatched + (["published"] if date_texts and not dates else [])
     return replace(
         document,
-        title=titles[0] if titles else document.title,
         author="; ".join(authors) or document.author,
         published=dates[0] if dates else document.published,
         unmatched_selectors=", ".join(unmatched) or None,
