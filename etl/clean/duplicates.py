@@ -4,6 +4,7 @@ Pages have a fixed rank, and a page is a duplicate if it is like one of better r
 leaders of its buckets, so a thousand copies cost a thousand comparisons and the order of arrival plays no part.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
@@ -27,6 +28,8 @@ _SURE_WEIGHT = 100  # more than a page has bands
 _LEADERS = 3
 _MOST_COMPARISONS = 8
 _PAGES_AT_ONCE = 100
+# With one entry, such a page has that post's text and a few words more.
+_BLOG_ARCHIVE = re.compile(r"/(?:(?:tags?|category|categories|authors?)/[^/?]+|page/\d+|\d{4}/\d\d)/?$")
 
 
 @dataclass
@@ -54,11 +57,12 @@ def bucket_keys(whole: Edition, cleaned_text: str) -> list[int]:
 
 
 def rank(url: str, url_key: UUID, word_count: int, was_cleaned: bool) -> int:
-    """Lowest for the fullest text; then for a copy whose boilerplate is known; then for the shortest URL."""
+    """A blog's archives come last. Of the rest, the fullest text is first, then known boilerplate, then short URLs."""
+    is_archive = bool(_BLOG_ARCHIVE.search(url))
     missing_words = max(0, (1 << 20) - 1 - word_count)
     length = min(len(url.partition("://")[2]), 511) * 2 + (not url.startswith("https:"))
-    tie_break = url_key.int >> 97
-    return missing_words << 42 | (not was_cleaned) << 41 | length << 31 | tie_break
+    tie_break = url_key.int >> 98
+    return is_archive << 61 | missing_words << 41 | (not was_cleaned) << 40 | length << 30 | tie_break
 
 
 def replace_members(connection: Connection, old: set[BucketMember], new: set[BucketMember]) -> set[int]:

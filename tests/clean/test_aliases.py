@@ -54,3 +54,9 @@ def test_a_site_that_names_one_canonical_url_on_all_its_pages_loses_nothing(page
     ]
     pages.store(*stories, *reports, page(f"{B}/reprint", article(3), canonical_url=f"{B}/reprint"))
     assert pages.clean()[1] == {f"{B}/reprint": ("exact duplicate", f"{A}/3")}
+
+
+@pytest.mark.parametrize("path", ["tag/news/", "category/news", "page/2/", "2024/05/"])
+def test_a_post_survives_the_archive_that_has_it_as_its_only_entry(pages, path):
+    pages.store(page(STORY, article(1)), page(f"{A}/{path}", LONGER))
+    assert pages.clean() == ({STORY: article(1)}, {f"{A}/{path}": ("near duplicate", STORY)})
