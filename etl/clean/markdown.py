@@ -2,10 +2,9 @@
 
 import re
 
-from etl.records.body import split_paragraphs
+from etl.records.body import ATTACHMENT_SEPARATOR, split_paragraphs
 
-_ATTACHMENT_SEPARATOR = "\n \n"  # parts a paragraph from the title and pictures that only the Markdown has
-_ATTACHED_TITLE = re.compile(rf"\A# .*{_ATTACHMENT_SEPARATOR}(?=.)")
+_ATTACHED_TITLE = re.compile(rf"\A# .*{ATTACHMENT_SEPARATOR}(?=.)")
 _PICTURE = re.compile(r"!\[(?:\\.|[^\]\\])*\]\([^)]*\)")
 _LINK = re.compile(r"\[(?:\\.|[^\]\\])*\]\([^)]*\)")
 _HEADING = re.compile(r"#{1,6} (.*)")
