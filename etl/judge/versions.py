@@ -26,6 +26,7 @@ _CONFIDENCE_FALL = 0.2
 _LEAST_FRAME_WORDS = 3
 _FRAME_LOST, _FRAME_KEPT = 0.3, 0.5  # shares of its words
 _MOST_UNFRAMED_WORDS = 200
+_OWN_TEXT_SHARE = 0.5  # a stand-in does not quote the page that it replaces
 _MOST_BARE_WORDS, _MOST_BARE_FRAME_WORDS = 100, 40
 
 
@@ -105,7 +106,9 @@ def is_bare(earlier: Version, new: Version) -> bool:
         frame_words <= _MOST_BARE_FRAME_WORDS and words <= _MOST_BARE_WORDS and new.title_key != earlier.title_key
     )
     had_frame = len(earlier.frame_words) >= _LEAST_FRAME_WORDS
-    return (is_unframed or is_slight) and had_frame and _frame_share(earlier, new) < _FRAME_LOST
+    if not ((is_unframed or is_slight) and had_frame and _frame_share(earlier, new) < _FRAME_LOST):
+        return False
+    return new.share_in(earlier.page.text) < _OWN_TEXT_SHARE
 
 
 def _body_in_places_of_furniture(earlier: Version, new: Version) -> str:
