@@ -1,5 +1,6 @@
 """Documents into `pages`, `blocks` and `links`. A URL's captures that say the same share one page."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,11 +12,11 @@ from uuid import UUID
 
 from sqlalchemy import Connection, delete, select
 
-from etl.db.copying import copy_rows, text_array
+from etl.db.copying import copy_rows, storable, text_array
 from etl.db.expressions import as_table, is_among, new_ids
 from etl.db.tables import BLOCK_COLUMNS, DOCUMENT_COLUMNS, blocks, links, pages
 from etl.keys import key_of
-from etl.records.document import Document
+from etl.records.document import Document, Heading
 from etl.web.urls import host_of, without_tokens
 
 Stated = tuple[str | None, str | None, date | None]  # the title, the author and the date
@@ -135,7 +136,13 @@ def _page_row(page_id: int, extraction: Extraction) -> tuple[object, ...]:
         *(text_array(value) if isinstance(value, list) else value for value in _document_values(document)),
         extraction.details_hash,
         document.environment,
+        json.dumps([_heading_object(heading) for heading in document.headings]),
     )
+
+
+def _heading_object(heading: Heading) -> dict[str, object]:
+    anchor = heading.anchor and storable(heading.anchor)
+    return {"level": heading.level, "text": storable(heading.text), "anchor": anchor}
 
 
 def _block_rows(page_id: int, extraction: Extraction) -> Iterator[tuple[object, ...]]:

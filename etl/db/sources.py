@@ -112,11 +112,10 @@ def reconcile_listing(connection: Connection, run_id: int, read: ListingRead) ->
 
     absent = listed_urls.c.absent_runs
     is_power_of_two = absent.bitwise_and(absent - 1) == 0
-    newest = select(func.is_missing(captures.c.http_status, captures.c.defect)).where(
-        captures.c.url_key == listed_urls.c.url_key
-    )
-    was_missing = newest.order_by(captures.c.captured_at.desc()).limit(1).scalar_subquery()
-    is_due = (absent <= _RUNS_CHECKED_IN_A_ROW) | is_power_of_two | was_missing
+    is_unsound = (captures.c.http_status >= 400) | captures.c.defect.is_not(None)
+    newest = select(is_unsound).where(captures.c.url_key == listed_urls.c.url_key)
+    was_unsound = newest.order_by(captures.c.captured_at.desc()).limit(1).scalar_subquery()
+    is_due = (absent <= _RUNS_CHECKED_IN_A_ROW) | is_power_of_two | was_unsound
     position = last_position(run_id) + func.row_number().over(order_by=listed_urls.c.url)
     occasion = case((absent > 0, "dropped"), else_="unread listing")
     known = select(literal(run_id), position, *listed_urls.c["listing", "url", "url_key", "host"], occasion)

@@ -60,7 +60,9 @@ def _table(name: str, /, **columns: Any) -> Table:
     return Table(name, metadata, *(Column(column, sql_type) for column, sql_type in columns.items()))
 
 
-DOCUMENT_COLUMNS = _fields_of(Document, but=("url", "blocks", "links", "defect", "unmatched_selectors", "environment"))
+DOCUMENT_COLUMNS = _fields_of(
+    Document, but=("url", "blocks", "links", "headings", "defect", "unmatched_selectors", "environment")
+)
 BLOCK_COLUMNS = _fields_of(Block)
 
 # Runs and their work.
@@ -229,7 +231,7 @@ _PAGE_COLUMNS = {
     "all_characters": Integer,
     **DOCUMENT_COLUMNS,
 }
-pages = _table("pages", **_PAGE_COLUMNS, details_hash=Uuid, environment=Text)
+pages = _table("pages", **_PAGE_COLUMNS, details_hash=Uuid, environment=Text, headings=JSONB)
 blocks = _table("blocks", page_id=BigInteger, position=Integer, **BLOCK_COLUMNS)
 links = _table("links", page_id=BigInteger, position=Integer, target=Text, target_host=Text, text=Text)
 

@@ -50,6 +50,7 @@ def extract(
         confidence=selection.confidence,
         blocks=describe_blocks(page, segmentation, selection),
         links=body.links,
+        headings=body.headings,
         reader=layout.reader,
         segmenter=segmentation.segmenter,
         threshold=segmentation.threshold,

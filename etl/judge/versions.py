@@ -25,7 +25,7 @@ _SLIGHT_WORDS = 200
 _CONFIDENCE_FALL = 0.2
 _LEAST_FRAME_WORDS = 3
 _FRAME_LOST, _FRAME_KEPT = 0.3, 0.5  # shares of its words
-_MOST_UNFRAMED_WORDS = 200
+_MOST_UNFRAMED_WORDS, _MOST_WORDS_UNDER_OWN_TITLE = 200, 40
 _OWN_TEXT_SHARE = 0.5  # a stand-in does not quote the page that it replaces
 _MOST_BARE_WORDS, _MOST_BARE_FRAME_WORDS = 100, 40
 
@@ -100,15 +100,20 @@ def is_emptied(earlier: Version, new: Version) -> bool:
 
 def is_bare(earlier: Version, new: Version) -> bool:
     """Whether a few words have taken the place of the whole page, the site's frame included."""
-    words, frame_words = new.page.word_count, len(new.frame_words)
-    is_unframed = frame_words < _LEAST_FRAME_WORDS and words <= _MOST_UNFRAMED_WORDS and words < earlier.page.word_count
-    is_slight = (
-        frame_words <= _MOST_BARE_FRAME_WORDS and words <= _MOST_BARE_WORDS and new.title_key != earlier.title_key
-    )
-    had_frame = len(earlier.frame_words) >= _LEAST_FRAME_WORDS
-    if not ((is_unframed or is_slight) and had_frame and _frame_share(earlier, new) < _FRAME_LOST):
+    if len(earlier.frame_words) < _LEAST_FRAME_WORDS or not _is_few_words(earlier, new):
         return False
-    return new.share_in(earlier.page.text) < _OWN_TEXT_SHARE
+    return _frame_share(earlier, new) < _FRAME_LOST and new.share_in(earlier.page.text) < _OWN_TEXT_SHARE
+
+
+def _is_few_words(earlier: Version, new: Version) -> bool:
+    """Under its own title a page may honestly be rewritten on the night of a redesign, and so it takes fewer."""
+    words, frame_words = new.page.word_count, len(new.frame_words)
+    is_unframed_and_shorter = frame_words < _LEAST_FRAME_WORDS and words < earlier.page.word_count
+    if earlier.page.title and earlier.page.title in (new.page.title or ""):
+        return is_unframed_and_shorter and words <= _MOST_WORDS_UNDER_OWN_TITLE
+    if is_unframed_and_shorter:
+        return words <= _MOST_UNFRAMED_WORDS
+    return frame_words <= _MOST_BARE_FRAME_WORDS and words <= _MOST_BARE_WORDS
 
 
 def _body_in_places_of_furniture(earlier: Version, new: Version) -> str:

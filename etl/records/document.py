@@ -90,4 +90,5 @@ class Document:
     tags: list[str] = field(default_factory=list)
     license: str | None = None  # its URL, or else its name
     modified: date | None = None
+    headings: list[Heading] = field(default_factory=list)  # those of the Markdown
     opt_outs: list[str] = field(default_factory=list)  # of noai, noarchive, noindex and tdm-reservation

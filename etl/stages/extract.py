@@ -21,4 +21,5 @@ def extract(page: SegmentedLayout, toolkit: Toolkit) -> Document:
 def _without_body(document: Document, defect: str) -> Document:
     """The blocks stay, so that users can see what stood in for the page."""
     blocks = [replace(block, body_text="", reason=defect) if block.body_text else block for block in document.blocks]
-    return replace(document, text="", markdown="", word_count=0, confidence=0.0, links=[], blocks=blocks, defect=defect)
+    without_body = replace(document, text="", markdown="", word_count=0, confidence=0.0, links=[], headings=[])
+    return replace(without_body, blocks=blocks, defect=defect)

@@ -1,7 +1,7 @@
 -- More of what a page says of itself. All are NULL for a page that was stored earlier, until it is extracted again.
 
 ALTER TABLE pages ADD description text, ADD canonical_url text, ADD site_name text, ADD tags text[], ADD license text,
-    ADD modified date, ADD opt_outs text[];
+    ADD modified date, ADD opt_outs text[], ADD headings jsonb;
 
 -- Replacing a view keeps its grants, but allows new columns only at its end.
 CREATE OR REPLACE VIEW latest_pages AS
@@ -48,3 +48,4 @@ END $$;
 
 COMMENT ON TABLE pages IS 'A distinct version of a URL''s content: of its body text, title, author, date, links, canonical URL, licence and opt-outs.';
 COMMENT ON COLUMN pages.details_hash IS 'A hash of its title, author, date, links, canonical URL, licence and opt-outs.';
+COMMENT ON COLUMN pages.headings IS 'The headings of its Markdown, as a list of objects with level, text and anchor.';

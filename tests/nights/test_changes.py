@@ -101,3 +101,11 @@ def test_a_cookie_set_on_another_port_comes_back(site):
 
 
 COOKIE = {"Set-Cookie": "seen=1; Path=/; HttpOnly"}
+
+
+def test_headings_are_stored_with_their_anchors(site, query):
+    site.publish("a")
+    site.pages["/a"] = site.pages["/a"].replace("</p><p>", '</p><h2 id="tides">High "tides"</h2><p>', 1)
+    site.night()
+    [(headings,)] = query("SELECT headings FROM pages")
+    assert headings[1:] == [{"level": 2, "text": 'High "tides"', "anchor": "tides"}]
