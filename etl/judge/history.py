@@ -90,11 +90,14 @@ class HistoryJudge:
             self._sight(capture, version.body_key)
             if is_brief:
                 self._sight(capture, version.exact_key, is_brief=True)
+                self._sight(capture, version.title_key)
         # Outside the outage, a long text or a home page's may be this URL's own, which others served in their stead.
         is_never_own = is_brief and not redirects.is_home(capture.url)
         outages = (self.outages.get(key) for key in (version.body_key, version.exact_key))
         if any(outage and (is_never_own or outage.covers(capture.captured_at)) for outage in outages):
             return f"{defects.STAND_IN}: other pages of its host have this same body"
+        if is_brief and (outage := self.outages.get(version.title_key)) and outage.covers(capture.captured_at):
+            return f"{defects.STAND_IN}: other pages of its host lost their text and took this title"
         return None
 
     def _change_defect(

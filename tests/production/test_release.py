@@ -179,6 +179,8 @@ def test_the_next_night_follows_on(release):
     assert {row["url"]: row["change"] for row in changes} == {
         server.url("/edited"): "changed",
         server.url("/removed"): "removed",
+        server.url("/steady"): "changed",  # the Markdown of these two now begins with the title
+        server.url("/shell"): "changed",
     }
 
 
@@ -272,7 +274,8 @@ def test_the_commands_of_its_manual_still_work(release, postgres, tmp_path, monk
         s3.put(str(tmp_path / "crawl.warc.gz"), "bucket/crawls/2024/05/crawl.warc.gz")
         shell("pagecut airflow dags reserialize")
         for command in commands:
-            shell(command.replace("https://example.org", release.server.url("")))
+            on_own_site = command.replace("https://example.org", release.server.url(""))
+            shell(on_own_site.replace("example.com", "site1.example"))
     for statements in re.findall(r"```sql\n(.*?)```", text, re.DOTALL):
         shell("pagecut sql -", input=statements)
     shell("pagecut export --blocks -o pages.jsonl && pagecut export --blocks -o pages.parquet")
