@@ -179,12 +179,12 @@ def play(seed, reader, query):
     assert colours == {True, False}
 
 
-@pytest.mark.parametrize(("seed", "reader"), [(0, "browser"), (1, "markup"), (2, "markup")])
-def test_thirty_nights(query, seed, reader):
-    play(seed, reader, query)
+@pytest.mark.parametrize("seed", [1, 2])
+def test_thirty_nights(query, seed):
+    play(seed, "markup", query)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3, 11))
+@pytest.mark.parametrize("seed", [0, *range(3, 11)])
 def test_thirty_nights_of_more_seeds(query, seed):
-    play(seed, "browser" if seed == 3 else "markup", query)
+    play(seed, "browser" if seed in (0, 3) else "markup", query)
