@@ -13,13 +13,13 @@ from etl.records.work import Chunk, InFlight, Pending, Settled
 from etl.sources.blanking import blanked
 from etl.store.files import Store
 from etl.web.redirects import page_address
-from etl.web.urls import host_of, normal_form, url_key
+from etl.web.urls import host_of, normal_form, url_key, without_www
 
 
 def address_trait(url: str) -> UUID:
     """The same with and without `www.`, a last slash or tracking parameters, and under either scheme."""
     normal = normal_form(url)
-    site = normal.partition("://")[2].partition("/")[0].removeprefix("www.")
+    site = without_www(normal.partition("://")[2].partition("/")[0])
     return key_of(f"address {site} {page_address(normal)} {normal.partition('#')[2]}")
 
 

@@ -11,7 +11,7 @@ from etl.clean.minhash import Text, has_own_passage, jaccard
 from etl.clean.stamps import is_stamp
 from etl.records.body import join_paragraphs, split_paragraphs
 from etl.records.words import WORD
-from etl.web.urls import host_of, without_tracking
+from etl.web.urls import host_of, without_tracking, without_www
 
 _STAMPED_PARAGRAPHS = 3  # at either end of a body
 _CORRECTED_FIGURES = 2  # a reprint under another headline may change this many
@@ -34,7 +34,7 @@ class Edition(Text):
 
     @cached_property
     def site(self) -> str:
-        return host_of(self.url).removeprefix("www.")
+        return without_www(host_of(self.url))
 
     @cached_property
     def heading(self) -> str | None:

@@ -26,7 +26,7 @@ from etl.db.tables import (
     unjudged,
     urls,
 )
-from etl.web.urls import host_of, url_key
+from etl.web.urls import host_of, url_key, without_www
 
 _MOST_NOTICE_WORDS = 50
 
@@ -87,7 +87,7 @@ def _spellings(connection: Connection, is_wanted: Condition) -> dict[UUID, str]:
 
 
 def _with_and_without_www(host: str) -> list[str]:
-    return [host.removeprefix("www."), f"www.{host.removeprefix('www.')}"]
+    return [without_www(host), f"www.{without_www(host)}"]
 
 
 def redirect_targets(connection: Connection) -> list[AnyRow]:

@@ -59,6 +59,7 @@ def extract(
         used_scripts=layout.used_scripts,
         fallback_reason=layout.fallback_reason or segmentation.fallback_reason,
         missing_resources=layout.missing_resources,
+        environment=layout.environment,
         description=find_description(page.stated),
         canonical_url=find_canonical_url(layout),
         site_name=find_site_name(page, title),
@@ -67,7 +68,7 @@ def extract(
         modified=find_modified(page, bylines, language),
         opt_outs=find_opt_outs(page.stated),
     )
-    return _with_stated_by_rule(replace(document, environment=layout.environment), selectors)
+    return _with_stated_by_rule(document, selectors)
 
 
 def _with_stated_by_rule(document: Document, selectors: UserSelectors) -> Document:

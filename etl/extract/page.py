@@ -12,7 +12,7 @@ from etl.extract.tree import LayoutTree
 from etl.extract.words import Words
 from etl.records import class_names
 from etl.records.arrays import Mask, Numbers, running_total
-from etl.web.urls import host_of
+from etl.web.urls import host_of, without_www
 
 # The body model reads the ranks and the headline's place, so every number in this module is part of its features.
 HEADING_RANKS = {"h1": 1.0, "h2": 0.5, "h3": 0.3, "h4": 0.2, "h5": 0.15, "h6": 0.1}
@@ -44,7 +44,7 @@ class AnalysedPage:
 
     def __init__(self, tree: LayoutTree, unwanted: Mask | None = None) -> None:
         self.tree, self.layout = tree, tree.layout
-        self.host = host_of(tree.layout.url).removeprefix("www.")
+        self.host = without_www(host_of(tree.layout.url))
         self.paragraphs = paragraphs = Paragraphs(tree, unwanted)
         self.structure = PageStructure(paragraphs)
         self.stated = StatedMetadata(tree.layout.head)

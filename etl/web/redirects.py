@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote, urlsplit
 
-from etl.web.urls import without_tracking
+from etl.web.urls import without_tracking, without_www
 
 _LANGUAGES = "ar|cs|da|de|el|en|es|fa|fi|fr|he|hi|hu|id|it|ja|ko|nl|no|pl|pt|ro|ru|sk|sv|th|tr|uk|vi|zh"
 _HOME_PATH = re.compile(rf"(/({_LANGUAGES})([-_][a-z]{{2}})?)?(/(index|default|home)(\.\w{{3,4}})?)?/?", re.IGNORECASE)
@@ -38,7 +38,7 @@ def leads_to_gate(url: str, target: str, *, is_brief: bool) -> bool:
 
 
 def is_same_host(url: str, other: str) -> bool:
-    hosts = {(urlsplit(each).hostname or "").removeprefix("www.") for each in (url, other)}
+    hosts = {without_www(urlsplit(each).hostname or "") for each in (url, other)}
     return len(hosts) == 1
 
 

@@ -73,6 +73,11 @@ def without_tokens(url: str) -> str:
     return f"{address.partition(';')[0]}?{'&'.join(kept)}#{url.partition('#')[2]}"
 
 
+def without_www(host: str) -> str:
+    """A site is the same with this prefix and without it."""
+    return host.removeprefix("www.")
+
+
 def without_tracking(url: str) -> str:
     """Without the parameters that say where a reader came from, and not which page is meant."""
     address, mark, fragment = url.partition("#")
