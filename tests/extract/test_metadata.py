@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from etl import extract_page
 from etl.extract.blog_post import post_above_comments
 from etl.extract.metadata.dates import first_date
 from etl.extract.metadata.published import parse_date
@@ -257,3 +258,14 @@ def test_any_json_ld_is_harmless(value):
     result = story(linked(value) + linked({"@type": "Article", "author": value, "datePublished": value}))
     assert result.title == "Bridge reopens"
     assert b"\0" not in (result.author or "").encode()
+
+
+def test_a_tagline_that_quotes_the_sites_name_is_no_title():
+    html = f"<title>Harbour Wiki</title><h1>Main Page</h1><div>From Harbour Wiki</div>{PROSE}"
+    assert document(html).title == "Main Page"
+
+
+def test_an_app_that_scripts_fill_is_titled_by_its_content_even_at_its_root():
+    filled = f"<main><aside><h1><a>Handbook</a></h1></aside><article><h1>Tide tables</h1>{PROSE}</article></main>"
+    html = f'<title>Handbook</title><div id="app"></div><script>app.innerHTML = "{filled}"</script>'
+    assert extract_page(html, "https://handbook.example/").title == "Tide tables"

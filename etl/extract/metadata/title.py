@@ -18,7 +18,7 @@ def find_title(page: AnalysedPage) -> str | None:
     """Return the headline as shown, or else the stated title, without the site's name."""
     stated = page.stated
     headline = "" if page.headline is None else " ".join(page.paragraphs.texts[page.headline].split())
-    headline = _heading_under_masthead(page, headline) or headline
+    headline = _heading_under_masthead(page, headline) or _heading_over_tagline(page, headline) or headline
     candidates = [
         headline,
         *stated.meta("citation_title og:title twitter:title"),
@@ -53,7 +53,10 @@ def name_after_title(page: AnalysedPage, title: str) -> str:
 def _heading_under_masthead(page: AnalysedPage, headline: str) -> str:
     """Return the page's own heading, where the headline is only the site's part of <title> in the site's header."""
     parts = _SEPARATOR.split(page.stated.title[:_LONGEST_TITLE])[::2]
-    if page.headline is None or headline not in (parts[0], parts[-1]) or is_home(page.layout.url):
+    if page.headline is None or headline not in (parts[0], parts[-1]):
+        return ""
+    # A home page is rightly called by the site's name, but an app that scripts fill has no other address.
+    if is_home(page.layout.url) and not page.layout.used_scripts:
         return ""
     tree, paragraphs = page.tree, page.paragraphs
     in_content = paragraphs.within(tree.tagged("main article"))
@@ -71,6 +74,16 @@ def _heading_under_masthead(page: AnalysedPage, headline: str) -> str:
         if text != headline and (text in parts or heads_the_content):
             return text
     return ""
+
+
+def _heading_over_tagline(page: AnalysedPage, headline: str) -> str:
+    """Return the <h1> straight above a line that was taken for the headline because it quotes the site's name."""
+    if not page.headline or page.heading_ranks[page.headline]:
+        return ""
+    above = page.headline - 1
+    is_plain_h1 = page.heading_ranks[above] == HEADING_RANKS["h1"] and not page.link_shares[above]
+    quotes_title = headline != page.stated.title and page.stated.title in headline
+    return " ".join(page.paragraphs.texts[above].split()) if is_plain_h1 and quotes_title else ""
 
 
 def _without_site_name(page: AnalysedPage, title: str, *, is_shown: bool) -> str:
