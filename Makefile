@@ -8,7 +8,7 @@ setup:
 
 .venv/installed: pyproject.toml requirements.lock
 	@echo "Installing the Python packages into .venv"
-	@scripts/install-python.sh --group dev
+	@scripts/install-python.sh --group dev --editable ".[train]"
 	@touch $@
 
 demo: setup
@@ -29,7 +29,7 @@ test-slow: setup
 
 # The peers that bench/ measures against.
 bench-setup: setup
-	@scripts/install-python.sh --group dev --group bench
+	@scripts/install-python.sh --group dev --group bench --editable ".[train]"
 
 # Passwords and keys for docker-compose.yml.
 .env:

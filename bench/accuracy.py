@@ -1,36 +1,48 @@
-"""Out-of-sample accuracy on the labelled corpus, beside the peers: `python -m bench.accuracy [--cache FOLDER]`.
+"""Out-of-sample accuracy on the labelled corpus, beside the peers: `python -m bench.accuracy MADE --cache FOLDER`.
 
 Sites are dealt into folds across all sets, and a page is extracted by the model that never saw its fold.
 """
 
 import argparse
 import re
-from collections import defaultdict
-from dataclasses import replace
+from collections import Counter, defaultdict
 from pathlib import Path
-from statistics import mean
+from statistics import mean, mode
 
 from scipy.stats import spearmanr
 
 from bench.accuracy_peers import PEERS, results
 from bench.segment_pages import SHARED, rendered
 from etl.extract.document import extract
+from etl.extract.model import load_model
 from etl.learn.dataset import TrainingPageBuilder
 from etl.learn.fitting import fit_model
 from etl.learn.labelled import open_set
 from etl.learn.scoring import count, score
-from etl.learn.sites import fold_of, site_of
-from etl.records.capture import NoResources
+from etl.learn.sites import group_of, site_of
 from etl.render.markup import read_markup
-from etl.render.renderer import Renderer
 from etl.runners.single_page import captures_of
 from etl.segment import segment
 from etl.settings import Settings
 
-SETS = ("wcxb", "news", "snippets", "magic", "daniel", "styled")
+SETS = ("modern", "shops", "world", "forums", "press", "wcxb", "news", "snippets", "magic", "daniel", "styled")
 NEVER_TRAINED_ON = "daniel"  # its licence is the GPL
 FOLDS = 4
 FIELDS = ("title", "author", "published")
+# The labels of `segments` that have a counterpart among pagecut's roles.
+ROLES = {
+    "Article": "body",
+    "Content": "body",
+    "Menu": "navigation",
+    "LinkList": "navigation related sidebar",
+    "Header": "header",
+    "Footer": "footer",
+    "Sidebar": "sidebar",
+    "Ad": "advert",
+    "Searchbar": "form",
+    "Title": "title",
+    "Comments": "comments",
+}
 
 
 def labelled_pages(name, folder):
@@ -41,40 +53,57 @@ def labelled_pages(name, folder):
     return [(truths[url], [layouts[url], read_markup(capture.html, capture.url)]) for url, capture in captures]
 
 
-def lessons_from(pages):
-    maker = TrainingPageBuilder()
-    return list(filter(None, (maker.build(*page) for name in SETS if name != NEVER_TRAINED_ON for page in pages[name])))
+def training_pages(pages, made):
+    builder = TrainingPageBuilder()
+    sets = {name: labelled for name, labelled in pages.items() if name != NEVER_TRAINED_ON}
+    sets["made"] = open_set(made).layouts(Settings(scripts="off"), Settings(reader="markup"))
+    return list(filter(None, (builder.build(name, *page) for name, labelled in sets.items() for page in labelled)))
 
 
-def fold_models(training_pages):
-    return [fit_model([one for one in training_pages if fold_of(one.site, FOLDS) != fold]) for fold in range(FOLDS)]
+def fold_of(site):
+    return group_of(site) % FOLDS
+
+
+def fold_models(pages, made, folder):
+    """`folder` keeps them for next time, so empty it after a change to the training."""
+    files = [folder / f"fold-{fold}.model" for fold in range(FOLDS)]
+    if not all(file.exists() for file in files):
+        training = training_pages(pages, made)
+        for fold, file in enumerate(files):
+            file.write_bytes(fit_model([page for page in training if fold_of(page.site) != fold]).to_bytes())
+    return [load_model(Settings(model=file)) for file in files]
 
 
 def own_results(pages, models):
     """By row of the table, then by URL."""
     rows, learned, rules = defaultdict(dict), Settings(), Settings(selector="rules")
     for truth, (by_browser, by_markup) in pages:
-        model, blocks = models[fold_of(site_of(truth.url), FOLDS)], segment(by_browser, learned)
+        model, blocks = models[fold_of(site_of(truth.url))], segment(by_browser, learned)
         for row, document in {
             "pagecut": extract(by_browser, blocks, learned, model),
             "pagecut --reader markup": extract(by_markup, segment(by_markup, learned), learned, model),
             "pagecut --selector rules": extract(by_browser, blocks, rules, model),
         }.items():
             rows[row][truth.url] = {key: getattr(document, key) for key in (*FIELDS, "text", "confidence", "page_type")}
-        page = rows["pagecut"][truth.url]
-        title = "" if (page["title"] or "") in page["text"] else page["title"]
-        rows["pagecut, with `title` put before `text`"][truth.url] = {"text": f"{title}\n\n{page['text']}"}
     return rows
 
 
-def without_stylesheets(pages, models):
-    """The F1 of `styled` when the browser is given nothing but the HTML."""
-    truths, texts, settings = [truth for truth, _ in pages], {}, Settings(scripts="off")
-    with Renderer(settings) as renderer:
-        for url, capture in captures_of(str(SHARED / "corpus/styled.warc.gz")):
-            layout = renderer.render(replace(capture, resources=NoResources()))
-            texts[url] = extract(layout, segment(layout, settings), settings, models[fold_of(site_of(url), FOLDS)]).text
-    return score(truths, texts)[0]["all"]
+def report_roles(pages, models):
+    """How often the role of most of a labelled segment's text nodes is its label's counterpart."""
+    found = defaultdict(Counter)
+    for truth, (layout, _) in pages:
+        segmentation = segment(layout, Settings())
+        blocks = extract(layout, segmentation, Settings(), models[fold_of(site_of(truth.url))]).blocks
+        nodes = ["".join(text.split()) for text in layout.texts]
+        role_of = {node: blocks[block].role for node, block in zip(nodes, segmentation.text_blocks, strict=True)}
+        for label, labelled in zip(truth.roles, truth.segments, strict=True):
+            found[label][mode(role_of.get(node) for node in labelled)] += 1
+    right = {label: sum(found[label][role] for role in accepted.split()) for label, accepted in ROLES.items()}
+    print(
+        f"\nThe role is right for {sum(right.values()) / sum(found[label].total() for label in ROLES):.1%} of segments."
+    )
+    for label, number in right.items():
+        print(f"{label}: {number} of {found[label].total()}", dict(found[label].most_common(4)))
 
 
 def print_table(title, columns, rows):
@@ -118,27 +147,33 @@ def report(truths, found):
     types = mean(found["wcxb"]["pagecut"][truth.url]["page_type"] == truth.kind for truth in truths["wcxb"])
     print(f"\nThe page type is right for {types:.3f} of wcxb.")
 
-    confidence = defaultdict(dict)
+    confidence, sure = defaultdict(dict), []
     for name in whole:
         pages = [found[name]["pagecut"][truth.url] for truth in truths[name]]
         f1 = [count(truth, page["text"], "words").f1 for truth, page in zip(truths[name], pages, strict=True)]
         estimates = [page["confidence"] for page in pages]
         confidence["mean confidence"][name], confidence["mean word F1"][name] = mean(estimates), mean(f1)
         confidence["rank correlation"][name] = spearmanr(estimates, f1).statistic
+        sure += [each for each, estimate in zip(f1, estimates, strict=True) if estimate >= 0.9]
     print_table("confidence", whole, confidence)
+    print(
+        f"\nOf {len(sure)} pages with a confidence of 0.9 or more, {mean(f1 < 0.7 for f1 in sure):.2%} are below 0.7."
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cache", type=Path, help="a folder that keeps the layouts and the peers' results")
-    folder = parser.parse_args().cache
-    pages = {name: labelled_pages(name, folder) for name in SETS}
-    models = fold_models(lessons_from(pages))
+    parser.add_argument("made", type=Path, help="the labels that bench.made_pages wrote")
+    parser.add_argument("--cache", type=Path, required=True, help="a folder for layouts, models and the peers' results")
+    arguments = parser.parse_args()
+    folder = arguments.cache
+    pages = {name: labelled_pages(name, folder) for name in (*SETS, "segments")}
+    models = fold_models(pages, arguments.made, folder)
     found = {
         name: own_results(pages[name], models) | {peer: results(peer, name, folder) for peer in PEERS} for name in SETS
     }
     report({name: [truth for truth, _ in pages[name]] for name in SETS}, found)
-    print(f"\nWithout its stylesheets, styled scores {without_stylesheets(pages['styled'], models):.3f}.")
+    report_roles(pages["segments"], models)
 
 
 if __name__ == "__main__":

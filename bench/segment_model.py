@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.boosting import BoostingParameters, fit_forest
 from bench.segment_pages import bcubed, rendered, truths
 from etl.forest import Forest
-from etl.learn.boosting import BoostingParameters, fit_forest
 from etl.records.layout import Layout
 from etl.segment.blocks import hidden_texts
 from etl.segment.learned.seams import Seams, find_seams

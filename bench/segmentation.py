@@ -1,18 +1,18 @@
 """The figures of docs/segmentation.md, but for the default's score, which bench.segment_model cross-validates.
 
-python -m bench.segmentation gaps|roles|cost|pixels|chinese|styled|images [--every N] [--cache FOLDER]
+python -m bench.segmentation gaps|cost|pixels|chinese|styled|images [--every N] [--cache FOLDER]
 """
 
 import argparse
 import os
 import re
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import product
 from pathlib import Path
-from statistics import mean, mode
+from statistics import mean
 from unittest.mock import patch
 
 import numpy as np
@@ -41,20 +41,6 @@ MAPPINGS = {
     "published": Settings(text_mapping="published"),
     "published, by word": Settings(text_mapping="published", gram_unit="word"),
 }
-# The labels that have a counterpart among pagecut's roles.
-ROLES = {
-    "Article": "body",
-    "Content": "body",
-    "Menu": "navigation",
-    "LinkList": "navigation related sidebar",
-    "Header": "header",
-    "Footer": "footer",
-    "Sidebar": "sidebar",
-    "Ad": "advert",
-    "Searchbar": "form",
-    "Title": "title",
-    "Comments": "comments",
-}
 
 
 def cpu_seconds():
@@ -69,22 +55,6 @@ def gaps(cache, every):
     for options in given:
         scores = [bcubed(url, layout, segment(layout, Settings(**options)).text_blocks) for url, layout in layouts]
         print(options, f"{mean(scores):.3f}")
-
-
-def roles(cache, every):
-    """How often the role of most of a labelled segment's text nodes is its label's counterpart."""
-    found = defaultdict(Counter)
-    for url, layout in list(rendered("segments", cache).items())[::every]:
-        segmentation, truth = segment(layout, Settings()), truths("segments")[url]
-        blocks = extract(layout, segmentation, Settings()).blocks
-        nodes = ["".join(text.split()) for text in layout.texts]
-        role_of = {node: blocks[block].role for node, block in zip(nodes, segmentation.text_blocks, strict=True)}
-        for label, labelled in zip(truth["roles"], truth["segments"], strict=True):
-            found[label][mode(role_of.get(node) for node in labelled)] += 1
-    right = {label: sum(found[label][role] for role in accepted.split()) for label, accepted in ROLES.items()}
-    for label, count in right.items():
-        print(f"{label}: {count} of {found[label].total()}", dict(found[label].most_common(3)))
-    print(f"all: {sum(right.values()) / sum(found[label].total() for label in ROLES):.1%}")
 
 
 def cost(cache, every):
@@ -214,7 +184,7 @@ def images(_, every):
 
 
 def main():
-    parts = {part.__name__: part for part in (gaps, roles, cost, pixels, chinese, styled, images)}
+    parts = {part.__name__: part for part in (gaps, cost, pixels, chinese, styled, images)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--every", type=int, default=1, help="take only every Nth page")

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import subprocess
 import sys
 import tomllib
 from collections import Counter
@@ -65,7 +66,8 @@ def test_what_is_imported_is_declared():
     imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     imported |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     libraries = {name.partition(".")[0] for name in imported} - sys.stdlib_module_names - {"etl"}
-    requirements = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    requirements = project["dependencies"] + project["optional-dependencies"]["train"]
     declared = {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
     providers = packages_distributions()
     assert [
@@ -73,3 +75,8 @@ def test_what_is_imported_is_declared():
         for name in libraries
         if not declared & {each.lower().replace("_", "-").removesuffix("-core") for each in providers[name]}
     ] == []
+
+
+def test_extraction_needs_no_library_of_training():
+    script = "import etl, sys; etl.extract_page('<p>Tide', reader='markup'); print({'jax', 'optax'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

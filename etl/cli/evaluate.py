@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import track
 
 from etl.cli._options import settings_from, with_options
+from etl.errors import PagecutError
 from etl.export.output import output, write_text
 from etl.learn.labelled import open_set
 from etl.learn.scoring import score
@@ -29,6 +30,8 @@ def command(labels: tuple[Path, ...], worst: int, as_json: bool, **options: Any)
     """
     settings, console = settings_from(options), Console(stderr=True)
     for labelled in [open_set(file) for file in labels]:
+        if any(truth.text is None and truth.segments for truth in labelled.truths):
+            raise PagecutError(f"the labels of {labelled.name} give segments, and no text to score the body against")
         pages = track(
             labelled.layouts(settings),
             "Reading",

@@ -11,7 +11,6 @@ from etl.cli._options import settings_from, with_options
 from etl.errors import PagecutError
 from etl.export.output import output
 from etl.learn.dataset import TrainingPageBuilder
-from etl.learn.fitting import fit_model, steps_for
 from etl.learn.labelled import open_set
 from etl.settings.recipe import RenderOptions
 
@@ -26,13 +25,17 @@ def command(labels: tuple[Path, ...], path: Path, **options: Any) -> None:
     LABELS are files NAME.truth.jsonl[.gz] with a line {"url": ..., "text": ...} for each page. The pages lie beside
     them, as NAME.warc.gz or in a folder NAME; in a folder, "url" may be a file's name.
     """
+    try:
+        from etl.learn.fitting import fit_model, steps_for
+    except ModuleNotFoundError as error:
+        raise PagecutError(f'training needs {error.name}: pip install ".[train]" in the checkout') from None
     settings = settings_from(options)
     readers = [settings.model_copy(update={"reader": reader}) for reader in dict.fromkeys([settings.reader, "markup"])]
     sets = [open_set(file) for file in labels]
     total = sum(len(labelled.truths) for labelled in sets)
     with output(path) as file, Progress(console=Console(stderr=True), transient=True) as progress:
         builder = TrainingPageBuilder()
-        layouts = (page for labelled in sets for page in labelled.layouts(*readers))
+        layouts = ((labelled.name, *page) for labelled in sets for page in labelled.layouts(*readers))
         built = (builder.build(*page) for page in progress.track(layouts, total, description="Reading"))
         pages = [page for page in built if page]
         if not pages:

@@ -27,7 +27,7 @@ def describe_blocks(page: AnalysedPage, segmentation: Segmentation, selection: B
         return []
     block_of = segmentation.text_blocks.astype(np.intp)
     texts, body_texts = _texts(paragraphs, block_of, selection.kept, count)
-    roles = _roles(page, block_of, selection.kept, count)
+    roles = _roles(page, block_of, selection, count)
     stated_reasons = _stated_reasons(paragraphs, block_of, selection, body_texts)
     hidden = (~visible_blocks(page.tree, segmentation)).tolist()
     scores = block_means(paragraphs, segmentation, paragraphs.per_node(selection.scores)).tolist()
@@ -91,10 +91,11 @@ def _texts(paragraphs: Paragraphs, block_of: Indices, kept: Mask, count: int) ->
     return list(map("\n".join, texts)), list(map("\n".join, body_texts))
 
 
-def _roles(page: AnalysedPage, block_of: Indices, kept: Mask, count: int) -> list[str]:
+def _roles(page: AnalysedPage, block_of: Indices, selection: BodySelection, count: int) -> list[str]:
     """Return "body" for a block with any of the body in it, and else the role of most of its characters."""
     paragraphs, body = page.paragraphs, ROLES.index("body")
-    node_roles = paragraphs.per_node(paragraph_roles(paragraphs, kept, page.headline), ROLES.index("other"))
+    roles = paragraph_roles(paragraphs, selection.kept, page.headline, selection.role_logits)
+    node_roles = paragraphs.per_node(roles, ROLES.index("other"))
     node_roles[page.tree.texts_within(page.tree.tagged("select textarea"))] = ROLES.index("form")
     cells = block_of * len(ROLES) + node_roles
     characters = np.bincount(cells, paragraphs.node_lengths, count * len(ROLES)).reshape(count, len(ROLES))
@@ -126,7 +127,7 @@ def _reason_by_score(role: str, in_body: bool, hidden: bool, link_ratio: float) 
         return "low score: hidden"
     if link_ratio > _MOSTLY_LINKS:
         return "low score: mostly links"
-    return "low score" if role == "other" else f"low score: marked up as {role}"
+    return "low score" if role == "other" else f"low score: taken for {role}"
 
 
 def _ocr_confidences(layout: Layout, block_of: Indices) -> dict[int, float]:

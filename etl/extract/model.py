@@ -2,88 +2,65 @@
 
 import hashlib
 import io
-from dataclasses import dataclass, fields, replace
-from functools import cached_property, lru_cache
+import json
+from dataclasses import dataclass, fields
+from functools import lru_cache
 from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
 
 from etl.errors import PagecutError
-from etl.extract.features.inputs import ModelInputs, TokenBags
-from etl.extract.network import BODY_LOGIT, TYPE_LOGITS, Weights, forward, sigmoid
+from etl.extract.encoder import InputEncoder, features_by_name
+from etl.extract.features.inputs import ModelInputs
+from etl.extract.network import BODY_LOGIT, EMPTY_LOGITS, ROLE_LOGITS, TYPE_LOGITS, Weights, forward, sigmoid
 from etl.extract.prediction import Prediction
-from etl.extract.words import HASH_BITS
 from etl.forest import Forest
 from etl.records.arrays import Numbers, group_sums
 from etl.settings.options import OptionError
 from etl.settings.recipe import ExtractOptions
 
-FORMAT = 2
+FORMAT = 3
 SHIPPED_MODEL = Path(__file__).with_name("body.model")
+_NAMES_OF_FORMAT_2 = Path(__file__).with_name("format_2.json")  # its files do not list what they read
 
-_FOREST_WEIGHT = 0.25  # trees err in other places than the networks, and are less often sure
+_FOREST_WEIGHT = 0.25
 _PEER_WEIGHT = 0.4  # how far a probability is drawn to the mean of the paragraphs with the same path
-_MOST_DEVIATIONS = 4  # standardised features are clipped here, so that an odd page stays in the range of training
-
-
-@dataclass
-class InputEncoder:
-    """Standardises a page's features, and turns its tokens into rows of the embeddings.
-
-    The names of the fields are keys in the model's file.
-    """
-
-    means: Numbers
-    scales: Numbers
-    words: Numbers  # the hashes that have an embedding, from row 1 on
-    labels: Numbers  # likewise
-
-    def encode(self, inputs: ModelInputs) -> ModelInputs:
-        """Return the inputs as a network reads them. A token without an embedding gets row 0."""
-        word_rows, label_rows = self._rows_by_hash
-        features = np.subtract(inputs.features, self.means, dtype=np.float32, order="C")
-        features *= self.scales
-        return replace(
-            inputs,
-            features=features.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS, out=features),
-            words=TokenBags(word_rows.take(inputs.words.tokens), inputs.words.sizes),
-            labels=TokenBags(label_rows.take(inputs.labels.tokens), inputs.labels.sizes),
-        )
-
-    @cached_property
-    def _rows_by_hash(self) -> Numbers:
-        tables = np.zeros((2, 1 << HASH_BITS), np.uint16)
-        for table, hashes in zip(tables, (self.words, self.labels), strict=True):
-            table[hashes] = np.arange(1, len(hashes) + 1)
-        return tables
 
 
 @dataclass
 class Model:
-    """An ensemble of networks and a forest of boosted trees, which says of each paragraph whether it is body."""
+    """An ensemble of networks, which says of each paragraph whether it is body, and else what it is there for."""
 
     encoder: InputEncoder
     networks: list[Weights]
-    forest: Forest
     calibration: Numbers  # the coefficients of the confidence
+    forest: Forest | None = None  # a model of format 2 also has boosted trees
 
     def predict(self, inputs: ModelInputs) -> Prediction:
         encoded = self.encoder.encode(inputs)
-        logits = np.array([forward(weights, encoded).logits for weights in self.networks], np.float64)
-        type_votes = inputs.masses @ logits[:, :, TYPE_LOGITS].mean(0) / inputs.masses.sum()
+        logits = np.array([forward(weights, encoded) for weights in self.networks], np.float64)
+        mean_logits = logits.mean(0)
+        votes = inputs.masses @ mean_logits / inputs.masses.sum()
 
         probabilities = sigmoid(logits[:, :, BODY_LOGIT]).mean(0)
         sizes = inputs.word_counts + 1
         peer_means = group_sums(inputs.peers, probabilities * sizes) / group_sums(inputs.peers, sizes)
         probabilities += _PEER_WEIGHT * (peer_means - probabilities)
-        by_forest = sigmoid(self.forest.log_odds(inputs.features.T))
-        probabilities += _FOREST_WEIGHT * (by_forest - probabilities)
-        return Prediction(probabilities, type_votes, inputs.word_counts)
+        if self.forest:
+            by_forest = sigmoid(self.forest.log_odds(features_by_name(inputs, self.encoder.feature_names)))
+            probabilities += _FOREST_WEIGHT * (by_forest - probabilities)
+        return Prediction(
+            probabilities=probabilities,
+            type_votes=votes[TYPE_LOGITS],
+            words=inputs.word_counts,
+            emptiness=float(sigmoid(votes[EMPTY_LOGITS]).sum()),
+            role_logits=mean_logits[:, ROLE_LOGITS],
+        )
 
     def to_bytes(self) -> bytes:
         """Return the content of the model's file, in which a network's weights have the keys NUMBER.NAME."""
-        arrays = {each.name: getattr(part, each.name) for part in (self.encoder, self.forest) for each in fields(part)}
+        arrays = {each.name: getattr(self.encoder, each.name) for each in fields(InputEncoder)}
         for number, weights in enumerate(self.networks):
             arrays |= {f"{number}.{name}": values.astype(np.float16) for name, values in weights.items()}
         file = io.BytesIO()
@@ -94,7 +71,7 @@ class Model:
 def load_model(options: ExtractOptions) -> Model:
     """Return the model that the options name, read once for each state of its file.
 
-    Raise PagecutError if the file is no model, or one of another FORMAT.
+    Raise PagecutError if the file is no model, or one of a later FORMAT.
     """
     return _load(*_model_file(options))
 
@@ -120,16 +97,31 @@ def _digest(path: Path, _changed: int) -> str:
 @lru_cache(maxsize=4)
 def _load(path: Path, _changed: int) -> Model:
     try:
-        with np.load(path, allow_pickle=False) as arrays:
-            if arrays["format"] != FORMAT:
-                raise PagecutError(f"{path} is a model of another version of pagecut: train it again")
-            networks: dict[str, Weights] = {}
-            for key in arrays:
-                number, _, name = key.partition(".")
-                if name:
-                    networks.setdefault(number, {})[name] = arrays[key].astype(np.float32)
-            encoder = InputEncoder(*(arrays[each.name] for each in fields(InputEncoder)))
-            forest = Forest(*(arrays[each.name] for each in fields(Forest)))
-            return Model(encoder, list(networks.values()), forest, arrays["calibration"])
+        with np.load(path, allow_pickle=False) as file:
+            arrays = dict(file)
+        if arrays["format"] not in (2, FORMAT):
+            raise PagecutError(f"{path} is a model of another version of pagecut: train it again")
+        return _model_of(arrays)
     except (BadZipFile, EOFError, KeyError, OSError, TypeError, ValueError):
         raise PagecutError(f"{path} is not a model from `pagecut train`") from None
+
+
+def _model_of(arrays: dict[str, Numbers]) -> Model:
+    networks: dict[str, Weights] = {}
+    for key, values in arrays.items():
+        number, _, name = key.partition(".")
+        if name:
+            networks.setdefault(number, {})[name] = values.astype(np.float32)
+    forest = None
+    if arrays["format"] == 2:
+        arrays |= {key: np.array(names) for key, names in json.loads(_NAMES_OF_FORMAT_2.read_bytes()).items()}
+        forest = Forest(*(arrays[each.name] for each in fields(Forest)))
+    encoder = InputEncoder(
+        feature_names=tuple(arrays["feature_names"].tolist()),
+        context_names=tuple(arrays["context_names"].tolist()),
+        means=arrays["means"],
+        scales=arrays["scales"],
+        words=arrays["words"],
+        labels=arrays["labels"],
+    )
+    return Model(encoder, list(networks.values()), arrays["calibration"], forest)

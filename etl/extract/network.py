@@ -1,130 +1,153 @@
-"""The network that scores paragraphs: a residual network with message passing between them.
+"""The network that scores paragraphs: a residual network with message passing and a gated recurrence.
 
 Each paragraph starts from its features and the embeddings of its words and of the names around it. Then, layer by
-layer, it reads the mean message of its contexts: its neighbours, its containers, and the paragraphs that share its
-path. A context is a range, so all of them together cost two running totals, however large the page.
+layer, it reads the mean message of each of its contexts, and what a recurrence carries to it from above and from below.
+
+The forward pass runs on NumPy in extraction and on JAX in training, so it changes no array in place.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
-from etl.extract.features.inputs import CONTEXTS, PEER_CONTEXT, REACHES, ModelInputs, TokenBags, spread
-from etl.records.arrays import Indices, Numbers
+from etl.extract.features.inputs import REACHES
+from etl.records.arrays import Indices, Numbers, sum_by
 
 Weights = dict[str, Numbers]
 PAGE_TYPES = ("article", "forum", "product", "collection", "listing", "documentation", "service")
 LAYERS = 3  # that pass messages, after the input layer
-# The columns of the logits: whether the paragraph is body, and its vote for each of the PAGE_TYPES.
-BODY_LOGIT, TYPE_LOGITS = 0, slice(1, None)
+# The columns of the logits: whether the paragraph is body, its votes for each of the PAGE_TYPES and for a page
+# without a body, and its role. A model of format 2 has only the first two kinds.
+BODY_LOGIT = 0
+TYPE_LOGITS = slice(1, 1 + len(PAGE_TYPES))
+EMPTY_LOGITS = slice(TYPE_LOGITS.stop, TYPE_LOGITS.stop + 1)
+ROLE_LOGITS = slice(EMPTY_LOGITS.stop, None)
 
-_PARAGRAPHS_AT_ONCE = 2048  # bounds the memory of a very long page
-_DOUBLE_PRECISION_FROM = 5000  # paragraphs; single precision would blur a neighbour's message in so large a total
-
-
-@dataclass(slots=True)
-class ContextRanges:
-    """Rows of the running totals in page order and then in peer order, and what turns their difference into a mean."""
-
-    firsts: Indices
-    ends: Indices
-    scales: Numbers
+_DOUBLINGS = 6  # the recurrence reaches 64 paragraphs in each layer
+_PARAGRAPHS_AT_ONCE = 4096  # bounds the memory of a very long page
+_DOUBLE_PRECISION_FROM = 10_000  # rows; single precision would blur a neighbour's message in so large a total
 
 
-@dataclass(slots=True)
-class ForwardPass:
-    """The results of a forward pass, and the steps on the way, which backpropagation needs."""
-
-    contexts: ContextRanges
-    layer_inputs: list[Numbers] = field(default_factory=list)
-    activations: list[Numbers] = field(default_factory=list)
-    state: Numbers = field(init=False)
-    logits: Numbers = field(init=False)  # a row for each paragraph
+class Tokens(NamedTuple):
+    rows: Indices  # of a table of embeddings
+    bags: Indices  # each token's
+    scales: Numbers  # a column: the factor for each bag's sum
 
 
-def forward(weights: Weights, inputs: ModelInputs, dropout: list[Numbers] | None = None) -> ForwardPass:
-    """Run the network on encoded inputs, whose tokens are rows of the embeddings and whose features are standardised.
+class NetworkInput(NamedTuple):
+    """One page, or several laid end to end, as one model reads it. `ModelInputs` explains the fields."""
 
-    Training gives `dropout`, a factor for each activation, and only then are the steps kept.
-    """
-    result = ForwardPass(_context_ranges(inputs))
-    for layer in range(LAYERS + 1):
-        if layer == 0:
-            layer_input = _with_embeddings(weights, inputs)
-        else:
-            layer_input = _with_messages(weights[f"message{layer}"], inputs, result)
-        activation = layer_input @ weights[f"layer{layer}"]
-        activation += weights[f"bias{layer}"]
-        np.maximum(activation, 0, out=activation)  # ReLU
-        if dropout:
-            activation *= dropout[layer]
-            result.layer_inputs.append(layer_input)
-            result.activations.append(activation)
-        del layer_input  # the largest array, freed before the next is made
-        result.state = activation if layer == 0 else result.state + activation
-    result.logits = result.state @ weights["output"] + weights["bias"]
-    return result
+    features: Numbers  # paragraph by feature, standardised
+    words: Tokens
+    labels: Tokens
+    element_labels: Indices
+    element_ranges: Indices
+    element_reaches: Numbers
+    masses: Numbers
+    order: Indices
+    context_firsts: Indices  # paragraph by context
+    context_ends: Indices
+    context_scales: Numbers  # what turns a context's sum into a mean
+    neighbours: Numbers  # paragraph by (has one before it on its page, has one after it)
 
 
-def sigmoid(logits: Numbers) -> Numbers:
-    probabilities: Numbers = 0.5 + 0.5 * np.tanh(logits / 2)  # this form cannot overflow
+class ArrayLibrary(NamedTuple):
+    xp: ModuleType
+    sum_by: Callable[[Numbers, Numbers, int], Numbers]
+    running_total: Callable[[Numbers], Numbers]  # with a first row of zeros
+
+
+def _running_total(rows: Numbers) -> Numbers:
+    precision = np.float32 if len(rows) < _DOUBLE_PRECISION_FROM else np.float64
+    totals = np.zeros((len(rows) + 1, *rows.shape[1:]), precision)
+    rows.cumsum(0, precision, totals[1:])
+    return totals
+
+
+NUMPY = ArrayLibrary(np, sum_by, _running_total)
+
+
+def forward(
+    weights: Weights, page: NetworkInput, library: ArrayLibrary = NUMPY, dropout: Numbers | None = None
+) -> Numbers:
+    """Return a row of logits for each paragraph. Training gives `dropout`, a factor for each layer's activations."""
+    xp = library.xp
+
+    def activated(linear: Numbers, layer: int) -> Numbers:
+        activation: Numbers = xp.maximum(linear + weights[f"bias{layer}"], 0)
+        return activation if dropout is None else activation * dropout[layer]
+
+    embedded = [_embed(weights["words"], page.words, library), _names_around(weights["labels"], page, library)]
+    state = activated(xp.concatenate([page.features, *embedded], 1) @ weights["layer0"], 0)
+    for layer in range(1, LAYERS + 1):
+        own, of_contexts = weights[f"layer{layer}"][: state.shape[1]], weights[f"layer{layer}"][state.shape[1] :]
+        linear = state @ own + _read_contexts(state @ weights[f"message{layer}"], of_contexts, page, library)
+        if f"gates{layer}" in weights:
+            signals = state @ weights[f"gates{layer}"] + weights[f"gate_bias{layer}"]
+            linear = linear + _recur(signals, page.neighbours, xp) @ weights[f"carried{layer}"]
+        state = state + activated(linear, layer)
+    logits: Numbers = state @ weights["output"] + weights["bias"]
+    return logits
+
+
+def sigmoid(logits: Numbers, xp: ModuleType = np) -> Numbers:
+    probabilities: Numbers = 0.5 + 0.5 * xp.tanh(logits / 2)  # this form cannot overflow
     return probabilities
 
 
 def softmax(logits: Numbers) -> Numbers:
-    probabilities: Numbers = np.exp(logits - np.logaddexp.reduce(logits))
+    probabilities: Numbers = np.exp(logits - np.logaddexp.reduce(logits, -1, keepdims=True))
     return probabilities
 
 
-def bag_scales(bags: TokenBags) -> Numbers:
-    """Return the factor for each bag's sum of embeddings, as a column: 1 over the root of its size, or 0 if empty."""
-    scales: Numbers = (bags.sizes > 0) / np.sqrt(np.maximum(bags.sizes, 1))
-    return scales.astype(np.float32)[:, None]
-
-
-def _with_embeddings(weights: Weights, inputs: ModelInputs) -> Numbers:
-    """Return each paragraph's features, and then the embeddings of its words and of the names around it."""
-    labels = _embed(weights["labels"], inputs.labels).take(inputs.element_labels, 0)
-    labels *= inputs.element_reaches.repeat(labels.shape[1] // REACHES, 1)
-    names = spread(labels, inputs.element_ranges, len(inputs.masses))
-    return np.concatenate([inputs.features, _embed(weights["words"], inputs.words), names], 1)
-
-
-def _with_messages(message_weights: Numbers, inputs: ModelInputs, so_far: ForwardPass) -> Numbers:
-    """Return each paragraph's state, and then the mean message of each of its contexts."""
-    state, contexts = so_far.state, so_far.contexts
-    count, width = state.shape
-    totals = _totals(state @ message_weights * inputs.masses[:, None], inputs.peer_order)
-    joined = np.empty((count, width + CONTEXTS * message_weights.shape[1]), np.float32)
-    joined[:, :width] = state
-    for start in range(0, count, _PARAGRAPHS_AT_ONCE):
-        rows = slice(start, start + _PARAGRAPHS_AT_ONCE)
-        means = totals.take(contexts.ends[rows], 0)
-        means -= totals.take(contexts.firsts[rows], 0)
-        means *= contexts.scales[rows]
-        joined[rows, width:] = means.reshape(len(means), -1)
-    return joined
-
-
-def _embed(embeddings: Numbers, bags: TokenBags) -> Numbers:
-    # Row 0, for unknown tokens, is zero. One more of it gives an empty last bag a place to start.
-    rows = embeddings.take(np.append(bags.tokens, 0), 0)
-    embedded: Numbers = np.add.reduceat(rows, bags.starts) * bag_scales(bags)
+def _embed(embeddings: Numbers, tokens: Tokens, library: ArrayLibrary) -> Numbers:
+    sums = library.sum_by(embeddings.take(tokens.rows, 0, mode="clip"), tokens.bags, len(tokens.scales))
+    embedded: Numbers = sums * tokens.scales
     return embedded
 
 
-def _totals(values: Numbers, peer_order: Indices) -> Numbers:
-    """Return the running totals of the rows in page order, continued through the same rows in peer order."""
-    precision = np.float32 if len(values) < _DOUBLE_PRECISION_FROM else np.float64
-    totals = np.zeros((2 * len(values) + 1, values.shape[1]), precision)
-    np.concatenate([values, values.take(peer_order, 0)]).cumsum(0, precision, totals[1:])
-    return totals
+def _names_around(embeddings: Numbers, page: NetworkInput, library: ArrayLibrary) -> Numbers:
+    """Return for each paragraph the weighted sum of the embeddings of the elements that hold it."""
+    labels = _embed(embeddings, page.labels, library).take(page.element_labels, 0, mode="clip")
+    labels = labels * page.element_reaches.repeat(labels.shape[1] // REACHES, 1)
+    firsts, ends = page.element_ranges.T
+    count = len(page.masses)
+    changes = library.sum_by(labels, firsts, count + 1) - library.sum_by(labels, ends, count + 1)
+    return library.running_total(changes)[1:-1].astype(np.float32, copy=False)
 
 
-def _context_ranges(inputs: ModelInputs) -> ContextRanges:
-    ranges = inputs.contexts.astype(np.intp)
-    ranges[:, :, PEER_CONTEXT] += len(inputs.masses)
-    firsts, ends = ranges
-    totals = _totals(inputs.masses[:, None], inputs.peer_order)
-    masses = totals.take(ends, 0) - totals.take(firsts, 0)
-    return ContextRanges(firsts, ends, (1 / (masses + 1)).astype(np.float32))
+def _read_contexts(messages: Numbers, matrix: Numbers, page: NetworkInput, library: ArrayLibrary) -> Numbers:
+    """Return the product of the matrix with the mean messages of each paragraph's contexts."""
+    totals = library.running_total((messages * page.masses[:, None]).take(page.order, 0, mode="clip"))
+    parts = []
+    for start in range(0, len(messages), _PARAGRAPHS_AT_ONCE):
+        rows = slice(start, start + _PARAGRAPHS_AT_ONCE)
+        sums = totals.take(page.context_ends[rows], 0, mode="clip")
+        sums -= totals.take(page.context_firsts[rows], 0, mode="clip")
+        means = sums.astype(np.float32, copy=False) * page.context_scales[rows, :, None]
+        parts.append(means.reshape(len(means), -1) @ matrix)
+    joined: Numbers = library.xp.concatenate(parts)
+    return joined
+
+
+def _recur(signals: Numbers, neighbours: Numbers, xp: ModuleType) -> Numbers:
+    """Return the states of a minimal GRU that runs down the page, and of one that runs up it.
+
+    A state is `gate * state before + (1 - gate) * value`. That is linear, so it is found by doubling, without a loop
+    over the paragraphs. The upward half is turned over, and runs beside the other.
+    """
+    width = signals.shape[1] // 4
+
+    def turned(both: Numbers) -> Numbers:
+        halves: Numbers = xp.concatenate([both[:, :width], both[::-1, width:]], 1)
+        return halves
+
+    gates = turned(sigmoid(signals[:, : 2 * width], xp) * neighbours.repeat(width, 1))
+    states = (1 - gates) * turned(signals[:, 2 * width :])
+    for doubling in range(min(_DOUBLINGS, (len(signals) - 1).bit_length())):
+        step = 2**doubling
+        states = xp.concatenate([states[:step], states[step:] + gates[step:] * states[:-step]])
+        gates = xp.concatenate([gates[:step], gates[step:] * gates[:-step]])
+    return turned(states)

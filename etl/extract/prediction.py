@@ -1,6 +1,6 @@
 """What the model says of a page, and what follows from it: the best body, and an estimate of its F1."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class Prediction:
     probabilities: Numbers  # that each paragraph is body
     type_votes: Numbers  # the logits of the page types
     words: Numbers  # in each paragraph
+    emptiness: float = 0  # the probability that the page has no body at all
+    role_logits: Numbers = field(default_factory=lambda: np.zeros((0, 0)))  # paragraph by role, if the model has roles
 
     @property
     def page_type(self) -> str:

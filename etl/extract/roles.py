@@ -1,10 +1,14 @@
-"""What each paragraph outside the body is there for, by the nearest ancestor whose tag or name tells."""
+"""What each paragraph outside the body is there for.
+
+The model learns that from the pages whose landmarks and names tell, and says it of those that have none too.
+"""
 
 import numpy as np
 
+from etl.extract.network import softmax
 from etl.extract.paragraphs import Paragraphs
 from etl.records import class_names
-from etl.records.arrays import Indices, Mask
+from etl.records.arrays import Indices, Mask, Numbers
 
 # The tags that give each role, as its class names do. Where one element fits several roles, the last wins.
 _TAGS_BY_ROLE = {
@@ -21,28 +25,44 @@ _TAGS_BY_ROLE = {
     "notice": "dialog",
 }
 ROLES = ("other", *_TAGS_BY_ROLE, "comments", "title", "body")
+LEARNED_ROLES = ROLES[1:-2]  # the model has a logit for each, in this order
 _OTHER = ROLES.index("other")
 _WRAPPER_SHARE = 0.5  # an element that holds more of the body than this is a wrapper, whatever it is called
 _LONGEST_SEPARATOR = 3  # characters; a paragraph with no more than this outside its links is navigation
+_LEAST_ROLE_PROBABILITY = 0.3
 
 
-def paragraph_roles(paragraphs: Paragraphs, kept: Mask, headline: int | None) -> Indices:
-    """Return each paragraph's role, as an index into ROLES."""
-    tree, names = paragraphs.tree, paragraphs.names
-    apart = _apart_from_body(paragraphs, kept)
-    element_roles = np.full(tree.size, _OTHER, np.intp)
-    for role, tags in _TAGS_BY_ROLE.items():
-        fitting = tree.tagged(tags) | names.having(class_names.BY_ROLE[role])
-        element_roles[fitting & apart] = ROLES.index(role)
-    roles = element_roles[tree.nearest(element_roles != _OTHER)[paragraphs.holders]]
-
-    unlinked_characters = paragraphs.sum_nodes(paragraphs.node_lengths * (paragraphs.node_links == 0))
-    roles[(roles == _OTHER) & (unlinked_characters <= _LONGEST_SEPARATOR)] = ROLES.index("navigation")
-    roles[paragraphs.within(names.having(class_names.COMMENTS) & apart)] = ROLES.index("comments")
+def paragraph_roles(paragraphs: Paragraphs, kept: Mask, headline: int | None, role_logits: Numbers) -> Indices:
+    """Return each paragraph's role, as an index into ROLES. Where the model has no roles, the markup gives them."""
+    if role_logits.size:
+        is_sure = softmax(role_logits).max(1) > _LEAST_ROLE_PROBABILITY
+        roles: Indices = np.where(is_sure, role_logits.argmax(1) + ROLES.index(LEARNED_ROLES[0]), _OTHER)
+    else:
+        roles = roles_by_markup(paragraphs, kept)
     roles[kept] = ROLES.index("body")
     if headline is not None:
         roles[headline] = ROLES.index("title")
     return roles
+
+
+def roles_by_markup(paragraphs: Paragraphs, kept: Mask) -> Indices:
+    """Return for each paragraph the role of its nearest ancestor whose tag or name tells."""
+    tree, element_roles = paragraphs.tree, marked_roles(paragraphs, kept)
+    roles: Indices = element_roles[tree.nearest(element_roles != _OTHER)[paragraphs.holders]]
+    unlinked_characters = paragraphs.sum_nodes(paragraphs.node_lengths * (paragraphs.node_links == 0))
+    roles[(roles == _OTHER) & (unlinked_characters <= _LONGEST_SEPARATOR)] = ROLES.index("navigation")
+    roles[paragraphs.within(element_roles == ROLES.index("comments"))] = ROLES.index("comments")
+    return roles
+
+
+def marked_roles(paragraphs: Paragraphs, kept: Mask) -> Indices:
+    """Return the role that each element's own tag or name gives it."""
+    tree, names = paragraphs.tree, paragraphs.names
+    roles = np.full(tree.size, _OTHER, np.intp)
+    for role, tags in _TAGS_BY_ROLE.items():
+        roles[tree.tagged(tags) | names.having(class_names.BY_ROLE[role])] = ROLES.index(role)
+    roles[names.having(class_names.COMMENTS)] = ROLES.index("comments")
+    return np.where(_apart_from_body(paragraphs, kept), roles, _OTHER)
 
 
 def reader_comments(paragraphs: Paragraphs, kept: Mask) -> Mask:

@@ -36,6 +36,7 @@ class BodySelection:
     page_type: str | None = None
     reasons: dict[int, str] = field(default_factory=dict)  # by paragraph, where something other than its score decided
     block_reasons: list[str] = field(default_factory=list)  # under rules
+    role_logits: Numbers = field(default_factory=lambda: np.zeros((0, 0)))  # paragraph by role
 
     def add(self, paragraphs: Mask, reason: str) -> None:
         """Keep these paragraphs too. Those that were not kept before get the reason."""
@@ -53,10 +54,10 @@ def select(page: AnalysedPage, segmentation: Segmentation, options: ExtractOptio
     paragraphs = page.paragraphs
     if not len(paragraphs):
         return BodySelection(np.zeros(0, np.bool_), np.zeros(0))
-    prediction = model.predict(inputs_of(page))
+    prediction = model.predict(inputs_of(page, segmentation.blocks_for_the_model))
     selection = _by_rules(page, segmentation, options) if options.selector == "rules" else _by_model(page, prediction)
     selection.confidence = prediction.confidence(selection.kept, model.calibration)
-    selection.page_type = prediction.page_type
+    selection.page_type, selection.role_logits = prediction.page_type, prediction.role_logits
 
     if ocr_confidences := page.layout.ocr_confidences:
         read_by_ocr = np.isin(np.arange(len(page.layout.texts)), list(ocr_confidences))

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from etl.extract.page import AnalysedPage
-from etl.records.arrays import Mask, Numbers, running_total
+from etl.records.arrays import Indices, Mask, Numbers, running_total
 from etl.records.words import WORD
 
 BODY_SHARE = 0.5  # a paragraph with more of its words in the true text counts as body
@@ -50,6 +50,20 @@ def paragraphs_holding(page: AnalysedPage, snippets: list[str]) -> list[Mask]:
         if holders.any():
             found.append(holders)
     return found
+
+
+def segments_of_paragraphs(page: AnalysedPage, segments: list[list[str]]) -> Indices:
+    """Return each paragraph's segment, or -1. Of a text's copies, that nearest to its segment's others counts."""
+    nodes_by_text = defaultdict(list)
+    for node, text in enumerate(page.layout.texts):
+        nodes_by_text["".join(text.split())].append(node)
+    found = np.full(len(page.paragraphs) + 1, -1)  # the last place takes the nodes that lie in no paragraph
+    for number, texts in enumerate(segments):
+        candidates = [nodes for text in texts if (nodes := nodes_by_text.get("".join(text.split())))]
+        anchor = min(candidates, key=len, default=[0])[0]
+        nodes = [min(nodes, key=lambda node: abs(node - anchor)) for nodes in candidates]
+        found[page.paragraphs.of_nodes[nodes]] = number
+    return found[:-1]
 
 
 class _Tiling:

@@ -1,119 +1,175 @@
-"""Data augmentation: hard pages made from ordinary articles, by editing their layouts.
+"""Data augmentation: hard pages made from ordinary ones, by editing their layouts.
 
-Labelled sets have few short, hidden, misnamed or doubled articles. In every edit, `body` marks the true paragraphs.
+Labelled sets have few short, hidden, misnamed, doubled or emptied articles, and few with much clutter inside them.
 """
 
+from collections import defaultdict, deque
 from dataclasses import replace
-from zlib import crc32
 
 import numpy as np
 
-from etl.extract.page import AnalysedPage
-from etl.extract.tree import LayoutTree
-from etl.learn.alignment import BODY_SHARE, shares_in_text
-from etl.learn.layout_edits import with_sibling, without_elements
+from etl.extract.page import PROSE_WORDS
+from etl.extract.roles import ROLES, marked_roles
+from etl.learn.alignment import BODY_SHARE
+from etl.learn.layout_edits import LabelledLayout, with_sibling, without_elements
 from etl.records import class_names
-from etl.records.arrays import Mask
-from etl.records.layout import HIDDEN, Layout
+from etl.records.arrays import Mask, Numbers
+from etl.records.layout import BLOCK, HIDDEN, Layout
 
-# The chance of each edit. They are drawn independently, so an article may get several, or none.
-_SHORTEN, _STRIP_TEMPLATE, _HIDE, _MISNAME, _APPEND_STORY = 0.65, 0.3, 0.08, 0.1, 0.15
-# The chance that the element which is hidden, or misnamed, holds the headline too.
-_HIDE_HEADLINE, _MISNAME_HEADLINE = 0.5, 0.7
+# The chance of each edit. They are drawn independently, so a page may get several, or none.
+_SHORTEN, _HIDE, _MISNAME, _APPEND_STORY, _EMPTY = 0.6, 0.05, 0.1, 0.12, 0.08  # of an article
+_STRIP_TEMPLATE, _PASTE = 0.3, 0.6  # of any page
+# The chance that the element which is hidden, misnamed or removed holds the headline too.
+_WITH_HEADLINE = 0.6
 
-_PROSE_WORDS = 12  # a longer paragraph is running text
 _STOP_CHANCE = 0.4  # that a shortened story ends, after each paragraph of prose
 _STRIPPED_SHARE = 0.2, 0.8  # the least and the most of a template's elements
 _TEMPLATE_TAGS = "div section aside nav header footer form ul li table"
 _LEAST_STORY_DEPTH = 2  # <html> and <body> can have no sibling
 
+# Clutter is cut from earlier pages and pasted into later ones.
+_CLUTTER_ROLES = [ROLES.index(role) for role in ("comments", "related", "form", "notice", "advert", "sidebar")]
+_CLUTTER_WORDS = 8, 1500  # the least and the most
+_CLUTTER_KEPT = 60  # pieces
+_NAMELESS_CLUTTER = 0.4
+
 
 class Augmenter:
-    """Makes an augmented copy of each article. It remembers the last one, to append its story to the next."""
+    """Remembers the last pages of each reader, to take their clutter and their stories for the next."""
 
     def __init__(self) -> None:
-        self._last_article: tuple[AnalysedPage, Mask] | None = None
+        self._random = np.random.default_rng(0)
+        self._last_article: dict[str, LabelledLayout] = {}
+        self._clutter: dict[str, deque[tuple[Layout, int]]] = defaultdict(lambda: deque(maxlen=_CLUTTER_KEPT))
 
-    def augment(self, page: AnalysedPage, body: Mask, url: str, true_text: str) -> AnalysedPage | None:
-        """Return the page after random edits, seeded by its URL, or None if they leave nothing of its true text."""
-        random = np.random.default_rng(crc32(url.encode(errors="replace")))
-        previous, self._last_article = self._last_article, (page, body)
-        edits = ((_shorten, _SHORTEN), (_strip_template, _STRIP_TEMPLATE), (_hide, _HIDE), (_misname, _MISNAME))
+    def augment(self, original: LabelledLayout, *, is_article: bool) -> LabelledLayout | None:
+        """Return the page after random edits, or None if it got none or they left nothing to read."""
+        edits = [(self._strip_template, _STRIP_TEMPLATE), (self._paste_clutter, _PASTE)]
+        if is_article:
+            edits.insert(0, (self._shorten, _SHORTEN))
+            edits += [(self._hide, _HIDE), (self._misname, _MISNAME), (self._append_story, _APPEND_STORY)]
+            if self._random.random() < _EMPTY:
+                edits = [edits[1], (self._empty, 1)]
+        edited = original
         for edit, chance in edits:
-            if random.random() < chance:
-                page = page_of(edit(page, body, random))
-                body = shares_in_text(page, true_text) > BODY_SHARE
-                if not body.any():
+            if self._random.random() < chance and _body(edited).any():
+                edited = edit(edited)
+                if not edited.layout.texts or not len(edited.page.paragraphs):
                     return None
-        if previous and random.random() < _APPEND_STORY:
-            page = page_of(_append_story(page, body, *previous))
-        return page
+        self._remember(original, is_article=is_article)
+        return None if edited is original else edited
+
+    def _remember(self, labelled: LabelledLayout, *, is_article: bool) -> None:
+        page, tree, reader = labelled.page, labelled.tree, labelled.layout.reader
+        if is_article:
+            self._last_article[reader] = labelled
+        words = tree.sum_below(np.bincount(page.paragraphs.holders, page.word_counts, tree.size))
+        fitting = np.isin(marked_roles(page.paragraphs, _body(labelled)), _CLUTTER_ROLES)
+        fitting &= (tree.sum_texts(labelled.body) == 0) & (labelled.layout.flags & BLOCK > 0)
+        fitting &= (words >= _CLUTTER_WORDS[0]) & (words <= _CLUTTER_WORDS[1])
+        pieces = self._random.permutation(tree.outermost(fitting).nonzero()[0])[:2]
+        self._clutter[reader].extend((labelled.layout, piece) for piece in pieces.tolist())
+
+    def _shorten(self, labelled: LabelledLayout) -> LabelledLayout:
+        """Leave only the first few paragraphs of the body, so that comments and notices outweigh it."""
+        page, body, paragraphs = labelled.page, _body(labelled), labelled.page.paragraphs
+        prose = (body & (page.word_counts > PROSE_WORDS)).nonzero()[0]
+        if len(prose) < 2:
+            return labelled
+        last_kept = prose[min(self._random.geometric(_STOP_CHANCE), len(prose)) - 1]
+        return _without_nodes(labelled, paragraphs.ends[last_kept], paragraphs.ends[body][-1])
+
+    def _empty(self, labelled: LabelledLayout) -> LabelledLayout:
+        """Take out the body, and all other prose, which a label may have missed."""
+        page, paragraphs = labelled.page, labelled.page.paragraphs
+        is_prose = page.word_counts * (1 - page.link_shares) > 2 * PROSE_WORDS
+        is_cut = paragraphs.nodes_in(self._story(labelled) | is_prose)
+        only_cut_text = labelled.tree.has_text & (labelled.tree.sum_texts(~is_cut) == 0)
+        only_cut_text[0] = False
+        return without_elements(labelled, only_cut_text, close_gap=True)
+
+    def _strip_template(self, labelled: LabelledLayout) -> LabelledLayout:
+        """Take away much of the template and all stated metadata, as on a small page written by hand."""
+        tree = labelled.tree
+        holds_story = tree.sum_texts(labelled.page.paragraphs.nodes_in(_with_headline(labelled))) > 0
+        is_drawn = self._random.random(tree.size) < self._random.uniform(*_STRIPPED_SHARE)
+        edited = without_elements(labelled, tree.tagged(_TEMPLATE_TAGS) & ~holds_story & is_drawn)
+        return _changed(edited, head=replace(edited.layout.head, metas=[], json_ld=[]))
+
+    def _paste_clutter(self, labelled: LabelledLayout) -> LabelledLayout:
+        """Put another page's comments, teasers or form after the body, or between its paragraphs."""
+        pieces, body = self._clutter[labelled.layout.reader], _body(labelled)
+        if not pieces:
+            return labelled
+        source, piece = pieces[self._random.integers(len(pieces))]
+        blocks = labelled.page.paragraphs.block_holders[body]
+        place = self._random.choice([_holder(labelled, body), blocks[-1], self._random.choice(blocks)])
+        if labelled.tree.depths[place] < _LEAST_STORY_DEPTH or not labelled.tree.tagged("div p article section")[place]:
+            return labelled
+        edited = with_sibling(labelled, place, source, piece)
+        if self._random.random() < _NAMELESS_CLUTTER:
+            attributes, start = edited.layout.attributes, labelled.layout.ends[place]
+            for element in range(start, edited.layout.ends[start]):
+                attributes[element] = {key: value for key, value in attributes[element].items() if key == "href"}
+        return edited
+
+    def _hide(self, labelled: LabelledLayout) -> LabelledLayout:
+        """Hide the article, as if a script that the archive lacks would have shown it."""
+        tree, layout = labelled.tree, labelled.layout
+        is_hidden = tree.within(tree.mask([_holder(labelled, self._story(labelled))]))
+        if geometry := layout.geometry:
+            boxes = np.where(is_hidden[:, None], np.nan, geometry.boxes)
+            text_boxes = np.where(is_hidden[tree.text_parents, None], np.nan, geometry.text_boxes)
+            geometry = replace(geometry, boxes=boxes, text_boxes=text_boxes)
+        return _changed(labelled, flags=layout.flags | HIDDEN * is_hidden, geometry=geometry)
+
+    def _misname(self, labelled: LabelledLayout) -> LabelledLayout:
+        """Give the article's element a class that usually marks boilerplate."""
+        holder = _holder(labelled, self._story(labelled))
+        tags, attributes = labelled.layout.tags.copy(), labelled.layout.attributes.copy()
+        tags[holder] = str(self._random.choice(["aside", "div"]))
+        attributes[holder] = {"class": str(self._random.choice(class_names.MISLEADING_CLASSES))}
+        return _changed(labelled, tags=tags, attributes=attributes)
+
+    def _append_story(self, labelled: LabelledLayout) -> LabelledLayout:
+        """Put another page's story after this one's, in an element of the same name, as endless scrolling does."""
+        other = self._last_article.get(labelled.layout.reader)
+        if other is None or labelled.page.headline is None or other.page.headline is None:
+            return labelled
+        story, other_story = _holder(labelled, _with_headline(labelled)), _holder(other, _with_headline(other))
+        if min(labelled.tree.depths[story], other.tree.depths[other_story]) < _LEAST_STORY_DEPTH:
+            return labelled
+        edited = with_sibling(labelled, story, other.layout, other_story)
+        layout, added = edited.layout, labelled.layout.ends[story]
+        layout.tags[added], layout.attributes[added] = layout.tags[story], layout.attributes[story]
+        return edited
+
+    def _story(self, labelled: LabelledLayout) -> Mask:
+        return _with_headline(labelled) if self._random.random() < _WITH_HEADLINE else _body(labelled)
 
 
-def page_of(layout: Layout) -> AnalysedPage:
-    return AnalysedPage(LayoutTree(layout))
+def _body(labelled: LabelledLayout) -> Mask:
+    return labelled.targets > BODY_SHARE
 
 
-def _shorten(page: AnalysedPage, body: Mask, random: np.random.Generator) -> Layout:
-    """Leave only the first few paragraphs of the body, so that comments and notices outweigh it."""
-    tree, paragraphs = page.tree, page.paragraphs
-    prose = (body & (page.word_counts > _PROSE_WORDS)).nonzero()[0]
-    if len(prose) < 2:
-        return page.layout
-    last_kept = prose[min(random.geometric(_STOP_CHANCE), len(prose)) - 1]
-    index = np.arange(len(body))
-    is_cut = (index > last_kept) & (index <= body.nonzero()[0][-1])
-    holds_only_cut_text = tree.sum_texts(~paragraphs.per_node(is_cut, False)) == 0
-    starts_after_kept = page.layout.first_texts >= paragraphs.ends[last_kept]
-    ends_within_body = page.layout.text_ends < paragraphs.ends[body][-1] + tree.has_text
-    return without_elements(tree, starts_after_kept & ends_within_body & holds_only_cut_text)
-
-
-def _strip_template(page: AnalysedPage, body: Mask, random: np.random.Generator) -> Layout:
-    """Take away much of the template and all stated metadata, as on a small page written by hand."""
-    tree = page.tree
-    holds_story = tree.sum_texts(page.paragraphs.per_node(_with_headline(page, body), False)) > 0
-    is_drawn = random.random(tree.size) < random.uniform(*_STRIPPED_SHARE)
-    layout = without_elements(tree, tree.tagged(_TEMPLATE_TAGS) & ~holds_story & is_drawn)
-    return replace(layout, head=replace(layout.head, metas=[], json_ld=[]))
-
-
-def _hide(page: AnalysedPage, body: Mask, random: np.random.Generator) -> Layout:
-    """Hide the article, as if a script that the archive lacks would have shown it."""
-    holder = _holder(page, _with_headline(page, body) if random.random() < _HIDE_HEADLINE else body)
-    is_hidden = page.tree.within(page.tree.mask([holder]))
-    return replace(page.layout, flags=page.layout.flags | HIDDEN * is_hidden)
-
-
-def _misname(page: AnalysedPage, body: Mask, random: np.random.Generator) -> Layout:
-    """Give the article's element a class that usually marks boilerplate."""
-    holder = _holder(page, _with_headline(page, body) if random.random() < _MISNAME_HEADLINE else body)
-    tags, attributes = page.layout.tags.copy(), page.layout.attributes.copy()
-    tags[holder] = str(random.choice(["aside", "div"]))
-    attributes[holder] = {"class": str(random.choice(class_names.MISLEADING_CLASSES))}
-    return replace(page.layout, tags=tags, attributes=attributes)
-
-
-def _append_story(page: AnalysedPage, body: Mask, other: AnalysedPage, other_body: Mask) -> Layout:
-    """Put another page's story after this one's, in an element of the same name, as endless scrolling does."""
-    story = _holder(page, _with_headline(page, body))
-    other_story = _holder(other, _with_headline(other, other_body))
-    depth = min(page.tree.depths[story], other.tree.depths[other_story])
-    if page.headline is None or other.headline is None or depth < _LEAST_STORY_DEPTH:
-        return page.layout
-    layout = with_sibling(page.tree, story, other.layout, other_story)
-    added = page.layout.ends[story]
-    layout.tags[added] = layout.tags[story]
-    layout.attributes[added] = layout.attributes[story]
-    return layout
-
-
-def _with_headline(page: AnalysedPage, body: Mask) -> Mask:
-    story: Mask = body | (np.arange(len(body)) == page.headline)
+def _with_headline(labelled: LabelledLayout) -> Mask:
+    story: Mask = _body(labelled) | (np.arange(len(labelled.targets)) == labelled.page.headline)
     return story
 
 
-def _holder(page: AnalysedPage, chosen: Mask) -> int:
+def _holder(labelled: LabelledLayout, chosen: Mask) -> int:
     """Return the innermost element that holds all the chosen paragraphs."""
-    first_node, last_node = page.paragraphs.starts[chosen][:1], page.paragraphs.ends[chosen][-1:] - 1
-    return int(page.tree.common_ancestors(first_node, last_node)[0])
+    paragraphs = labelled.page.paragraphs
+    first_node, last_node = paragraphs.starts[chosen][:1], paragraphs.ends[chosen][-1:] - 1
+    return int(labelled.tree.common_ancestors(first_node, last_node)[0])
+
+
+def _without_nodes(labelled: LabelledLayout, first: Numbers, end: Numbers) -> LabelledLayout:
+    """Remove the elements that lie wholly between these text nodes."""
+    layout = labelled.layout
+    between = (layout.first_texts >= first) & (layout.text_ends < end + labelled.tree.has_text)
+    return without_elements(labelled, between, close_gap=True)
+
+
+def _changed(labelled: LabelledLayout, **columns: object) -> LabelledLayout:
+    return LabelledLayout(replace(labelled.layout, **columns), labelled.body)  # type: ignore[arg-type]

@@ -1,69 +1,127 @@
-"""Mini-batches: examples laid end to end, with dropout on their inputs, so that no one clue is leaned on."""
+"""Mini-batches: examples laid end to end and padded to one shape, so that the training step is compiled once."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from etl.extract.features.inputs import ModelInputs, TokenBags
-from etl.extract.features.naming import FLAG_COUNT, NAME_FLAG_COUNT
-from etl.extract.model import InputEncoder
+from etl.extract.features.contexts import ORDERS
+from etl.extract.network import NetworkInput, Tokens
 from etl.learn.dataset import Example
-from etl.records.arrays import Indices, Mask, running_total
-
-# Dropout rates: of pages that lose all their class names or all their words, and of single inputs on the others.
-_NAMELESS_PAGES, _WORDLESS_PAGES = 0.12, 0.2
-_NAME_DROPOUT, _WORD_DROPOUT, _FEATURE_DROPOUT = 0.25, 0.3, 0.15
-_TOKEN_BUCKETS = 1024  # tokens are dropped by bucket, which spares a draw for each of the vocabulary
-_NAME_FLAGS = slice(-FLAG_COUNT, NAME_FLAG_COUNT - FLAG_COUNT)  # the features that come from class names
+from etl.records.arrays import Indices, Numbers
 
 
-@dataclass(slots=True)
-class MiniBatch:
-    examples: list[Example]
-    inputs: ModelInputs  # encoded
-    bounds: Indices  # each example's first paragraph, and then the total
+class _Sizes(NamedTuple):
+    pages: int
+    paragraphs: int
+    words: int
+    elements: int
+    labels: int
+    label_tokens: int
 
 
-def make_batch(examples: list[Example], encoder: InputEncoder, random: np.random.Generator) -> MiniBatch:
-    """Return the examples as one input of the network, in which no context reaches from one page into another."""
-    pages = [_encode_with_dropout(example.inputs, encoder, random) for example in examples]
-    bounds = running_total(np.array([len(page.masses) for page in pages]))
-    placed = list(zip(pages, bounds.tolist(), strict=False))
-    label_bounds = running_total(np.array([len(page.labels.sizes) for page in pages]))
-    inputs = ModelInputs(
-        features=np.concatenate([page.features for page in pages]),
-        words=_joined([page.words for page in pages]),
-        labels=_joined([page.labels for page in pages]),
-        element_labels=np.concatenate([page.element_labels + label_bounds[n] for n, page in enumerate(pages)]),
-        element_ranges=np.concatenate([page.element_ranges + start for page, start in placed]),
-        element_reaches=np.concatenate([page.element_reaches for page in pages]),
-        word_counts=np.concatenate([page.word_counts for page in pages]),
-        masses=np.concatenate([page.masses for page in pages]),
-        peer_order=np.concatenate([page.peer_order + start for page, start in placed]),
-        contexts=np.concatenate([page.contexts + start for page, start in placed], 1),
+# The last place of each kind takes the padding.
+CAPACITY = _Sizes(pages=32, paragraphs=2048, words=16384, elements=5120, labels=2048, label_tokens=8192)
+
+
+class Labels(NamedTuple):
+    # Per paragraph.
+    pages: Indices
+    targets: Numbers
+    weights: Numbers
+    word_counts: Numbers
+    roles: Indices
+    role_weights: Numbers
+    # Per page.
+    types: Indices  # -1 where unknown
+    has_whole_body: Numbers
+    is_empty: Numbers
+    trust: Numbers
+
+
+class Draw(NamedTuple):
+    example: Example
+    encoded: NetworkInput
+    trust: float
+
+
+def batches_of(draws: Iterable[Draw]) -> Iterator[tuple[NetworkInput, Labels]]:
+    """Fill each batch as far as its capacity goes. A page that would not fit in an empty one is left out."""
+    waiting: list[Draw] = []
+    used = np.zeros(len(CAPACITY), np.intp)
+    for draw in draws:
+        sizes = np.array(_sizes(draw.encoded))
+        if (sizes >= CAPACITY).any():
+            continue
+        if (used + sizes >= CAPACITY).any():
+            yield _inputs([each.encoded for each in waiting]), _labels(waiting)
+            waiting, used = [], used * 0
+        waiting.append(draw)
+        used += sizes
+    if waiting:
+        yield _inputs([each.encoded for each in waiting]), _labels(waiting)
+
+
+def _sizes(page: NetworkInput) -> _Sizes:
+    words, labels = page.words, page.labels
+    return _Sizes(1, len(page.masses), len(words.rows), len(page.element_labels), len(labels.scales), len(labels.rows))
+
+
+def _inputs(pages: list[NetworkInput]) -> NetworkInput:
+    """No context reaches from one page into another."""
+    paragraphs, elements = CAPACITY.paragraphs, CAPACITY.elements
+    starts = np.cumsum([0, *(len(page.masses) for page in pages)])
+    label_starts = np.cumsum([0, *(len(page.labels.scales) for page in pages)])
+    return NetworkInput(
+        features=_joined([page.features for page in pages], paragraphs),
+        words=_joined_tokens([page.words for page in pages], starts, CAPACITY.words, paragraphs),
+        labels=_joined_tokens([page.labels for page in pages], label_starts, CAPACITY.label_tokens, CAPACITY.labels),
+        element_labels=_joined([page.element_labels for page in pages], elements, label_starts),
+        element_ranges=_joined([page.element_ranges for page in pages], elements, starts),
+        element_reaches=_joined([page.element_reaches for page in pages], elements),
+        masses=_joined([page.masses for page in pages], paragraphs),
+        order=_joined([page.order for page in pages], ORDERS * paragraphs, starts),
+        context_firsts=_joined([page.context_firsts for page in pages], paragraphs, ORDERS * starts),
+        context_ends=_joined([page.context_ends for page in pages], paragraphs, ORDERS * starts),
+        context_scales=_joined([page.context_scales for page in pages], paragraphs),
+        neighbours=_joined([page.neighbours for page in pages], paragraphs),
     )
-    return MiniBatch(examples, inputs, bounds)
 
 
-def _encode_with_dropout(inputs: ModelInputs, encoder: InputEncoder, random: np.random.Generator) -> ModelInputs:
-    page = encoder.encode(inputs)
-    is_nameless, is_wordless = random.random(2) < (_NAMELESS_PAGES, _WORDLESS_PAGES)
-    page.words.tokens *= _kept_tokens(page.words, 1 if is_wordless else _WORD_DROPOUT, random)
-    kept_labels = _kept_tokens(page.labels, 1 if is_nameless else _NAME_DROPOUT, random)
-    kept_labels[page.labels.starts] = True  # the tags
-    page.labels.tokens *= kept_labels
-    if is_nameless:
-        page.features[:, _NAME_FLAGS] = -encoder.means[_NAME_FLAGS] * encoder.scales[_NAME_FLAGS]  # 0, standardised
-    kept_features = random.random(len(encoder.means)) >= _FEATURE_DROPOUT
-    page.features *= (kept_features / (1 - _FEATURE_DROPOUT)).astype(np.float32)
-    return page
+def _labels(draws: list[Draw]) -> Labels:
+    examples = [draw.example for draw in draws]
+
+    def per_paragraph(columns: Iterable[Numbers]) -> Numbers:
+        return _joined(list(columns), CAPACITY.paragraphs)
+
+    def per_page(values: Iterable[float]) -> Numbers:
+        return _joined([np.array(list(values))], CAPACITY.pages)
+
+    return Labels(
+        pages=per_paragraph(np.full(len(example.targets), page) for page, example in enumerate(examples)),
+        targets=per_paragraph(example.targets for example in examples),
+        weights=per_paragraph(example.weights for example in examples),
+        word_counts=per_paragraph(example.inputs.word_counts * 1.0 for example in examples),
+        roles=per_paragraph(example.roles for example in examples),
+        role_weights=per_paragraph(example.role_weights for example in examples),
+        types=per_page(-1 if example.page_type is None else example.page_type for example in examples),
+        has_whole_body=per_page(float(bool(example.true_words)) for example in examples),
+        is_empty=per_page(float(example.true_words == 0) for example in examples),
+        trust=per_page(float(draw.trust) for draw in draws),
+    )
 
 
-def _kept_tokens(bags: TokenBags, dropout: float, random: np.random.Generator) -> Mask:
-    """A token that is dropped is dropped all over its page, as it is missing on a site that uses another."""
-    kept_buckets = random.random(_TOKEN_BUCKETS) >= dropout
-    return kept_buckets[bags.tokens % _TOKEN_BUCKETS]
+def _joined_tokens(tokens: list[Tokens], starts: Indices, capacity: int, bags: int) -> Tokens:
+    return Tokens(
+        rows=_joined([each.rows for each in tokens], capacity),
+        bags=_joined([each.bags for each in tokens], capacity, starts, padding=bags - 1),
+        scales=_joined([each.scales for each in tokens], bags),
+    )
 
 
-def _joined(bags: list[TokenBags]) -> TokenBags:
-    return TokenBags(np.concatenate([bag.tokens for bag in bags]), np.concatenate([bag.sizes for bag in bags]))
+def _joined(parts: list[Numbers], capacity: int, offsets: Indices | None = None, padding: int = 0) -> Numbers:
+    if offsets is not None:
+        parts = [part + offset for part, offset in zip(parts, offsets, strict=False)]
+    joined = np.full((capacity, *parts[0].shape[1:]), padding, np.float32 if parts[0].dtype.kind == "f" else np.int32)
+    np.concatenate(parts, out=joined[: sum(map(len, parts))], casting="same_kind")
+    return joined

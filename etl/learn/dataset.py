@@ -1,19 +1,25 @@
 """The training set: each labelled page as examples, with a target and a sample weight for every paragraph."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
 from etl.extract.features.inputs import ModelInputs, inputs_of
 from etl.extract.network import PAGE_TYPES
-from etl.extract.page import AnalysedPage
-from etl.learn.alignment import BODY_SHARE, paragraphs_holding, shares_in_text
-from etl.learn.augmentation import Augmenter, page_of
-from etl.learn.sites import site_of
+from etl.extract.page import PROSE_WORDS, AnalysedPage
+from etl.extract.roles import ROLES, roles_by_markup
+from etl.extract.tree import LayoutTree
+from etl.learn.alignment import BODY_SHARE, paragraphs_holding, segments_of_paragraphs, shares_in_text
+from etl.learn.augmentation import Augmenter
+from etl.learn.layout_edits import LabelledLayout
+from etl.learn.sites import group_of, site_of
 from etl.learn.truth import Truth
-from etl.records.arrays import Mask, Numbers
+from etl.records.arrays import Indices, Mask, Numbers
 from etl.records.layout import Layout
 from etl.records.words import count_words
+from etl.segment import segment
+from etl.settings.recipe import SegmentOptions
 
 # Sample weights grow with a paragraph's words, but more slowly, and are relative to the size of the page's body.
 _SIZE_EXPONENT = 0.75
@@ -24,6 +30,19 @@ _WANTED_WEIGHT, _UNWANTED_WEIGHT = 0.1, 0.08  # of a paragraph that holds one
 _INFERRED_WEIGHT = 0.4  # of a label that is inferred from them, against one from a whole true text
 _FAR = 6  # paragraphs from the wanted snippets; nearer ones may still be body
 
+_STATED_ROLE_WEIGHT = 5  # of a role that a label gives, against one that the markup suggests
+_PROSE_SHARE = 0.7  # of the body's words; a page of no known type with this much in prose is edited as an article
+# Other sets' names for pagecut's page types and roles.
+_TYPES = {"recipe": "article", "job": "service", "profile": "service"} | {name: name for name in PAGE_TYPES}
+_ROLES = {
+    "article": "body",
+    "content": "body",
+    "menu": "navigation",
+    "linklist": "related",
+    "ad": "advert",
+    "searchbar": "form",
+} | {name: name for name in ROLES if name != "title"}
+
 
 @dataclass(slots=True)
 class Example:
@@ -32,52 +51,112 @@ class Example:
     inputs: ModelInputs
     targets: Numbers  # the share of its words that are body
     weights: Numbers  # what a wrong answer costs; 0 where the truth is silent
+    roles: Indices  # an index of ROLES
+    role_weights: Numbers
     page_type: int | None  # an index of PAGE_TYPES
-    true_words: int  # 0 if the truth does not give the whole body, so that there is no F1 to raise
+    true_words: int | None  # None if the truth does not give the whole body, so that there is no F1 to raise
 
 
 @dataclass(slots=True)
 class TrainingPage:
     """The examples made from one labelled page. Each time training draws the page, it sees one of them."""
 
+    source: str  # the name of its labelled set
+    url: str
     site: str
     examples: list[Example]  # one for each reader
-    augmented: Example | None  # only an article has one
+    augmented: list[Example]
+    is_made: bool  # its label is exact, and the page easier than a real one
+    trust: float = 1  # lower where the label is probably wrong
 
 
 class TrainingPageBuilder:
-    """Augmentation joins an article to the one before it, so the result depends on the order of the pages."""
+    """Augmentation takes parts of earlier pages, so the result depends on the order of the pages."""
 
     def __init__(self) -> None:
-        self._augmenter = Augmenter()
+        self._augmenters: dict[int, Augmenter] = defaultdict(Augmenter)
 
-    def build(self, truth: Truth, layouts: list[Layout]) -> TrainingPage | None:
+    def build(self, source: str, truth: Truth, layouts: list[Layout]) -> TrainingPage | None:
         """Return None if a layout has nothing of the true body: the labels are then of some other state of the page."""
         pages = [page for page in map(page_of, layouts) if len(page.paragraphs)]
         examples = [_example(page, truth) for page in pages]
-        bodies = [example.targets > BODY_SHARE for example in examples]
-        if not bodies or not all(body.any() for body in bodies):
+        needs_body = not truth.segments and truth.text != ""
+        if not examples or (needs_body and not all((example.targets > BODY_SHARE).any() for example in examples)):
             return None
-        augmented = None
-        if truth.text is not None and truth.kind.startswith("article"):
-            augmented = self._augmenter.augment(pages[0], bodies[0], truth.url, truth.text)
-        return TrainingPage(site_of(truth.url), examples, _example(augmented, truth) if augmented else None)
+        site, augmented = site_of(truth.url), []
+        for page, example in zip(pages, examples, strict=True) if truth.text else ():
+            labelled = LabelledLayout(page.layout, page.paragraphs.per_node(example.targets))
+            labelled.page = page
+            edited = self._augmenters[group_of(site)].augment(labelled, is_article=_is_article(example))
+            if edited:
+                augmented.append(_edited_example(edited, example.page_type))
+        return TrainingPage(source, truth.url, site, examples, augmented, truth.made)
+
+
+def page_of(layout: Layout) -> AnalysedPage:
+    return AnalysedPage(LayoutTree(layout))
 
 
 def _example(page: AnalysedPage, truth: Truth) -> Example:
-    inputs = inputs_of(page)
-    # Narrow types, since the whole set stays in memory.
-    inputs.features = np.ascontiguousarray(inputs.features, np.float16)
-    inputs.contexts = inputs.contexts.astype(np.int32)
-    kind = truth.kind.partition("-")[0]
-    page_type = PAGE_TYPES.index(kind) if kind in PAGE_TYPES else None
-    if truth.text is None:
+    inputs, kind = _inputs(page), _TYPES.get(truth.kind.partition("-")[0])
+    page_type = PAGE_TYPES.index(kind) if kind else None
+    stated_roles = _stated_roles(page, truth)
+    if truth.text is not None:
+        targets = shares_in_text(page, truth.text)
+        weights = _weights(page, targets)
+    elif truth.segments:
+        targets = (stated_roles == ROLES.index("body")) * 1.0
+        weights = _weights(page, targets) * (stated_roles > 0)
+    else:
         targets, weights = _labels_from_snippets(page, inputs, truth)
-        return Example(inputs, targets, weights, page_type, true_words=0)
-    targets = shares_in_text(page, truth.text)
+    roles, role_weights = _role_labels(page, targets, stated_roles)
+    true_words = None if truth.text is None else count_words(truth.text)
+    return Example(inputs, targets, weights, roles, role_weights * (weights > 0), page_type, true_words)
+
+
+def _edited_example(edited: LabelledLayout, page_type: int | None) -> Example:
+    page, targets = edited.page, edited.targets
+    roles, role_weights = _role_labels(page, targets, np.zeros(len(targets), np.intp))
+    true_words = int(page.word_counts @ (targets * (targets > BODY_SHARE)))
+    page_type = page_type if true_words else None
+    return Example(_inputs(page), targets, _weights(page, targets), roles, role_weights, page_type, true_words)
+
+
+def _inputs(page: AnalysedPage) -> ModelInputs:
+    inputs = inputs_of(page, segment(page.layout, SegmentOptions()).text_blocks)
+    inputs.features = inputs.features.astype(np.float16)  # the whole set stays in memory
+    return inputs
+
+
+def _is_article(example: Example) -> bool:
+    if example.page_type is not None:
+        return PAGE_TYPES[example.page_type] == "article"
+    words = example.inputs.word_counts * example.targets
+    return bool(words @ (example.inputs.word_counts > PROSE_WORDS) > _PROSE_SHARE * words.sum())
+
+
+def _stated_roles(page: AnalysedPage, truth: Truth) -> Indices:
+    """Return the role of each paragraph's labelled segment, or 0."""
+    if not truth.segments:
+        return np.zeros(len(page.paragraphs), np.intp)
+    roles = [ROLES.index(_ROLES.get(role.lower(), "other")) for role in truth.roles]
+    stated: Indices = np.array([*roles, 0])[segments_of_paragraphs(page, truth.segments)]
+    return stated
+
+
+def _role_labels(page: AnalysedPage, targets: Numbers, stated: Indices) -> tuple[Indices, Numbers]:
+    """Return the roles and their weights. The body, and text that nothing tells of, teach no role."""
+    is_body = targets > BODY_SHARE
+    roles = np.where(stated > 0, stated, roles_by_markup(page.paragraphs, is_body))
+    is_known = (roles > 0) & ~is_body
+    weights = is_known * _sizes(page)
+    return roles, weights / (weights.sum() + 1) * (_STATED_ROLE_WEIGHT * (stated > 0) if stated.any() else 1)
+
+
+def _weights(page: AnalysedPage, targets: Numbers) -> Numbers:
     sizes = _sizes(page) * (page.word_counts > 0)
-    weights = sizes / _body_size(sizes, targets)
-    return Example(inputs, targets, weights, page_type, true_words=count_words(truth.text))
+    weights: Numbers = sizes / _body_size(sizes, targets)
+    return weights if targets.any() else weights * _BOILERPLATE_SHARE
 
 
 def _labels_from_snippets(page: AnalysedPage, inputs: ModelInputs, truth: Truth) -> tuple[Numbers, Numbers]:

@@ -10,20 +10,25 @@ from etl.errors import PagecutError
 
 
 class Truth(msgspec.Struct):
-    """Gives the whole body as `text`, or else snippets that the body must be `with` and `without`."""
+    """Gives the whole body as `text`, snippets that it must be `with` and `without`, or `segments` with `roles`."""
 
     url: str
     text: str | None = None
     wanted: list[str] = msgspec.field(default_factory=list, name="with")
     unwanted: list[str] = msgspec.field(default_factory=list, name="without")
-    metric: Literal["words", "shingles", "snippets"] = "words"
+    segments: list[list[str]] = []  # each as the texts of its text nodes
+    roles: list[str] = []  # one for each segment
+    metric: Literal["words", "shingles", "snippets", "bcubed"] = "words"
     kind: str = "all"
     title: str | None = None
     author: str | None = None
     published: str | None = None
+    made: bool = False  # the page was put together from its label
 
     def __post_init__(self) -> None:
-        if self.text is None:
+        if len(self.roles) != len(self.segments):
+            raise ValueError("it needs as many `roles` as `segments`")
+        if self.text is None and not self.segments:
             if not self.wanted and not self.unwanted:
                 raise ValueError("it has neither `text` nor `with` and `without`")
             self.metric = "snippets"

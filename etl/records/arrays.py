@@ -39,3 +39,17 @@ def factorize(values: list[Any]) -> tuple[list[Any], Indices]:
 def lengths_of(texts: list[str], *, stripped: bool = False) -> Indices:
     """Return the length of each text, if `stripped` without the whitespace around it."""
     return np.fromiter(map(len, map(str.strip, texts) if stripped else texts), np.intp, len(texts))
+
+
+def weighted_median(values: Numbers, weights: Numbers) -> float:
+    order = values.argsort(kind="stable")
+    totals = weights[order].cumsum()
+    middle = totals.searchsorted(totals[-1] / 2)
+    return float(values[order[middle]])
+
+
+def sum_by(rows: Numbers, groups: Numbers, count: int) -> Numbers:
+    """Return for each of `count` groups the sum of its rows, in single precision."""
+    width = rows.shape[1]
+    cells = groups[:, None] * width + np.arange(width)
+    return np.bincount(cells.ravel(), rows.ravel(), count * width).reshape(count, width).astype(np.float32)

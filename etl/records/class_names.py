@@ -10,9 +10,8 @@ from functools import lru_cache
 
 # Read by the models.
 #
-# The shipped models, and those that users trained, learned from exactly these lists, in this order and under these
-# keys. A change to anything in this section needs new models and a new `etl.extract.model.FORMAT`. That is why the
-# lists overlap with the rules' lists below and share nothing with them.
+# The shipped models, and those that users trained, learned from exactly these lists under these keys, so none may
+# change. That is why the lists overlap with the rules' lists below and share nothing with them.
 
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 
@@ -40,6 +39,21 @@ BODY_MODEL_STEMS = {
     "text": "article content entry post body story text main artikel prose",
     "unseen": "hidden hide invisible",
     "thread": "forum thread topic message answer question",
+}
+# These are flags only, where those above are tokens too. A new group belongs here.
+BODY_MODEL_FURTHER_STEMS = {
+    "details": "descri spec detail feature attribut overview beschreib charact caract faq accordion collaps panel",
+    "review": "review rating testimonial bewert avis opini",
+    "shopping": "cart basket ship deliver payment wishlist stock warenkorb versand checkout quantity return",
+    "price": "price preis prix prezzo precio",
+    "filter": "filter facet sort refine dropdown select",
+    "cards": "card tile grid carousel slide swiper slick result",
+    "user": "user profile avatar member signature poster",
+    "quote": "quote tweet embed",
+    "recipe": "recipe ingredient instruction direction step nutrition rezept zutat",
+    "alert": "alert error success toast notif feedback tooltip",
+    "offer": "paywall premium cta upgrade offer donat",
+    "controls": "btn button action toolbar tools control",
 }
 # Features of the two segmentation models. A stem matches anywhere in a name.
 SEGMENT_MODEL_STEMS = (

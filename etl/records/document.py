@@ -18,6 +18,12 @@ class Segmentation:
     ocr_texts: list[str | None] = field(default_factory=list)  # per block, under pixels
     mapped_share: float | None = None  # under pixels
     fallback_reason: str | None = None  # why the segmenter that was asked for was not used
+    default_blocks: Ints | None = None  # `text_blocks` under the default options, if other options were given
+
+    @property
+    def blocks_for_the_model(self) -> Ints:
+        """The same under any options, so that they never change the text."""
+        return self.text_blocks if self.default_blocks is None else self.default_blocks
 
 
 @dataclass(slots=True)

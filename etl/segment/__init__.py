@@ -13,9 +13,19 @@ from etl.segment.learned.segmenter import segment_by_model, segment_by_structure
 from etl.segment.ocr import UnreadablePictureError
 from etl.settings.recipe import SegmentOptions
 
+_DEFAULTS = SegmentOptions()
+_CUTTING_OPTIONS = ("segmenter", "gap_threshold", "granularity")
+
 
 def segment(layout: Layout, options: SegmentOptions) -> Segmentation:
     """Return each text node's block. Where pixels are asked for and cannot be read, gaps stand in, with the reason."""
+    segmentation = _segment_as_asked(layout, options)
+    if any(getattr(options, name) != getattr(_DEFAULTS, name) for name in _CUTTING_OPTIONS):
+        segmentation.default_blocks = _segment_without_pixels(layout, _DEFAULTS).text_blocks
+    return segmentation
+
+
+def _segment_as_asked(layout: Layout, options: SegmentOptions) -> Segmentation:
     if options.segmenter == "gaps":
         return _segment_without_pixels(layout, options)
     try:

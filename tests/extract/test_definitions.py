@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from etl.clean.minhash import shingles
-from etl.extract.model import FORMAT
 from etl.extract.paragraphs import Paragraphs
 from etl.extract.tree import LayoutTree
 from etl.extract.words import Words
@@ -83,7 +82,7 @@ def test_every_word_that_a_rule_looks_for_can_occur_in_a_name():
         assert class_names.split_name(words) == tuple(words.split())
 
 
-def test_the_class_names_that_models_read_change_only_with_the_format():
+def test_the_class_names_that_models_read_stay_as_they_were_released():
     read = (
         class_names.BODY_MODEL_STEMS,
         class_names.SEGMENT_MODEL_STEMS,
@@ -94,4 +93,4 @@ def test_the_class_names_that_models_read_change_only_with_the_format():
         class_names.SCREEN_READER_ONLY_PAIRS,
         class_names.NEGATION,
     )
-    assert (FORMAT, crc32(repr(read).encode())) == (2, 2318683812)
+    assert crc32(repr(read).encode()) == 2318683812

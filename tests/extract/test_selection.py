@@ -5,7 +5,7 @@ import pytest
 
 from etl.extract.exclusions import repeats
 from etl.extract.prediction import Prediction
-from etl.learn.augmentation import page_of
+from etl.learn.dataset import page_of
 from etl.render.markup import read_markup
 from tests.extract.helpers import PROSE, URL, document, everything
 from tests.support.pages import paragraphs

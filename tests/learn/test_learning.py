@@ -1,20 +1,22 @@
+from functools import partial
+
+import jax
 import numpy as np
 import pytest
 
-from etl.extract.network import LAYERS, forward
-from etl.extract.tree import LayoutTree
+from bench.boosting import BoostingParameters, fit_forest
+from etl.extract.network import forward
 from etl.learn.alignment import shares_in_text
-from etl.learn.augmentation import page_of
-from etl.learn.batches import make_batch
-from etl.learn.boosting import BoostingParameters, fit_forest
-from etl.learn.dataset import TrainingPageBuilder
-from etl.learn.gradients import backward, loss_and_gradient
-from etl.learn.layout_edits import with_sibling, without_elements
+from etl.learn.batches import Draw, batches_of
+from etl.learn.dataset import TrainingPageBuilder, page_of
+from etl.learn.layout_edits import LabelledLayout, with_sibling, without_elements
+from etl.learn.loss import JAX
 from etl.learn.sites import site_of
 from etl.learn.training import fit_encoder, initial_weights
 from etl.learn.truth import Truth
 from etl.render.markup import read_markup
-from tests.extract.helpers import PROSE, URL
+from tests.extract.helpers import URL
+from tests.support.pages import paragraphs
 
 
 def columns(layout):
@@ -32,33 +34,37 @@ def test_each_true_word_labels_one_place_and_the_visible_one_first():
 def test_an_edit_gives_the_layout_of_the_edited_markup():
     small = read_markup("<main><div><p>a</p></div></main><p>d</p>", URL)
     large = read_markup("<main><div><p>a</p></div><ul><li>b<li><b>c</b></ul></main><p>d</p>", URL)
-    assert columns(without_elements(LayoutTree(large), LayoutTree(large).tagged("ul"))) == columns(small)
-    assert columns(with_sibling(LayoutTree(small), small.tags.index("div"), large, large.tags.index("ul"))) == columns(
-        large
-    )
+    few, many = LabelledLayout(small, np.array([1, 1])), LabelledLayout(large, np.array([1, 0, 0, 1]))
+    shrunk = without_elements(many, many.tree.tagged("ul"))
+    grown = with_sibling(few, small.tags.index("div"), large, large.tags.index("ul"))
+    assert (columns(shrunk.layout), shrunk.body.tolist()) == (columns(small), [1, 1])
+    assert (columns(grown.layout), grown.body.tolist()) == (columns(large), [1, 0, 0, 1])
 
 
-def test_gradients_match_the_change_in_the_loss():
-    html = f'<nav class="menu"><a href="/">Home</a></nav><article><h1>Bridge</h1>{PROSE}</article><p>Legal words</p>'
-    text = page_of(read_markup(PROSE, URL)).paragraphs.texts[0]
-    builder, random = TrainingPageBuilder(), np.random.default_rng(0)
-    truths = [Truth(f"https://site{number}.com/", text, kind="forum") for number in range(6)]
-    pages = [builder.build(truth, [read_markup(html, truth.url)]) for truth in truths]
-    encoder = fit_encoder(pages)
-    batch = make_batch([page.examples[0] for page in pages], encoder, random)
-    weights = initial_weights(encoder, random)
-    trace = forward(weights, batch.inputs, dropout=[1] * (LAYERS + 1))
-    gradients = backward(weights, batch.inputs, trace, loss_and_gradient(batch, trace.logits)[1])
-    assert gradients.keys() == weights.keys()
-    for name, gradient in gradients.items():
-        size = np.linalg.norm(gradient)
-        up, down = (
-            loss_and_gradient(
-                batch, forward(weights | {name: weights[name] + step * gradient / size}, batch.inputs).logits
-            )[0]
-            for step in (2e-3, -2e-3)
+def training_pages():
+    builder, pages = TrainingPageBuilder(), []
+    for number in range(6):
+        story = "".join(f"<p>{each}</p>" for each in paragraphs(number, 2 + number))
+        html = (
+            f'<nav class="menu"><a href="/">Home</a></nav><article><h1>Bridge</h1>{story}</article><p>Legal words</p>'
         )
-        assert (up - down) / 4e-3 == pytest.approx(size, rel=0.05), name
+        truth = Truth(f"https://site{number}.com/", "\n".join(paragraphs(number, 2 + number)))
+        pages.append(builder.build("own", truth, [read_markup(html, truth.url)]))
+    return pages
+
+
+def test_a_page_in_a_training_batch_gets_the_logits_that_it_gets_alone_in_extraction():
+    pages, random = training_pages(), np.random.default_rng(0)
+    encoder = fit_encoder(pages)
+    weights = {
+        name: values + random.normal(0, 0.1, values.shape).astype(np.float32)
+        for name, values in initial_weights(encoder, random).items()
+    }
+    draws = [Draw(page.examples[0], encoder.encode(page.examples[0].inputs), 1) for page in pages]
+    [(inputs, _)] = batches_of(draws)
+    alone = np.concatenate([forward(weights, draw.encoded) for draw in draws])
+    together = np.asarray(jax.jit(partial(forward, library=JAX))(weights, inputs))
+    assert together[: len(alone)] == pytest.approx(alone, rel=0.01, abs=0.05)
 
 
 def test_sites():

@@ -5,21 +5,19 @@ from itertools import chain
 
 import numpy as np
 
-from etl.extract.features.look import look_features
-from etl.extract.features.naming import flag_columns, label, page_tokens
-from etl.extract.features.structure import CONTAINERS, DEEPEST, Structure
+from etl.extract.features import Features
+from etl.extract.features.contexts import Contexts, contexts_of
+from etl.extract.features.hiding import hidden_roots, hiding_features
+from etl.extract.features.look import Look
+from etl.extract.features.naming import FLAGS, flag_columns, label, page_tokens
+from etl.extract.features.placement import Placement
+from etl.extract.features.structure import DEEPEST, Structure, group_features, groups_of, on_both_sides
 from etl.extract.features.text import text_features
 from etl.extract.page import AnalysedPage
-from etl.records.arrays import Indices, Numbers, group_sums
+from etl.records.arrays import Indices, Numbers, group_sums, sum_by
 
 _FIRST_WORDS, _LAST_WORDS = 16, 4  # of a paragraph, that the network reads
 _HEAVIEST_WORDS = 200  # a longer paragraph weighs no more in a context
-
-# A paragraph's contexts are these windows of its neighbours, its containers, and its peers, in that order.
-_WHOLE_PAGE = 10**9
-_WINDOWS = np.array([[-1, 0], [1, 2], [-5, 0], [1, 6], [-20, 0], [1, 21], [-_WHOLE_PAGE, 0], [1, _WHOLE_PAGE]])
-CONTEXTS = len(_WINDOWS) + CONTAINERS + 1
-PEER_CONTEXT = CONTEXTS - 1
 
 REACHES = 4  # the ways in which an element's name counts: as the paragraph's own, near, far, and as the page's
 _MOST_WRAPPERS = 6  # around the same paragraphs; more of them share the weight of this many
@@ -38,49 +36,53 @@ class TokenBags:
     sizes: Indices
 
     @property
-    def starts(self) -> Indices:
-        starts: Indices = self.sizes.cumsum() - self.sizes
-        return starts
+    def owners(self) -> Indices:
+        """Each token's bag."""
+        return np.arange(len(self.sizes)).repeat(self.sizes)
 
 
 @dataclass(slots=True)
 class ModelInputs:
-    """What the model reads of one page, or of several laid end to end: every context is a range of paragraphs."""
+    """What any model may read of a page."""
 
-    features: Numbers  # paragraph by feature; the flags of `naming` come last
+    feature_names: tuple[str, ...]
+    features: Numbers  # feature by paragraph
     words: TokenBags  # a bag for each paragraph
-    labels: TokenBags  # a bag for each distinct tag and name
+    labels: TokenBags  # a bag for each distinct tag and name, with the tag's token first
     element_labels: Indices  # each element's bag in `labels`
     element_ranges: Indices  # element by (first paragraph, end)
     element_reaches: Numbers  # element by its weight in each of the REACHES
     word_counts: Numbers
     masses: Numbers  # each paragraph's weight in a context
-    peer_order: Indices  # the paragraphs, sorted so that those with the same path are together
-    contexts: Indices  # (first, end) by paragraph by context; PEER_CONTEXT is a range of `peer_order`
-
-    @property
-    def peers(self) -> Indices:
-        """For each paragraph, a number that it shares with exactly its peers."""
-        return self.contexts[0, :, PEER_CONTEXT]
+    peers: Indices  # for each paragraph, a number that it shares with exactly its peers
+    contexts: Contexts
 
 
-def inputs_of(page: AnalysedPage) -> ModelInputs:
-    """Return the model's input for a page that has at least one paragraph."""
+def inputs_of(page: AnalysedPage, text_blocks: Numbers) -> ModelInputs:
+    """Return the model's input for a page that has at least one paragraph, given each text node's block."""
     count = len(page.paragraphs)
-    rows, prose = text_features(page)
+    features, prose = text_features(page)
     structure = Structure(page, prose)
     elements = (structure.sizes > 0).nonzero()[0]
     sizes = structure.sizes[elements]
     ranges = np.array([structure.firsts[elements], structure.ends[elements]]).T
     labels, element_labels, element_flags = _labels(page, structure.labels[elements])
+    blocks, roots = groups_of(text_blocks[page.paragraphs.starts]), hidden_roots(page)
 
-    rows += structure.features()
-    rows += look_features(page, prose)
-    rows.append(_flag_features(element_flags, sizes, ranges, count))
-    features = np.vstack(rows, dtype=np.float32).T
-    del rows  # twice the size of the features
+    features |= structure.features()
+    features |= _flag_features(element_flags, sizes, ranges, count)
+    features |= _block_features(page, blocks, prose)
+    features |= hiding_features(page, structure, roots, prose)
+    lookalikes = structure.peers_by_tag
+    if geometry := page.layout.geometry:
+        look = Look(page, geometry, prose)
+        lookalikes = look.lookalikes()
+        features |= look.features(structure)
+        features |= group_features("lookalikes", lookalikes, page, prose)
+        features |= Placement(page, geometry, structure, prose).features()
     return ModelInputs(
-        features=features,
+        feature_names=tuple(features),
+        features=np.array(list(features.values()), np.float32),
         words=_first_and_last_words(page),
         labels=labels,
         element_labels=element_labels,
@@ -88,23 +90,15 @@ def inputs_of(page: AnalysedPage) -> ModelInputs:
         element_reaches=_reaches(sizes, ranges[:, 0], page.tree.depths[elements], count),
         word_counts=page.word_counts,
         masses=np.sqrt(np.minimum(page.word_counts, _HEAVIEST_WORDS) + 1, dtype=np.float32),
-        peer_order=structure.peer_order,
-        contexts=_contexts(structure, count),
+        peers=structure.peers,
+        contexts=contexts_of(page, structure, roots, peers=structure.peers, block=blocks, lookalikes=lookalikes),
     )
 
 
-def spread(values: Numbers, ranges: Indices, count: int) -> Numbers:
-    """Return for each of `count` paragraphs the sum of the rows of `values` whose range holds it."""
-    width = values.shape[1]
-    flat = values.ravel().astype(np.float64)
-
-    def summed_at(paragraphs: Indices) -> Numbers:
-        cells = paragraphs[:, None] * width + np.arange(width)
-        return np.bincount(cells.ravel(), flat, (count + 1) * width)
-
-    changes = (summed_at(ranges[:, 0]) - summed_at(ranges[:, 1])).reshape(-1, width)
-    sums: Numbers = changes[:-1].cumsum(0).astype(np.float32)
-    return sums
+def _block_features(page: AnalysedPage, blocks: Indices, prose: Numbers) -> Features:
+    holds_headline = blocks == (-1 if page.headline is None else blocks[page.headline])
+    edges = on_both_sides({"new block": np.diff(blocks) != 0})
+    return group_features("block", blocks, page, prose) | edges | {"block: holds the headline": holds_headline}
 
 
 def _labels(page: AnalysedPage, codes: Indices) -> tuple[TokenBags, Indices, Numbers]:
@@ -120,13 +114,15 @@ def _labels(page: AnalysedPage, codes: Indices) -> tuple[TokenBags, Indices, Num
     return TokenBags(tokens, sizes), element_labels, flag_columns(list(flag_bits))[element_labels]
 
 
-def _flag_features(flags: Numbers, sizes: Indices, ranges: Indices, count: int) -> Numbers:
+def _flag_features(flags: Numbers, sizes: Indices, ranges: Indices, count: int) -> Features:
     """Return each paragraph's weighted sum of the flags of the elements around it."""
     shares = sizes / count
     telling = flags.any(1) & (shares < _WRAPPER_SHARE)
     weighted = flags[telling] * (_FULL_FLAG_WEIGHT - shares[telling, None])
-    features: Numbers = np.minimum(spread(weighted, ranges[telling], count).T, _MOST_FLAG_WEIGHT)
-    return features
+    firsts, ends = ranges[telling].T
+    changes = sum_by(weighted, firsts, count + 1) - sum_by(weighted, ends, count + 1)
+    sums = changes[:-1].cumsum(0, np.float64)
+    return dict(zip(FLAGS, np.minimum(sums.T, _MOST_FLAG_WEIGHT), strict=True))
 
 
 def _reaches(sizes: Indices, firsts: Indices, depths: Indices, count: int) -> Numbers:
@@ -149,12 +145,3 @@ def _first_and_last_words(page: AnalysedPage) -> TokenBags:
     places = np.arange(total) - words.firsts[paragraph_of]
     is_read = (places < _FIRST_WORDS) | (places >= counts[paragraph_of] - _LAST_WORDS)
     return TokenBags(words.hashes[:total][is_read], np.minimum(counts, _FIRST_WORDS + _LAST_WORDS))
-
-
-def _contexts(structure: Structure, count: int) -> Indices:
-    windows = np.clip(np.arange(count)[:, None] + _WINDOWS.T[:, None], 0, count)
-    containers = np.array([structure.firsts[structure.containers.T], structure.ends[structure.containers.T]])
-    group_sizes = np.bincount(structure.peers)
-    group_ends = group_sizes.cumsum()
-    peers = np.array([group_ends - group_sizes, group_ends])[:, structure.peers, None]
-    return np.concatenate([windows, containers, peers], 2)

@@ -10,14 +10,15 @@ from etl.extract.metadata.stated import types_of
 from etl.extract.page import AnalysedPage
 from etl.extract.words import HASH_BITS
 from etl.records.arrays import Numbers
-from etl.records.class_names import BODY_MODEL_STEMS, split_name
+from etl.records.class_names import BODY_MODEL_FURTHER_STEMS, BODY_MODEL_STEMS, split_name
 
 # There is a flag for each group of stems, and then one for each of these tags.
 _FLAGGED_TAGS = "article main nav aside footer header form li figure td blockquote p details noscript table"
-_STEM_GROUPS = [stems.split() for stems in BODY_MODEL_STEMS.values()]
-NAME_FLAG_COUNT = len(_STEM_GROUPS)
-_TAG_BITS = {tag: 1 << bit for bit, tag in enumerate(_FLAGGED_TAGS.split(), NAME_FLAG_COUNT)}
-FLAG_COUNT = NAME_FLAG_COUNT + len(_TAG_BITS)
+_STEM_GROUPS = {name: stems.split() for name, stems in (BODY_MODEL_STEMS | BODY_MODEL_FURTHER_STEMS).items()}
+_TAG_BITS = {tag: 1 << bit for bit, tag in enumerate(_FLAGGED_TAGS.split(), len(_STEM_GROUPS))}
+NAME_FLAGS = tuple(f"named {name}" for name in _STEM_GROUPS)
+TAG_FLAGS = tuple(f"in <{tag}>" for tag in _TAG_BITS)
+FLAGS = NAME_FLAGS + TAG_FLAGS
 
 # These bound the work on a page with an absurd address or head.
 _LONGEST_PATH, _LONGEST_GENERATOR = 300, 100  # characters
@@ -40,7 +41,7 @@ def label(tag: str, words: tuple[str, ...]) -> tuple[tuple[int, ...], int]:
 
 def flag_columns(bits: list[int]) -> Numbers:
     """Return a row for each number from `label`, with a column for each flag."""
-    columns: Numbers = (np.array(bits)[:, None] >> np.arange(FLAG_COUNT) & 1).astype(np.float32)
+    columns: Numbers = (np.array(bits)[:, None] >> np.arange(len(FLAGS)) & 1).astype(np.float32)
     return columns
 
 
@@ -82,4 +83,4 @@ def _token(word: str) -> int:
 
 @lru_cache(maxsize=50_000)
 def _stem_bits(word: str) -> int:
-    return sum(1 << bit for bit, stems in enumerate(_STEM_GROUPS) if any(stem in word for stem in stems))
+    return sum(1 << bit for bit, stems in enumerate(_STEM_GROUPS.values()) if any(stem in word for stem in stems))
