@@ -102,7 +102,7 @@ class LivePages:
         initiator = Initiator(origin_of(capture.url), response.address_space)
         resources = _CapturedOrFetched(capture.resources, self._fetcher, self.late_warc, initiator)
         answer_to = partial(self._fetcher.post, warc=self.late_warc, initiator=initiator)
-        return replace(capture, resources=resources, answer_to=answer_to)
+        return replace(capture, resources=resources, answer_to=answer_to, crawl_role=response.crawl_role)
 
 
 @contextmanager

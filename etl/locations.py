@@ -1,16 +1,31 @@
-"""Files by absolute path or fsspec URL."""
+"""Files by absolute path, fsspec URL or http(s) URL."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from datetime import UTC, datetime
-from typing import IO, Any
+from typing import IO, Any, Protocol
+from urllib.parse import quote, unquote
 
 import fsspec
 
 from etl.errors import PagecutError
+from etl.web.urls import masked_source
 
 _BLOCK_BYTES = 2**20  # of a remote read
+_FAULTY_MODULES = ("botocore", "aio", "zipfile", "zlib", "tarfile", "_lzma", "zstd")
+
+
+class WebFiles(Protocol):
+    """Reads files over http(s), through the guarded fetcher."""
+
+    def info(self, url: str) -> dict[str, Any]: ...
+
+    def open(self, url: str) -> IO[bytes]: ...
+
+
+_web_files: ContextVar[WebFiles | None] = ContextVar("web files", default=None)
 
 
 class UnreadableFileError(PagecutError):
@@ -27,13 +42,32 @@ def reading(location: str) -> Iterator[None]:
     except ImportError as error:
         raise UnreadableFileError(f"{location}: {error}") from None
     except Exception as error:
-        if isinstance(error, OSError) or type(error).__module__.startswith(("botocore", "aio", "zipfile", "zlib")):
+        if isinstance(error, OSError | EOFError) or type(error).__module__.startswith(_FAULTY_MODULES):
             raise UnreadableFileError(f"{location}: {getattr(error, 'strerror', None) or error}") from None
         raise
 
 
+@contextmanager
+def reading_the_web(files: WebFiles) -> Iterator[None]:
+    token = _web_files.set(files)
+    try:
+        yield
+    finally:
+        _web_files.reset(token)
+
+
+def web_files() -> WebFiles:
+    if (files := _web_files.get()) is None:
+        raise OSError("only a run reads files over http(s)")
+    return files
+
+
 def filesystem(location: str) -> tuple[Any, str]:
     protocol, path = fsspec.core.split_protocol(location)
+    if any(map(is_web_url, location.split("::"))):  # fsspec's own client has no guard
+        raise PagecutError(f"{masked_source(location)}: only archives are read over http(s), and by their own URL")
+    if protocol == "file" and not os.path.lexists(path):
+        path = unquote(path, errors="surrogateescape")
     if protocol in (None, "file"):
         return fsspec.filesystem("file"), os.path.abspath(os.path.expanduser(path))
     try:
@@ -48,10 +82,16 @@ def is_local(system: Any) -> bool:
 
 
 def location_of(system: Any, path: str) -> str:
-    return path if is_local(system) else str(system.unstrip_protocol(path))
+    """A name that is not UTF-8 could not be stored, so it becomes a URL with escapes."""
+    if not is_local(system):
+        return str(system.unstrip_protocol(path))
+    is_utf_8 = path.encode(errors="replace").decode() == path
+    return path if is_utf_8 else "file://" + quote(path, errors="surrogateescape")
 
 
 def open_file(location: str) -> IO[bytes]:
+    if is_web_url(location):
+        return web_files().open(location)
     system, path = filesystem(location)
     file: IO[bytes] = open(path, "rb") if is_local(system) else system.open(path, block_size=_BLOCK_BYTES)  # noqa: SIM115
     return file

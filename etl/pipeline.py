@@ -25,13 +25,14 @@ from etl.db import runs
 from etl.db.archives import note_awaited
 from etl.db.chunks import note_worker, pending_chunks, url_inputs
 from etl.db.engine import DATABASE_ERRORS, outlasting_outages, transaction
+from etl.db.frontier import end_passes, take_chunk
 from etl.errors import PagecutError, PageError, SkippedError
 from etl.quality.summary import Summary
 from etl.records.capture import Capture
 from etl.records.document import Document, SegmentedLayout
 from etl.records.fetching import LiveResponse
 from etl.records.layout import Layout
-from etl.records.work import Chunk, InFlight, Pending, RunKind, Settled, Status
+from etl.records.work import Chunk, InFlight, Pending, Run, RunKind, Settled, Status
 from etl.segment.ocr import check_tesseract
 from etl.settings import Settings
 from etl.stages.clean import clean
@@ -330,17 +331,25 @@ def prepare_run(run_id: int, sources: Sequence[str], executor: Executor) -> None
 
 def complete_run(run_id: int, executor: Executor) -> Summary:
     """The chunks of a prepared run, and the stages after them."""
-    while chunks := outlasting_outages(lambda: pending_chunks(runs.get_run(run_id))):  # some may postpone URLs
+    run = outlasting_outages(partial(runs.get_run, run_id))
+    while chunks := outlasting_outages(partial(pending_chunks, run)):  # some may postpone URLs
         executor.advance(chunks)
     outlasting_outages(partial(judge_and_clean, run_id))
     return outlasting_outages(partial(publish, run_id))
 
 
+def next_crawled_chunk(run: Run, batch: int = 0) -> Chunk | None:
+    """In a crawl, chunks are made on the way, of the links that the loaded ones had."""
+    return outlasting_outages(partial(take_chunk, run, batch)) if run.settings.crawl else None
+
+
 def judge_and_clean(run_id: int) -> None:
+    run = runs.get_run(run_id)
+    if run.settings.crawl:
+        end_passes(run)
     with runs.timed(run_id, "judge"):
         judge(run_id)
     with runs.timed(run_id, "clean"):
-        run = runs.get_run(run_id)
         with transaction() as connection:
             has_begun = runs.is_done(connection, run_id, "plan")  # a run that was refused sets no filter
         clean(merged_filters(run.settings, run.given) if has_begun else None, run_id)

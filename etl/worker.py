@@ -12,7 +12,9 @@ from etl.db.fetch_state import SharedState
 from etl.db.recipes import RunRecipes
 from etl.errors import PageError
 from etl.fetch.fetcher import Fetcher
+from etl.locations import reading_the_web
 from etl.records.work import Run
+from etl.remote_files import RemoteFiles
 from etl.render.renderer import Renderer
 from etl.segment import wants_picture
 from etl.settings import Settings
@@ -94,9 +96,17 @@ class Worker(Toolkit):
 
     @cached_property
     def archives(self) -> ArchiveReader:
+        self.enter_context(reading_the_web(RemoteFiles(self._run, lambda: self.fetcher)))
         return self.enter_context(closing(ArchiveReader(DatabaseCatalog())))
 
 
 def fetcher_for(run: Run) -> Fetcher:
     """It shares delays and cached responses with every other fetcher of the database."""
     return Fetcher(run.settings, partial(SharedState, run.run_id), run.started_at)
+
+
+@contextmanager
+def fetching_files(run: Run) -> Iterator[Fetcher]:
+    """For the stages before the chunks, which may meet archives at http(s) URLs."""
+    with fetcher_for(run) as fetcher, reading_the_web(RemoteFiles(run, lambda: fetcher)):
+        yield fetcher

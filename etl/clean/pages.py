@@ -35,6 +35,7 @@ class CorpusCandidate:
     text: str
     markdown: str
     canonical_url: str | None
+    opt_outs: list[str] | None
     moved_to: UUID | None
     gone: bool = False
 
@@ -126,6 +127,7 @@ def _exclusion(page: CorpusCandidate, cleaned_text: str | None, word_count: int,
         "gone": page.gone,
         "empty": not page.text,
         "only boilerplate": cleaned_text == "",
+        **{f"opt-out: {name}": name in (page.opt_outs or ()) for name in options.exclude_opt_outs},
         "language": options.languages and page.language not in options.languages,
         "too short": word_count < options.min_words,
         "low confidence": page.confidence < options.min_confidence,

@@ -1,8 +1,10 @@
 """`pagecut export`."""
 
 import gzip
-from contextlib import ExitStack, suppress
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from datetime import UTC, date, datetime, time
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -11,10 +13,16 @@ import click
 from etl.cli._options import with_options
 from etl.db.engine import DATABASE_ERRORS, describe, transaction
 from etl.db.exports import ExportChoice, exported_rows
+from etl.db.expressions import Expression
 from etl.errors import PagecutError
-from etl.export.formats import WRITERS
+from etl.export.chunk_rows import chunk_rows
+from etl.export.formats import WRITERS, Batches
 from etl.export.output import output
+from etl.export.passages import USUAL_WORDS
+from etl.export.shards import remote_file, write_shards
+from etl.quality.gate import counted
 from etl.settings.run import FilterOptions, moment_of
+from etl.web.urls import masked_source
 
 
 def _moment(given: str) -> datetime:
@@ -28,32 +36,78 @@ def _moment(given: str) -> datetime:
 @click.option(
     "-o",
     "--output",
-    "path",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The file to write; gzipped if it ends in .gz.",
+    "target",
+    metavar="PATH",
+    help="A file, gzipped if it ends in .gz; or a folder, ending in /, for shards. Either may be an fsspec URL.",
 )
-@click.option("--format", "form", type=click.Choice(list(WRITERS)), help="[default: the file's extension, else jsonl]")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(list(WRITERS)),
+    help="[default: the file's extension, else jsonl; for shards, parquet]",
+)
 @click.option("--blocks", is_flag=True, help="Add the list of its blocks to each page.")
+@click.option("--chunks", is_flag=True, help="A row for each passage, cut at headings and then paragraphs.")
+@click.option(
+    "--chunk-words",
+    type=click.IntRange(min=10),
+    metavar="N",
+    help=f"Words in a passage, roughly.  [default: {USUAL_WORDS}]",
+)
+@click.option(
+    "--shard-mb",
+    type=click.FloatRange(min=0, min_open=True),
+    default=256,
+    metavar="N",
+    help="MB of text in a shard, before compression.  [default: 256]",
+)
 @click.option("--corpus", is_flag=True, help="The cleaned, distinct documents.")
 @click.option("--run", type=int, metavar="RUN", help="The pages of this run's inputs.")
 @click.option("--since", type=int, metavar="RUN", help="All that changed after this run ended; adds `change`.")
 @click.option("--as-of", type=_moment, metavar="DATE", help="Each URL's page at this time, or this day's end (UTC).")
 @click.option("--all-captures", is_flag=True, help="A row for each capture that has a page.")
 @click.option("--language", "languages", multiple=True, metavar="CODE", help="Take only these. May be repeated.")
-def command(path: Path | None, form: str | None, **options: Any) -> None:
+def command(target: str | None, form: str | None, chunk_words: int | None, shard_mb: float, **options: Any) -> None:
     """Write the latest page of each URL, as JSON Lines on standard output unless told otherwise."""
     filters = FilterOptions.from_user({name: options.pop(name) or None for name in FilterOptions.model_fields})
+    options["chunks"] |= bool(chunk_words)
     choice = ExportChoice(**options, filters=filters)
-    name = path.name.lower() if path else ""
-    extension = name.removesuffix(".gz").rpartition(".")[2]
-    form = form or (extension if extension in WRITERS else "jsonl")
     try:
-        with transaction() as connection, ExitStack() as stack:
-            file = stack.enter_context(output(path))
-            if form == "parquet" and file.isatty():
-                raise PagecutError("Parquet is not for a terminal: give -o FILE")
-            if name.endswith(".gz"):
-                file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
-            WRITERS[form](file, *exported_rows(connection, choice))
+        with transaction() as connection:
+            columns, pages = exported_rows(connection, choice)
+            batches: Batches = pages
+            if choice.chunks:
+                columns, batches = chunk_rows(columns, pages, chunk_words or USUAL_WORDS)
+            if target and _is_folder(target):
+                form = form or "parquet"
+                extension = form if form == "parquet" else f"{form}.gz"
+                write = partial(_write, form, form != "parquet", columns)
+                count = write_shards(target, extension, batches, int(shard_mb * 2**20) + 1, write)
+                click.echo(f"Wrote {counted(count, 'shard')} to {masked_source(target)}", err=True)
+                return
+            with (
+                remote_file(target) if target and "://" in target else output(Path(target) if target else None) as file
+            ):
+                is_gzipped = (target or "").lower().endswith(".gz")
+                _write(form or _format_in_name(target or "") or "jsonl", is_gzipped, columns, file, batches)
     except DATABASE_ERRORS as error:
         raise PagecutError(f"the export failed: {describe(error)}") from None
+
+
+def _format_in_name(name: str) -> str | None:
+    extension = name.lower().removesuffix(".gz").rpartition(".")[2]
+    return extension if extension in WRITERS else None
+
+
+def _is_folder(target: str) -> bool:
+    """An object store has no folders, so there a name without an extension is taken for one."""
+    if "://" in target:
+        return not _format_in_name(target) and not target.lower().endswith((".json", ".gz"))
+    return target.endswith("/") or Path(target).is_dir()
+
+
+def _write(form: str, is_gzipped: bool, columns: Sequence[Expression], file: IO[bytes], batches: Batches) -> None:
+    if form == "parquet" and file.isatty():
+        raise PagecutError("Parquet is not for a terminal: give -o FILE")
+    with gzip.GzipFile("", "wb", 6, file, mtime=0) if is_gzipped else nullcontext(file) as stream:
+        WRITERS[form](cast(IO[bytes], stream), columns, batches)

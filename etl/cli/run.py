@@ -19,9 +19,9 @@ from etl.settings.config import collection_config, config_path
 def command(sources: tuple[str, ...], dry_run: bool, **options: Any) -> None:
     """Run the whole pipeline on this machine.
 
-    A source is a URL, URL list, sitemap, feed, archive, saved page, folder or glob. Files may lie at an fsspec URL
-    such as s3://bucket/crawls/. Without one, it takes the collection's own. The exit status is 1 if the run fails its
-    quality gate.
+    A source is a URL, URL list, sitemap, feed, archive, saved page, zip or tar of these, folder or glob; - is a list on
+    standard input. Files may lie at an fsspec URL such as s3://bucket/crawls/, and archives at an http(s) URL too.
+    Without a source, it takes the collection's own. The exit status is 1 if the run fails its quality gate.
     """
     name = current_collection()
     chosen = list(sources) or collection_config(name).sources

@@ -5,7 +5,7 @@ from dataclasses import astuple, fields
 from datetime import datetime, timedelta
 from functools import cache, lru_cache
 from operator import attrgetter
-from typing import Any
+from typing import IO, Any
 from uuid import UUID
 
 from sqlalchemy import (
@@ -32,7 +32,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from etl.db.copying import copy_rows
+from etl.db.copying import copy_line, copy_lines, copy_rows
 from etl.db.engine import transaction
 from etl.db.expressions import AnyRow, Query, array_literal, as_table, set_until_commit, static_statement
 from etl.db.tables import archives, awaited, inputs, records, run_archives
@@ -99,27 +99,33 @@ def archives_in_part(connection: Connection, run_id: int, part: int) -> list[int
     return list(connection.scalars(ids.order_by(run_archives.c.archive_id)))
 
 
-def claim_archive(connection: Connection, archive_id: int) -> Archive | None:
-    """The file, with its old entries gone; None if it is indexed. A second run waits here for this transaction."""
+def unindexed_archive(archive_id: int) -> Archive | None:
+    query = select(*_ARCHIVE_COLUMNS).where(archives.c.archive_id == archive_id, ~archives.c.indexed)
+    with transaction() as connection:
+        row = connection.execute(query).first()
+    return _archive_from(row) if row else None
+
+
+def claim_archive(connection: Connection, archive_id: int, stamp: str) -> bool:
+    """Mark it as indexed, and delete its old entries. False if another run was first, or has seen it change."""
     set_until_commit(connection, synchronous_commit="off")  # the commit that ends the part flushes these too
-    claim = (
-        update(archives)
-        .where(archives.c.archive_id == archive_id, ~archives.c.indexed)
-        .values(indexed=True, indexed_at=func.now())
-    )
-    row = connection.execute(claim.returning(*_ARCHIVE_COLUMNS)).first()
-    if row is None:
-        return None
+    claim = update(archives).where(archives.c.archive_id == archive_id, archives.c.stamp == stamp, ~archives.c.indexed)
+    if not connection.execute(claim.values(indexed=True, indexed_at=func.now())).rowcount:
+        return False
     connection.execute(delete(records).where(records.c.archive_id == archive_id))
-    return _archive_from(row)
+    return True
 
 
-def add_entries(connection: Connection, archive_id: int, entries: Iterable[Entry]) -> None:
-    def row_of(entry: Entry) -> tuple[object, ...]:
+def write_entries(rows: IO[bytes], archive_id: int, entries: Iterable[Entry]) -> None:
+    for entry in entries:
         key, host = (url_key(entry.url), host_of(entry.url)) if entry.url else (None, None)
-        return archive_id, key, host, *_entry_values(entry)
+        rows.write(copy_line((archive_id, key, host, *_entry_values(entry))))
 
-    copy_rows(connection, [*records.c["archive_id", "url_key", "host"], *_ENTRY_COLUMNS], map(row_of, entries))
+
+def add_entries(connection: Connection, rows: IO[bytes]) -> None:
+    """`rows` are from `write_entries`."""
+    rows.seek(0)
+    copy_lines(connection, [*records.c["archive_id", "url_key", "host"], *_ENTRY_COLUMNS], rows)
 
 
 def record_fault(connection: Connection, run_id: int, archive_id: int, fault: str) -> None:

@@ -1,6 +1,8 @@
 """A run's chunks: how its inputs are cut into them, and what each holds."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import get_args
 
 from sqlalchemy import (
     BigInteger,
@@ -21,10 +23,11 @@ from etl.db.archives import entry_from, select_entries
 from etl.db.engine import transaction
 from etl.db.expressions import AnyRow, Condition, Query, array_for, is_among, lock_until_commit, lookup
 from etl.db.recipes import RunRecipes
-from etl.db.tables import captures, chunks, inputs, records, unjudged, urls
+from etl.db.tables import captures, chunks, crawls, frontier, inputs, records, unjudged, urls
 from etl.records.archive import Entry
-from etl.records.fetching import FetchRequest, UrlInput
+from etl.records.fetching import CrawlRole, FetchRequest, UrlInput
 from etl.records.work import POSTPONED_BATCH, Chunk, ChunkKind, Run
+from etl.web.scopes import Scope
 
 _RECORD_PLACE = ("archive_id", "record_offset", "inner_offset")
 _IS_INPUTS_RECORD = and_(*(records.c[name] == inputs.c[name] for name in _RECORD_PLACE))
@@ -85,7 +88,7 @@ def cut_chunks(
     least_weight = most_bytes // most_pages + 1
     weight = func.least(least_weight * most_pages, func.greatest(unsettled.c.size, least_weight))
     weight_before = func.sum(weight).over(order_by=unsettled.c.place) - weight
-    number = _next_number(run_id).scalar_subquery() + func.div(weight_before, least_weight * most_pages)
+    number = next_chunk_number(run_id).scalar_subquery() + func.div(weight_before, least_weight * most_pages)
     cut = select(unsettled.c.position, number.label("chunk")).cte("cut")
 
     in_cut = (inputs.c.run_id == run_id) & (inputs.c.position == cut.c.position)
@@ -95,7 +98,7 @@ def cut_chunks(
     connection.execute(insert(chunks).from_select(names, counted.group_by(assigned.c.chunk)))
 
 
-def _next_number(run_id: int) -> Query:
+def next_chunk_number(run_id: int) -> Query:
     return select(func.coalesce(func.max(chunks.c.chunk) + 1, 0)).where(chunks.c.run_id == run_id)
 
 
@@ -111,7 +114,7 @@ def postpone(chunk: Chunk, positions: Collection[int]) -> None:
     run_id = chunk.run.run_id
     with transaction() as connection:
         lock_until_commit(connection, f"chunks {run_id}")
-        number = connection.scalar(_next_number(run_id))
+        number = connection.scalar(next_chunk_number(run_id))
         moved = update(inputs).where(in_chunk(chunk), is_among(inputs.c.position, positions), inputs.c.status.is_(None))
         count = connection.execute(moved.values(chunk=number)).rowcount
         connection.execute(
@@ -172,6 +175,7 @@ def url_inputs(chunk: Chunk, recipes: RunRecipes) -> list[UrlInput]:
     is_reusable = and_(
         captures.c.capture_id == urls.c.capture_id,
         recipes.is_current(captures.c.recipe_id, inputs.c.host, inputs.c.url),
+        func.coalesce(inputs.c.occasion, "").not_in(("root", "found")),  # a crawl has yet to read their links
         captures.c.has_text,
         ~captures.c.fell_back,
         ~captures.c.used_scripts,
@@ -180,17 +184,31 @@ def url_inputs(chunk: Chunk, recipes: RunRecipes) -> list[UrlInput]:
         ~exists().where(unjudged.c.url_key == urls.c.url_key).correlate(urls),
     )
     validators = captures.c["etag", "last_modified", "payload_digest", "final_url", "markup_digest"]
+    request = (inputs.c.url, *validators, inputs.c.url_key, urls.c.last_answer, captures.c.opt_out_signals)
+    # A link that a crawl has just found must not lead it elsewhere. A page that it knows may well move.
+    is_taken = and_(frontier.c.url_key == inputs.c.url_key, frontier.c.taken_by == inputs.c.run_id)
+    of_new_link = select(*crawls.c["origin", "folder"]).where(
+        is_taken, ~frontier.c.is_read, frontier.c.depth > 0, crawls.c.scope_key == frontier.c.scope_key
+    )
+    scope = lookup(of_new_link.limit(1))
+    with_capture = inputs.outerjoin(urls, urls.c.url_key == inputs.c.url_key).outerjoin(captures, is_reusable)
     query = (
-        select(
-            inputs.c.position, captures.c.capture_id, inputs.c.url, *validators, inputs.c.url_key, urls.c.last_answer
-        )
-        .select_from(inputs.outerjoin(urls, urls.c.url_key == inputs.c.url_key).outerjoin(captures, is_reusable))
+        select(inputs.c.position, captures.c.capture_id, inputs.c.occasion, scope, *request)
+        .select_from(with_capture.outerjoin(scope, true()))
         .where(in_chunk(chunk))
         .order_by(urls.c.attempted_at.nulls_first(), inputs.c.position)
     )
     with transaction() as connection:
-        rows = connection.execute(query)
-        return [UrlInput(position, FetchRequest(*request), capture_id) for position, capture_id, *request in rows]
+        rows = connection.execute(query).all()
+    return [
+        UrlInput(
+            position,
+            replace(FetchRequest(*asked), scope=Scope(origin, folder) if origin else None),
+            capture_id,
+            occasion if occasion in get_args(CrawlRole) else None,
+        )
+        for position, capture_id, occasion, origin, folder, *asked in rows
+    ]
 
 
 def record_inputs(chunk: Chunk) -> list[tuple[int, Entry]]:

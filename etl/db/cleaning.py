@@ -20,6 +20,7 @@ from etl.db.expressions import (
 )
 from etl.db.tables import clean_options, cleaned_pages, pages, unclean_urls, urls
 from etl.settings.run import CleanOptions
+from etl.web.opt_outs import OPT_OUTS
 
 Posting = tuple[int, int, int]  # a row of host_paragraphs: the paragraph's key, the page's fingerprint and its id
 BucketMember = tuple[int, int, int]  # a row of buckets: the bucket's key, the page's rank and its id
@@ -27,11 +28,11 @@ BucketMember = tuple[int, int, int]  # a row of buckets: the bucket's key, the p
 ALIAS_PENALTY = 1 << 62  # added to the rank of a page that gives way; above every other part of it
 OPENING_LENGTH = 1000  # characters of Markdown, which hold a page's heading
 
-_FILTER_REASONS = ("language", "too short", "low confidence")
+_FILTER_REASONS = ("language", "too short", "low confidence", *(f"opt-out: {name}" for name in OPT_OUTS))
 _CONFIDENCE_ROUNDING = 1e-6  # it is stored in single precision
 _PAGE_COLUMNS = (
     *pages.c["url_key", "page_id", "url", "host", "title", "language", "confidence", "word_count"],
-    *pages.c["text", "markdown", "canonical_url"],
+    *pages.c["text", "markdown", "canonical_url", "opt_outs"],
     urls.c.moved_to,
 )
 
@@ -93,6 +94,7 @@ def _fails(filters: CleanOptions, confidence_margin: float = 0) -> Condition:
     is_other_language = func.coalesce(pages.c.language, "").not_in(filters.languages)
     return or_(
         is_other_language if filters.languages else false(),
+        func.coalesce(pages.c.opt_outs.overlap(list(filters.exclude_opt_outs)), False),
         cleaned_pages.c.word_count < filters.min_words,
         pages.c.confidence < filters.min_confidence + confidence_margin,
     )

@@ -37,8 +37,8 @@ def copy_line(row: Sequence[object]) -> bytes:
 
 def text_array(texts: Iterable[str]) -> str:
     """The texts as a value for a `text[]` column."""
-    escaped = (text.replace("\\", "\\\\").replace('"', '\\"') for text in texts)
-    return "{" + ",".join(f'"{text}"' for text in escaped) + "}"
+    members = [text.replace("\\", "\\\\").replace('"', '\\"') for text in texts]
+    return '{"' + '","'.join(members) + '"}' if members else "{}"
 
 
 def storable(text: str) -> str:

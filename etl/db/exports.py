@@ -54,12 +54,15 @@ class ExportChoice:
     as_of: datetime | None = None
     all_captures: bool = False
     blocks: bool = False
+    chunks: bool = False  # the rows then also have the page's `headings`
     languages: Sequence[str] = ()
     filters: FilterOptions = field(default_factory=FilterOptions)
 
     def __post_init__(self) -> None:
         if self.corpus and (self.as_of or self.all_captures):
             raise PagecutError("the corpus keeps no history: --corpus cannot go with --as-of or --all-captures")
+        if self.chunks and (self.blocks or self.all_captures):
+            raise PagecutError("--chunks gives one page's passages: it cannot go with --blocks or --all-captures")
         if self.since is not None and (self.as_of or self.all_captures or self.run is not None):
             raise PagecutError("--since compares with the present: it cannot go with --run, --as-of or --all-captures")
 
@@ -109,6 +112,10 @@ def _query(choice: ExportChoice) -> Query:
         )
         query = query.where(page.c.page_id.is_not(None) | (chosen.c.change != "added") | choice.corpus)
     query = query.add_columns(cast(chosen.c.url_key, Text).label("url_key")).select_from(with_page)
+    if choice.chunks:
+        own = pages.alias()
+        headings = select(own.c.headings).where(own.c.page_id == page.c.page_id)
+        query = query.add_columns(headings.scalar_subquery().label("headings"))
     if choice.blocks:
         query = query.add_columns(_blocks_as_json(page.c.page_id))
     if choice.all_captures:

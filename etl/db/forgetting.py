@@ -14,8 +14,10 @@ from etl.db.tables import (
     captures,
     chunks,
     cleaned_pages,
+    crawls,
     forgotten,
     forgotten_traits,
+    frontier,
     inputs,
     listed_urls,
     pages,
@@ -206,7 +208,10 @@ def delete_rows(connection: Connection, target: UrlsOrHost) -> Sequence[UUID]:
         connection.execute(delete(run_metrics).where(func.within_host(run_metrics.c.host, target.host)))
     unlinked = {"capture_id": null(), "chunk": null(), "reason": reason_kind(inputs.c.reason)}
     connection.execute(update(inputs).where(target.rows_of(inputs)).values(hidden_url_values() | unlinked))
-    connection.execute(delete(listed_urls).where(target.rows_of(listed_urls)))
+    for table in (listed_urls, frontier):
+        connection.execute(delete(table).where(target.rows_of(table)))
+    if target.host:
+        connection.execute(delete(crawls).where(func.within_host(crawls.c.host, target.host)))
     connection.execute(delete(awaited).where(is_among(awaited.c.page_key, keys)))
     for table in (urls, pages, captures, sightings, unjudged):
         connection.execute(delete(table).where(is_among(table.c.url_key, keys)))

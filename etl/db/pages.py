@@ -14,7 +14,7 @@ from sqlalchemy import Connection, delete, select
 
 from etl.db.copying import copy_rows, storable, text_array
 from etl.db.expressions import as_table, is_among, new_ids
-from etl.db.tables import BLOCK_COLUMNS, DOCUMENT_COLUMNS, blocks, links, pages
+from etl.db.tables import BLOCK_COLUMNS, DOCUMENT_COLUMNS, blocks, links, page_link_lists, pages
 from etl.keys import key_of
 from etl.records.document import Document, Heading
 from etl.web.urls import host_of, without_tokens
@@ -112,6 +112,7 @@ class PageWriter:
         copy_rows(self._connection, list(pages.c), starmap(_page_row, written.items()))
         copy_rows(self._connection, list(blocks.c), chain.from_iterable(starmap(_block_rows, written.items())))
         copy_rows(self._connection, list(links.c), chain.from_iterable(starmap(_link_rows, written.items())))
+        copy_rows(self._connection, list(page_link_lists.c), starmap(_link_list_row, written.items()))
         return rewritten
 
 
@@ -153,3 +154,8 @@ def _block_rows(page_id: int, extraction: Extraction) -> Iterator[tuple[object, 
 def _link_rows(page_id: int, extraction: Extraction) -> Iterator[tuple[object, ...]]:
     for position, link in enumerate(extraction.document.links):
         yield page_id, position, link.url, host_of(link.url), link.text
+
+
+def _link_list_row(page_id: int, extraction: Extraction) -> tuple[object, ...]:
+    columns = (map(attrgetter(name), extraction.document.page_links) for name in ("url", "text", "role"))
+    return page_id, *map(text_array, columns)

@@ -17,9 +17,11 @@ def settle_urls(connection: Connection, run: Run) -> None:
     """Skip the discovered URLs that are forgotten, filtered or repeated."""
     listed = inputs.alias()
     is_repeat = func.row_number().over(partition_by=listed.c.url_key, order_by=listed.c.position) > 1
+    is_root = listed.c.occasion.is_not_distinct_from("root")  # its links may match a pattern that it does not
+    filters = _filtered(run, listed.c.host, listed.c.url)
     reason = case(
         (is_forgotten(listed.c.url_key, listed.c.host), "forgotten"),
-        *_filtered(run, listed.c.host, listed.c.url),
+        *((fails & ~is_root if name.endswith("pattern") else fails, name) for fails, name in filters),
         (is_repeat, "repeat"),
     )
     unsettled = (listed.c.run_id == run.run_id) & listed.c.status.is_(None)

@@ -54,6 +54,12 @@ def unmatched_rules(connection: Connection, run_id: int) -> Rows:
     return connection.execute(grouped.order_by(func.count().desc(), inputs.c.host)).all()
 
 
+def hosts_with_most(connection: Connection, run_id: int, name: str, count: int) -> list[str]:
+    hosts = select(run_metrics.c.host).where(run_metrics.c.run_id == run_id, run_metrics.c.name == name)
+    largest_first = hosts.where(run_metrics.c.host.is_not(None)).order_by(run_metrics.c.value.desc())
+    return list(connection.scalars(largest_first.limit(count)))
+
+
 def environments(connection: Connection, run_id: int) -> Rows:
     """Each `environment` that rendered a part of the run, with its `workers`."""
     query = select(chunks.c.environment, func.array_agg(chunks.c.worker.distinct()).label("workers"))

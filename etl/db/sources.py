@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from etl.db.copying import copy_line, copy_lines
 from etl.db.engine import transaction
-from etl.db.expressions import Expression, is_among, is_forgotten, lock_until_commit, set_until_commit
+from etl.db.expressions import Condition, Expression, is_among, is_forgotten, lock_until_commit, set_until_commit
 from etl.db.tables import captures, inputs, listed_urls, urls
 from etl.keys import key_of
 from etl.records.work import Status
@@ -19,7 +19,9 @@ from etl.web.urls import host_of, url_key, without_credentials
 _RUNS_CHECKED_IN_A_ROW = 4
 _LAST_CHECK = 512
 
-_INPUT_COLUMNS = tuple(inputs.c["run_id", "position", "source", "url", "url_key", "host", "status", "reason"])
+_INPUT_COLUMNS = tuple(
+    inputs.c["run_id", "position", "source", "url", "url_key", "host", "status", "reason", "occasion"]
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,10 +69,26 @@ class NewInputs:
         self._lines.close()
 
     def add(
-        self, source: str, url: str | None, key: UUID | None, status: Status | None = None, reason: str | None = None
+        self,
+        source: str,
+        url: str | None,
+        key: UUID | None,
+        status: Status | None = None,
+        reason: str | None = None,
+        occasion: str | None = None,
     ) -> None:
         host = url and host_of(url)
-        row = (self._run_id, self.next_position, source, url, key, host if key else host or None, status, reason)
+        row = (
+            self._run_id,
+            self.next_position,
+            source,
+            url,
+            key,
+            host if key else host or None,
+            status,
+            reason,
+            occasion,
+        )
         self._lines.write(copy_line(row))
         self.next_position += 1
 
@@ -85,6 +103,11 @@ def last_position(run_id: int) -> Expression:
     return select(highest).where(earlier.c.run_id == run_id).scalar_subquery()
 
 
+def is_time_to_check(absent_runs: Expression) -> Condition:
+    is_power_of_two: Condition = absent_runs.bitwise_and(absent_runs - 1) == 0
+    return (absent_runs <= _RUNS_CHECKED_IN_A_ROW) | is_power_of_two
+
+
 def reconcile_listing(connection: Connection, run_id: int, read: ListingRead) -> None:
     """Remember what a listing named tonight, and add as inputs some of the URLs that it named before.
 
@@ -97,7 +120,7 @@ def reconcile_listing(connection: Connection, run_id: int, read: ListingRead) ->
         (inputs.c.run_id == run_id)
         & inputs.c.position.between(read.positions.start, read.positions.stop - 1)
         & inputs.c.status.is_(None)
-        & inputs.c.occasion.is_(None)
+        & (func.coalesce(inputs.c.occasion, "root") == "root")
     )
     named_tonight = exists().where(is_tonights, inputs.c.url_key == listed_urls.c.url_key)
     is_missing = (listed_urls.c.source_key == source_key) & ~named_tonight
@@ -111,11 +134,10 @@ def reconcile_listing(connection: Connection, run_id: int, read: ListingRead) ->
     connection.execute(update(listed_urls).where(has_dropped).values(absent_runs=listed_urls.c.absent_runs + 1))
 
     absent = listed_urls.c.absent_runs
-    is_power_of_two = absent.bitwise_and(absent - 1) == 0
     is_unsound = (captures.c.http_status >= 400) | captures.c.defect.is_not(None)
     newest = select(is_unsound).where(captures.c.url_key == listed_urls.c.url_key)
     was_unsound = newest.order_by(captures.c.captured_at.desc()).limit(1).scalar_subquery()
-    is_due = (absent <= _RUNS_CHECKED_IN_A_ROW) | is_power_of_two | was_unsound
+    is_due = is_time_to_check(absent) | was_unsound
     position = last_position(run_id) + func.row_number().over(order_by=listed_urls.c.url)
     occasion = case((absent > 0, "dropped"), else_="unread listing")
     known = select(literal(run_id), position, *listed_urls.c["listing", "url", "url_key", "host"], occasion)

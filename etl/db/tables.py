@@ -61,7 +61,8 @@ def _table(name: str, /, **columns: Any) -> Table:
 
 
 DOCUMENT_COLUMNS = _fields_of(
-    Document, but=("url", "blocks", "links", "headings", "defect", "unmatched_selectors", "environment")
+    Document,
+    but=("url", "blocks", "links", "page_links", "leads", "headings", "defect", "unmatched_selectors", "environment"),
 )
 BLOCK_COLUMNS = _fields_of(Block)
 
@@ -217,6 +218,7 @@ captures = _table(
     moved_to=Uuid,
     failed_requests=Text,
     unmatched_selectors=Text,
+    opt_out_signals=Text,
 )
 _PAGE_COLUMNS = {
     "page_id": BigInteger,
@@ -234,6 +236,41 @@ _PAGE_COLUMNS = {
 pages = _table("pages", **_PAGE_COLUMNS, details_hash=Uuid, environment=Text, headings=JSONB)
 blocks = _table("blocks", page_id=BigInteger, position=Integer, **BLOCK_COLUMNS)
 links = _table("links", page_id=BigInteger, position=Integer, target=Text, target_host=Text, text=Text)
+page_link_lists = _table(
+    "page_link_lists", page_id=BigInteger, targets=ARRAY(Text), texts=ARRAY(Text), roles=ARRAY(Text)
+)
+
+# Crawling.
+crawls = _table(
+    "crawls",
+    scope_key=Uuid,
+    origin=Text,
+    folder=Text,
+    host=Text,
+    run_id=BigInteger,
+    pass_began_at=_Timestamp,
+    pages=Integer,
+    past_max_pages=Integer,
+    past_max_depth=Integer,
+    past_barren=Integer,
+)
+frontier = _table(
+    "frontier",
+    scope_key=Uuid,
+    url_key=Uuid,
+    url=Text,
+    host=Text,
+    depth=Integer,
+    barren_chain=ARRAY(Uuid),
+    is_linked=Boolean,
+    due_since=_Timestamp,
+    taken_by=BigInteger,
+    visited_at=_Timestamp,
+    is_read=Boolean,
+    is_fruitful=Boolean,
+    misses=Integer,
+)
+crawled_lines = _table("crawled_lines", key=BigInteger)
 
 # Judging.
 unjudged = _table("unjudged", url_key=Uuid, run_id=BigInteger, since=_Timestamp, capture_id=BigInteger)

@@ -42,13 +42,19 @@ def write_text(file: IO[bytes], text: str) -> None:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """SIGTERM unwinds like Ctrl-C, so that no partial file stays. A file that is replaced keeps its permissions."""
+def unwinding_on_sigterm() -> Iterator[None]:
+    """Like Ctrl-C, so that no partial file stays."""
     usual_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with atomic_write(path) as file:
-            if path.exists():
-                shutil.copymode(path, file.name)
-            yield file
+        yield
     finally:
         signal.signal(signal.SIGTERM, usual_handler)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that is replaced keeps its permissions."""
+    with unwinding_on_sigterm(), atomic_write(path) as file:
+        if path.exists():
+            shutil.copymode(path, file.name)
+        yield file

@@ -1,6 +1,7 @@
 """The addresses of links and pictures, as they can stand in Markdown."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote, urljoin
 
 from etl.web.urls import without_credentials
@@ -34,4 +35,12 @@ def _absolute(reference: str, base: str) -> str:
         return reference
     if _PLAIN_PATH.fullmatch(reference) and (origin := _ORIGIN.match(base)):
         return origin[0] + reference
-    return urljoin(base, reference)
+    if reference.startswith("#") and len(reference) > 1:
+        return base.partition("#")[0] + reference
+    address, mark, fragment = reference.partition("#")
+    return _joined(base, address) + (mark + fragment if fragment else "")
+
+
+@lru_cache(maxsize=1024)  # a manual links to many places in a few pages
+def _joined(base: str, address: str) -> str:
+    return urljoin(base, address)

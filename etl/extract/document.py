@@ -14,6 +14,7 @@ from etl.extract.metadata.subject import find_description, find_site_name, find_
 from etl.extract.metadata.title import find_title
 from etl.extract.model import Model, load_model
 from etl.extract.page import AnalysedPage
+from etl.extract.page_links import links_of_page
 from etl.extract.retelling import retell
 from etl.extract.selection import apply_selectors, select
 from etl.extract.tree import LayoutTree
@@ -37,6 +38,8 @@ def extract(
     body = write_body(page, selection.kept, title)
     language = find_language(page, body.text)
     bylines = byline_paragraphs(page, selection.kept)
+    blocks = describe_blocks(page, segmentation, selection)
+    page_links, leads = links_of_page(layout, segmentation, blocks)
     document = Document(
         url=layout.url,
         title=title,
@@ -48,7 +51,7 @@ def extract(
         markdown=body.markdown,
         word_count=int(page.word_counts @ selection.kept),
         confidence=selection.confidence,
-        blocks=describe_blocks(page, segmentation, selection),
+        blocks=blocks,
         links=body.links,
         headings=body.headings,
         reader=layout.reader,
@@ -66,7 +69,9 @@ def extract(
         tags=find_tags(page),
         license=find_license(page),
         modified=find_modified(page, bylines, language),
-        opt_outs=find_opt_outs(page.stated),
+        opt_outs=find_opt_outs(page),
+        page_links=page_links,
+        leads=leads,
     )
     return _with_stated_by_rule(document, selectors)
 

@@ -84,13 +84,21 @@ class Client:
         self._check_wanted(url.origin(), terms)
         # The robots.txt of a page's own site has been read for the page. Any other is read on its behalf.
         is_foreign = initiator is not None and not initiator.owns(url)
-        robots = await asyncio.shield(self._robots(url.origin(), initiator if is_foreign else None))
-        if isinstance(robots, FetchError):
-            raise FetchError(str(robots), robots.status)
+        robots = await self.robots_of(url, initiator if is_foreign else None)
         robots.check(str(url))
         delay = max(self._options.host_delay, robots.crawl_delay)
         privileges = self.wire.privileges(url, initiator)
         return await self._retried(url, purpose, headers, privileges, delay, terms, message)
+
+    async def robots_of(self, url: URL, initiator: Initiator | None = None) -> Robots:
+        robots: Robots | FetchError = await asyncio.shield(self._robots(url.origin(), initiator))
+        if isinstance(robots, FetchError):
+            raise FetchError(str(robots), robots.status)
+        return robots
+
+    async def get_file(self, url: URL, headers: dict[str, str], purpose: Purpose) -> Response:
+        """A part of a file that the user named. That is no crawling, so neither robots.txt nor the delay applies."""
+        return await self._retried(url, purpose, headers, self.wire.privileges(url, None), 0, _ALWAYS)
 
     async def get_resource(self, url: URL, headers: dict[str, str], initiator: Initiator, cors: bool) -> Response:
         if cors and not initiator.owns(url):

@@ -9,13 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from datetime import datetime
 from typing import Any, BinaryIO, Self, TypeVar
+from urllib.parse import urljoin
+from uuid import UUID
 
 from etl.errors import PageError
 from etl.fetch.client import Client, follow
-from etl.fetch.guard import Initiator
+from etl.fetch.guard import Initiator, request_url
 from etl.fetch.pages import PageFetch, ParseGuard
 from etl.fetch.posts import send_post
-from etl.fetch.reading import SOURCE
+from etl.fetch.reading import SOURCE, Purpose
 from etl.fetch.responses import FetchError, Response, page_faults
 from etl.fetch.state import FetchState, LocalState
 from etl.fetch.subresources import Subresources
@@ -88,12 +90,29 @@ class Fetcher:
         """The answer to a page's POST, if that goes to the page's own site and succeeds."""
         return self._call(send_post(self._started(), post, warc, initiator))
 
-    def download(self, url: str) -> Resource:
+    def download(self, url: str, key: UUID | None = None) -> Resource:
         """A source's content; only the first bytes of a PDF or the like. Raises PageError.
 
-        Should the URL turn out to be a page, `pages` takes it from this download.
+        Should the URL turn out to be a page, `pages` takes it from this download. So does this, given its `key`.
         """
-        return self._call(_download(self._started(), url))
+        return self._call(_download(self._started(), url, key))
+
+    def sitemaps_in_robots(self, origin: str) -> list[str]:
+        try:
+            robots = self._call(self._started().robots_of(request_url(origin)))
+        except PageError:
+            return []
+        return [urljoin(origin, sitemap) if sitemap.startswith("/") else sitemap for sitemap in robots.sitemaps]
+
+    def file_part(self, url: str, byte_range: range, purpose: Purpose) -> Response:
+        """The answer to a request for a range of a file, which may be of any status. Raises PageError."""
+        asked = {"Range": f"bytes={byte_range.start}-{byte_range.stop - 1}", "Accept-Encoding": "identity"}
+        client = self._started()
+        return self._call(follow(url, lambda target, headers: client.get_file(target, headers | asked, purpose), []))
+
+    def start(self) -> None:
+        """Call it before several threads use the fetcher."""
+        self._started()
 
     def _started(self) -> Client:
         """On first use, so that a worker that meets only archives pays for no thread and no connection."""
@@ -137,16 +156,18 @@ class Fetcher:
             raise
 
 
-async def _download(client: Client, url: str) -> Resource:
+async def _download(client: Client, url: str, key: UUID | None) -> Resource:
     client.wire.passwords.learn(url)
-    chain: list[Response] = []
-    try:
-        with page_faults(masked_source(url)):
-            response = await follow(url, lambda target, headers: client.get(target, SOURCE, headers), chain)
-    except FetchError as error:
-        client.cache.keep_failed_download(url, error)
-        raise
-    client.cache.keep_download(url, chain)
+    chain = client.cache.download(key) if key else []
+    if not chain:
+        try:
+            with page_faults(masked_source(url)):
+                await follow(url, lambda target, headers: client.get(target, SOURCE, headers), chain)
+        except FetchError as error:
+            client.cache.keep_failed_download(url, error)
+            raise
+        client.cache.keep_download(url, chain)
+    response = chain[-1]
     if not response.ok:
         raise FetchError(f"http {response.status}")
     return response.resource(SOURCE.limit)

@@ -26,6 +26,7 @@ from etl.records.defects import BY_WAY_OF_HOME
 from etl.records.fetching import FetchRequest, FetchResult
 from etl.web.charset import decode
 from etl.web.media import is_html, media_type
+from etl.web.opt_outs import OPT_OUTS, opt_outs_for, opt_outs_in_headers
 from etl.web.redirects import is_same_host, leads_home, path_of
 from etl.web.stylesheets import linked_stylesheets
 from etl.web.urls import normal_form, origin_of, url_key, without_credentials
@@ -44,6 +45,7 @@ class PageFetch:
         self._subresources = Subresources(client, warc)
         self._on_prompt_hosts: set[int] = set()  # the indexes of requests that are unfinished, and not known to be slow
         self._only_slow_left = asyncio.Event()
+        self._archived_robots: set[URL] = set()
 
     async def run(self, requests: Sequence[FetchRequest], may_postpone: bool) -> list[FetchResult]:
         self._on_prompt_hosts = set(range(len(requests))) if may_postpone else set()
@@ -57,12 +59,18 @@ class PageFetch:
         try:
             with page_faults(request.url):
                 chain, page = await self._arrive(request, download, terms)
+                signals = await self._opt_out_signals(request, chain[-1])
+                if signals != request.opt_out_signals and chain[-1].status in (200, 304):
+                    request = FetchRequest(request.url, key=request.key, last_answer=request.last_answer)
+                    if not chain[-1].ok:  # its HTML is as it was, but not its page
+                        chain, page = await self._arrive(request, None, terms)
+                        signals = await self._opt_out_signals(request, chain[-1])
                 if page:
                     parse = partial(self._parse, index, request, chain[-1], page)
                     result, stylesheets = await asyncio.get_running_loop().run_in_executor(self._parser, parse)
                 else:
                     result, stylesheets = _without_page(request, chain[-1]), []
-                result = self._write(request, chain, result)
+                result = self._write(request, chain, replace(result, opt_out_signals=signals))
         except FetchError as error:
             return FetchResult(error.status, str(error))
         finally:
@@ -70,6 +78,21 @@ class PageFetch:
         initiator = Initiator(origin_of(result.final_url or ""), result.address_space)
         await self._subresources.add_stylesheets(stylesheets, initiator)
         return result
+
+    async def _opt_out_signals(self, request: FetchRequest, response: Response) -> str | None:
+        """Return the page's in one string. A robots.txt that has any goes into the WARC, where `render` reads it."""
+        if not response.ok and response.status != 304:
+            return None
+        url = request_url(response.url)
+        robots = await self._client.robots_of(url)
+        if robots.evidence and url.origin() not in self._archived_robots:
+            self._archived_robots.add(url.origin())
+            write_response(self._warc, msgspec.structs.replace(robots.evidence, url=f"{url.origin()}/robots.txt"))
+        signals = {f"robots.txt:{name}" for name in opt_outs_for(response.url, robots.content_signals)}
+        signals |= opt_outs_in_headers(response.headers)
+        if response.status == 304:  # it need not repeat the headers
+            signals |= set((request.opt_out_signals or "").split()) & set(OPT_OUTS)
+        return " ".join(sorted(signals)) or None
 
     def _step_aside(self, index: int) -> asyncio.Event:
         if self._on_prompt_hosts == {index}:
@@ -104,6 +127,8 @@ class PageFetch:
         return chain, None
 
     async def _get(self, request: FetchRequest, terms: Terms, url: URL, headers: dict[str, str]) -> Response:
+        if request.scope and not request.scope.holds(str(url)):
+            raise FetchError("outside the crawl: it redirects to another site or folder", "skipped")
         # Validators speak of one URL: after a changed redirect, another page could answer 304 to them.
         if (request.etag or request.last_modified) and _same(str(url), request.final_url or request.url):
             validators = {"If-None-Match": request.etag, "If-Modified-Since": request.last_modified}

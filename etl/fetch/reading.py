@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from etl.web.media import MAX_BODY_BYTES, is_html
 
@@ -14,6 +15,7 @@ class Purpose:
     accept: str
     limit: int  # bytes, before and after decoding
     wants: Callable[[str, bytes], bool] = lambda content_type, first_bytes: True
+    spill: tuple[Path, int] | None = None  # the file that takes the body of a 200, and the limit of that
 
 
 def _may_be_page_or_listing(content_type: str, first_bytes: bytes) -> bool:

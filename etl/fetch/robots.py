@@ -1,19 +1,11 @@
-"""What a site's robots.txt allows (RFC 9309)."""
-
-import re
+"""What a site's robots.txt allows (RFC 9309), and what else it says."""
 
 from protego import Protego
 
 from etl.fetch.reading import ROBOTS
 from etl.fetch.responses import FetchError, Response
-
-_PARSED_BYTES = 512 << 10  # the RFC asks for at least 500 KiB
-
-
-def product_token(user_agent: str) -> str:
-    """`pagecut` of `pagecut/0.1 (+https://…)`, and of `Mozilla/5.0 (compatible; pagecut/0.1)`."""
-    named: list[str] = re.findall(r"compatible; *([\w-]+)", user_agent) or re.findall(r"[\w-]+", user_agent)
-    return named[0]
+from etl.web.opt_outs import OWN_NAME, content_signals
+from etl.web.robots_text import lines_for, product_token
 
 
 class Robots:
@@ -22,12 +14,14 @@ class Robots:
         if response and (response.status == 429 or response.status >= 500):
             raise FetchError(f"http {response.status}")
         body = response.resource(ROBOTS.limit).body if response and response.ok else b""
-        if len(body) > _PARSED_BYTES:
-            body = body[:_PARSED_BYTES].rpartition(b"\n")[0]
-        self._rules = Protego.parse(body.decode("utf-8-sig", "replace"))
-        self._token = product_token(user_agent)
-        self.crawl_delay = self._rules.crawl_delay(self._token) or 0.0
+        # Protego would take the group for "page" as pagecut's, so it is given only the right one.
+        lines = lines_for(product_token(user_agent), body)
+        self._rules = Protego.parse("\n".join(f"{field}: {value}" for field, value in [("user-agent", "*"), *lines]))
+        self.crawl_delay = self._rules.crawl_delay("*") or 0.0
+        self.sitemaps = [value for field, value in lines if field == "sitemap"]
+        self.content_signals = content_signals(lines_for(OWN_NAME, body))
+        self.evidence = response if self.content_signals else None  # it is archived with the pages
 
     def check(self, url: str) -> None:
-        if not self._rules.can_fetch(url, self._token):
+        if not self._rules.can_fetch(url, "*"):
             raise FetchError("robots.txt: disallowed", "skipped")

@@ -4,8 +4,10 @@ import asyncio
 import os
 import socket
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple, cast
 
 import aiohttp
@@ -23,6 +25,7 @@ _HEADER_BYTES = 1 << 16
 # The body of an error or a redirect is not needed, but reading a short one keeps the connection usable.
 _ERROR_BODY_BYTES = 1 << 16
 _ERROR_BODY_SECONDS = 1
+_SPILLED_BYTES = 4 << 20
 
 
 class Privileges(NamedTuple):
@@ -95,12 +98,15 @@ class Wire:
             headers |= self.passwords.headers(url)
         session = self._proxied if proxy else self._direct[privileges.address_limit]
         try:
-            async with asyncio.timeout(self._options.fetch_timeout):
+            async with asyncio.timeout(self._options.fetch_timeout) as deadline:
                 address = await _judged_address(url, privileges.address_limit) if proxy else None
                 request = session.request(
                     message.method, url, data=message.body, headers=headers, proxy=proxy, allow_redirects=False
                 )
                 async with request as reply:
+                    if purpose.spill and reply.status == 200:
+                        await self._spill(reply, *purpose.spill, deadline)
+                        purpose = replace(purpose, wants=lambda content_type, first_bytes: False)
                     response = await _read(reply, str(url), purpose)
         except TimeoutError:
             raise FetchError(f"timeout: no whole response in {self._options.fetch_timeout:g} s") from None
@@ -109,6 +115,17 @@ class Wire:
         if address := address if proxy else cast(_Reply, reply).peer:
             response.address_space = guard.address_space(address)
         return response
+
+    async def _spill(self, reply: aiohttp.ClientResponse, path: Path, limit: int, deadline: asyncio.Timeout) -> None:
+        """A whole archive may take long, so each few megabytes get the time of one response."""
+        with path.open("wb") as file:
+            has_more = True
+            while has_more:
+                has_more = await _read_up_to(reply, part := bytearray(), _SPILLED_BYTES)
+                file.write(part)
+                if file.tell() > limit:
+                    raise FetchError(f"too large: over {limit:,} bytes, from a server that sends no ranges")
+                deadline.reschedule(asyncio.get_running_loop().time() + self._options.fetch_timeout)
 
 
 async def _judged_address(url: URL, limit: AddressSpace) -> str | None:

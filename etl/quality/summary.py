@@ -13,7 +13,8 @@ from etl.quality.drift import Drift, drifted_hosts
 from etl.quality.figures import Figures, RunFigures, runs_until
 from etl.quality.gate import counted, faults, idleness
 from etl.settings.collections import collection_flag, current_collection
-from etl.settings.run import FilterOptions, QualityOptions
+from etl.settings.run import CrawlOptions, FilterOptions, QualityOptions
+from etl.web.redirects import is_home
 
 _LISTED = 8
 _LONGEST_LINE = 400
@@ -149,9 +150,28 @@ def _notes(connection: Connection, run: RunFigures) -> Iterator[str]:
     environments = db.environments(connection, run.run_id)
     if len(environments) > 1:
         yield from (f"Workers differ: {', '.join(workers)} with {environment}" for environment, workers in environments)
+    yield from _crawl_notes(connection, run)
+    command = f"pagecut clean{collection_flag()}"
+    if opted_out := run.figures.count("opted_out"):
+        yield f"Opt-outs keep {counted(opted_out, 'page')} of this run out of the corpus; `{command}` sets which do"
     if filtered := run.figures.count("filtered"):
-        command = f"pagecut clean{collection_flag()}"
         yield f"Filters keep {counted(filtered, 'page')} of this run out of the corpus; `{command}` shows and sets them"
+
+
+def _crawl_notes(connection: Connection, run: RunFigures) -> Iterator[str]:
+    options, count = CrawlOptions.from_stored(run.settings), run.figures.count
+    are_home_pages = all(source.startswith("http") and (is_home(source) or source[-1] == "/") for source in run.sources)
+    if not options.crawl and are_home_pages and 0 < count("inputs") == len(run.sources):
+        yield "Only the given pages were fetched; --crawl follows their links, sitemaps and feeds"
+    causes = {
+        "past_max_pages": f"max-pages ({options.max_pages:,}) was reached; the next run begins with",
+        "past_max_depth": f"max-depth ({options.max_depth}) was reached; not fetched:",
+        "past_barren": "chains of pages brought no new text; not fetched:",
+    }
+    for name, cause in causes.items():
+        if left := count(f"crawl.{name}"):
+            hosts = ", ".join(db.hosts_with_most(connection, run.run_id, f"crawl.{name}", _LISTED))
+            yield f"Crawl: {cause} {counted(left, 'more URL')} of {hosts}"
 
 
 def _describe_damage(row: AnyRow) -> str:

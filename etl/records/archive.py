@@ -11,9 +11,9 @@ ArchiveKind = Literal["archive", "html", "mhtml"]
 
 @dataclass(frozen=True, slots=True)
 class Archive:
-    """A WARC or ARC file, one such member of a WACZ, or a saved page."""
+    """A WARC or ARC file or a saved page, which may be a member of a WACZ, zip or tar."""
 
-    location: str  # an absolute path or an fsspec URL
+    location: str  # an absolute path, an fsspec URL or an http(s) URL
     kind: ArchiveKind = "archive"
     member: str = ""
     size: int = 0

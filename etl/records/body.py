@@ -36,6 +36,13 @@ def split_lead(markdown: str) -> tuple[str, str]:
     return markdown[:end], markdown[end:]
 
 
+def fence_after(paragraph: str, open_fence: str) -> str:
+    """Return the fence of the code that is open after a paragraph of Markdown, given that which is open before it."""
+    for fence in _FENCE.findall(paragraph) if "```" in paragraph else ():
+        open_fence = "" if fence == open_fence else open_fence or fence
+    return open_fence
+
+
 def without_paragraphs(text: str, markdown: str, unwanted: Container[str]) -> tuple[str, str]:
     """Return the text and the Markdown without the paragraphs whose text is in `unwanted`.
 
@@ -45,10 +52,8 @@ def without_paragraphs(text: str, markdown: str, unwanted: Container[str]) -> tu
     open_fence = ""
     lead, markdown = split_lead(markdown)
     for plain, marked in zip(split_paragraphs(text), split_paragraphs(markdown), strict=True):
-        has_code = bool(open_fence)
-        for fence in _FENCE.findall(marked) if "```" in marked else ():
-            has_code = True
-            open_fence = "" if fence == open_fence else open_fence or fence
+        has_code = bool(open_fence) or ("```" in marked and bool(_FENCE.search(marked)))
+        open_fence = fence_after(marked, open_fence)
         if has_code or plain not in unwanted:
             kept_text.append(plain)
             kept_markdown.append(marked)

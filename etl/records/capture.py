@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
+from etl.records.fetching import CrawlRole
+
 # By these a server lets the scripts of other origins read its response.
 CORS_HEADERS = ("access-control-allow-origin", "access-control-allow-credentials")
 MAX_POST_BYTES = 256 * 2**10
@@ -17,6 +19,7 @@ class Resource:
     body: bytes  # free of transfer and content encodings
     cors_headers: tuple[tuple[str, str], ...] = ()  # those of CORS_HEADERS that came with it
     defect: str | None = None  # why the body may not be whole
+    opt_outs: frozenset[str] = frozenset()  # those that its headers state
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,3 +58,5 @@ class Capture:
     defect: str | None = None
     wait_for: str | None = None  # a CSS selector or an XPath: its scripts are run until this matches
     answer_to: Callable[[Post], Resource | None] | None = None  # from the archive, or for a live page from its site
+    opt_outs: frozenset[str] = frozenset()  # those of its headers and its site's robots.txt
+    crawl_role: CrawlRole | None = None

@@ -57,6 +57,13 @@ class Link:
 
 
 @dataclass(slots=True)
+class PageLink:
+    url: str
+    text: str
+    role: str  # of its block
+
+
+@dataclass(slots=True)
 class Heading:
     level: int  # 1 to 6, as in the Markdown
     text: str
@@ -98,3 +105,5 @@ class Document:
     modified: date | None = None
     headings: list[Heading] = field(default_factory=list)  # those of the Markdown
     opt_outs: list[str] = field(default_factory=list)  # of noai, noarchive, noindex and tdm-reservation
+    page_links: list[PageLink] = field(default_factory=list)  # all of them, in the body or not
+    leads: list[str] = field(default_factory=list)  # in a crawl, the addresses that it may go on to

@@ -6,8 +6,12 @@ from enum import IntEnum
 from typing import Literal
 from uuid import UUID
 
+from etl.web.scopes import Scope
+
 # What came of a URL's last turn: a page, a fault, or no request because its site seemed to be down.
 LastAnswer = Literal["page", "fault", "deferred"]
+# What a URL is to a crawl: given, never read yet, read before, or missing when it was last asked for.
+CrawlRole = Literal["root", "found", "known", "missing"]
 SITE_UNAVAILABLE = "site unavailable: left for the next run after repeated failures"
 
 
@@ -27,6 +31,7 @@ class ListedUrl:
     url: str  # as given, with a missing scheme added
     fault: str | None = None  # why it cannot be fetched, naming its line
     key: UUID | None = None  # the key of the real URL, where `url` has values masked
+    is_entry: bool = False  # a site's sitemap or feed names it, and not a user
 
     @property
     def is_unread_listing(self) -> bool:
@@ -44,6 +49,8 @@ class FetchRequest:
     markup_digest: str | None = None
     key: UUID | None = None  # as in ListedUrl
     last_answer: LastAnswer | None = None
+    opt_out_signals: str | None = None  # of the last good capture, like the validators
+    scope: Scope | None = None  # no redirect is followed out of it
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +73,7 @@ class FetchResult:
     markup_digest: str | None = None  # of the HTML without scripts, comments and hidden fields
     address_space: AddressSpace = AddressSpace.PUBLIC  # of the server that answered
     defect: str | None = None  # one that only its chain of redirects shows
+    opt_out_signals: str | None = None  # those of its headers and robots.txt, which can change while its HTML does not
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +83,7 @@ class UrlInput:
     position: int
     request: FetchRequest
     capture_id: int | None  # the capture whose validators the request has
+    crawl_role: CrawlRole | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,3 +92,4 @@ class LiveResponse:
 
     record_offset: int
     address_space: AddressSpace  # of its server, which limits what the page may ask for
+    crawl_role: CrawlRole | None = None

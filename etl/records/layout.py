@@ -96,6 +96,8 @@ class Layout:
     environment: str | None = None  # under the browser: the versions of its programs, and its fonts
     has_scripts: bool = False
     failed_requests: list[str] | None = None  # what its scripts needed and did not get; None if none were to run
+    opt_outs: tuple[str, ...] = ()  # those of its headers and its site's robots.txt
+    script_links: list[str] | None = None  # the links that only its scripts make; None unless it is being crawled
 
 
 def starts_paragraph(breaks: Numbers) -> Mask:

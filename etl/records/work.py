@@ -86,6 +86,7 @@ class Provenance:
     defect: str | None = None
     failed_requests: str | None = None  # a URL on each line
     unmatched_selectors: str | None = None
+    opt_out_signals: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

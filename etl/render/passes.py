@@ -1,5 +1,6 @@
 """The passes of the browser over a page: without scripts always, with scripts and for a picture on demand."""
 
+import logging
 from collections.abc import Callable, Iterable
 
 from etl.errors import PageError
@@ -17,6 +18,8 @@ from etl.render.scripts import ScriptError, never_matched
 from etl.render.tree import MarkupTree, read_tree
 from etl.settings.recipe import RenderOptions
 from etl.web.urls import route_of, without_credentials
+
+log = logging.getLogger(__name__)
 
 _MOST_NAMED_URLS = 50
 _LONGEST_NAMED_URL = 200
@@ -46,6 +49,18 @@ class BrowserPasses:
             for given in layout.attributes:
                 given.pop(CANVAS_PIXELS, None)
         return layout
+
+    def script_links(self, capture: Capture, tree: MarkupTree, layout: Layout) -> list[str]:
+        """For a crawl, the links of a page whose text needs no scripts, but whose menu may."""
+        if self._scripts == "off" or layout.failed_requests is not None or not layout.has_scripts:
+            return []
+        if capture.crawl_role != "root" and not shells.may_make_links(tree):
+            return []
+        try:
+            return shells.followed_links(read_tree(self.reader.run_scripts(capture).html, capture.url))
+        except (BrowserError, ScriptError, PageError) as error:
+            log.warning("The links that the scripts of %s make are unknown: %s", _address(capture.url), error)
+            return []
 
     def _filled(self, capture: Capture, tree: MarkupTree, layout: Layout) -> tuple[MarkupTree, Layout]:
         """With its scripts run, if it is to have them."""

@@ -44,6 +44,9 @@ class Renderer:
             layout.failed_requests = failed_requests
         layout.environment = describe_environment() if self._browser else None
         layout.has_scripts = runs_code(tree)
+        layout.opt_outs = tuple(sorted(capture.opt_outs))
+        if capture.crawl_role:
+            layout.script_links = self._browser.script_links(capture, tree, layout) if self._browser else []
         return layout
 
     def _lay_out(self, capture: Capture, tree: MarkupTree) -> Layout:

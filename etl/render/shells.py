@@ -1,9 +1,12 @@
 """Whether a page's scripts are worth running, and whether running them gained anything."""
 
 import re
-from collections.abc import Set
+from collections.abc import Iterator, Set
+from contextlib import suppress
+from urllib.parse import urljoin
 
 import numpy as np
+from more_itertools import take, unique_everseen
 from selectolax.lexbor import LexborNode
 
 from etl.records.ancestry import within
@@ -11,6 +14,7 @@ from etl.records.layout import Layout
 from etl.render.blueprint import CANVAS_PIXELS
 from etl.render.tree import MarkupTree, Mask, Numbers
 from etl.web.stylesheets import resolve
+from etl.web.urls import host_of
 
 _MOST_SHELL_CHARACTERS = 250
 _MOST_CHARACTERS_AROUND_EMPTY_MOUNT = 1500
@@ -24,6 +28,8 @@ _WRITES_CONTENT = re.compile(
     r"innerHTML|outerHTML|innerText|textContent|insertAdjacent|createTextNode|document\.write|\.append\(|"
     r"replaceChildren|getContext|\bimport\b"
 )
+_WRITES_LINKS = re.compile(r"""<a\s|createElement\(\s*["'`]a["'`]""", re.IGNORECASE)
+_FEWEST_OWN_LINKS = 3  # a page with fewer may get its menu from a script
 
 
 def has_scripts(tree: MarkupTree) -> bool:
@@ -48,6 +54,23 @@ def fills_itself(tree: MarkupTree, layout: Layout) -> bool:
     """Whether the scripts inside a shell may be all that it needs."""
     stands_alone = not script_urls(tree) or _lengths(layout).sum() <= _MOST_SHELL_CHARACTERS
     return bool(stands_alone) and any(_WRITES_CONTENT.search(node.text()) for node in _scripts(tree))
+
+
+def may_make_links(tree: MarkupTree) -> bool:
+    if any(_WRITES_LINKS.search(node.text()) for node in _scripts(tree)):
+        return True
+    own = unique_everseen(url.partition("#")[0] for url in _links(tree) if host_of(url) == host_of(tree.url))
+    return len(take(_FEWEST_OWN_LINKS, own)) < _FEWEST_OWN_LINKS and bool(script_urls(tree))
+
+
+def followed_links(tree: MarkupTree) -> list[str]:
+    return list(dict.fromkeys(_links(tree)))
+
+
+def _links(tree: MarkupTree) -> Iterator[str]:
+    for anchor in tree.document.css("a[href]:not([rel~=nofollow])"):
+        with suppress(ValueError):
+            yield urljoin(tree.url, (anchor.attributes["href"] or "").strip())
 
 
 def _scripts(tree: MarkupTree) -> list[LexborNode]:

@@ -1,13 +1,16 @@
 """The driver behind the DAGs: each task is a process of its own, which knows only the name of its DAG run."""
 
+import time
 from collections.abc import Sequence
 from functools import partial
 
 from etl.db.chunks import pending_chunks
+from etl.db.engine import outlasting_outages
+from etl.db.frontier import may_find_more
 from etl.db.runs import get_run, run_of
 from etl.errors import PagecutError
-from etl.pipeline import judge_and_clean, open_run
-from etl.records.work import POSTPONED_BATCH, RunKind
+from etl.pipeline import judge_and_clean, next_crawled_chunk, open_run
+from etl.records.work import POSTPONED_BATCH, Chunk, Run, RunKind
 from etl.runners.local import advancing_chunks
 from etl.runners.pool import Pool
 from etl.settings import Settings
@@ -19,6 +22,9 @@ from etl.stages.publish import publish
 from etl.web.urls import without_credentials
 
 __all__ = ["RefusedRunError", "advance_batch", "begin", "conclude", "index", "plan", "publish", "run_of"]
+
+_LONGEST_IDLE_SECONDS = 45
+_POLL_SECONDS = 0.2
 
 
 class RefusedRunError(PagecutError):
@@ -41,7 +47,20 @@ def begin(kind: RunKind, sources: Sequence[str], settings: Settings, dag_run: st
 def advance_batch(run_id: int, batch: int, until: str) -> None:
     """In a worker of its own, so that a page past its limits costs neither the task nor the other pages."""
     run = get_run(run_id)
-    Pool(partial(advancing_chunks, run, until), run.settings, size=1).run(pending_chunks(run, batch))
+    next_chunk = partial(_awaited_chunk, run, batch) if until == "load" and run.settings.crawl else lambda: None
+    pool = Pool(partial(advancing_chunks, run, until), run.settings, size=1)
+    pool.run(pending_chunks(run, batch), next_job=next_chunk)
+
+
+def _awaited_chunk(run: Run, batch: int) -> Chunk | None:
+    """A crawl goes on in the `load` tasks. One waits for the others' links, but they may be waiting for its slot."""
+    deadline = time.monotonic() + _LONGEST_IDLE_SECONDS
+    while True:
+        is_last_look = not outlasting_outages(partial(may_find_more, run)) or time.monotonic() > deadline
+        chunk = next_crawled_chunk(run, batch)
+        if chunk or is_last_look:
+            return chunk
+        time.sleep(_POLL_SECONDS)
 
 
 def conclude(run_id: int) -> None:

@@ -7,7 +7,8 @@ from functools import partial
 from etl import pipeline
 from etl.db.engine import DATABASE_ERRORS, describe, outlasting_outages, transaction
 from etl.db.forgetting import discard_run
-from etl.db.runs import Lifeline
+from etl.db.frontier import count_waiting
+from etl.db.runs import Lifeline, get_run
 from etl.errors import PagecutError
 from etl.quality.summary import Summary
 from etl.records.work import Chunk, Run, RunKind
@@ -38,7 +39,9 @@ def count_work(sources: Sequence[str], settings: Settings, kind: RunKind = "run"
     with _new_run(kind, sources, settings) as (run_id, lifeline):
         pipeline.prepare_run(run_id, sources, _Cores(run_id, settings, lifeline, lambda done, total: None))
         with transaction() as connection:
-            return discard_run(connection, run_id)
+            waiting = count_waiting(connection, get_run(run_id))
+            counts = discard_run(connection, run_id)
+        return [*counts, ("to crawl, before any link is followed", waiting)] if settings.crawl else counts
 
 
 @contextmanager
@@ -89,6 +92,12 @@ class _Cores:
             self._lifeline.renew(self._run_id)
             self._progress(done, total)
 
+        def next_chunk() -> Chunk | None:
+            nonlocal total
+            chunk = pipeline.next_crawled_chunk(chunks[0].run)
+            total += chunk.inputs if chunk else 0
+            return chunk
+
         self._progress(done, total)
         set_up = partial(advancing_chunks, chunks[0].run, "load")
-        Pool(set_up, self._settings, self._settings.worker_count).run(chunks, count)
+        Pool(set_up, self._settings, self._settings.worker_count).run(chunks, count, next_chunk)

@@ -138,14 +138,21 @@ class Pool(Generic[Job]):
         self._busy: dict[_Child[Job], _Assignment[Job]] = {}
         self._waiting: deque[_Assignment[Job]] = deque()
 
-    def run(self, jobs: Sequence[Job], on_done: Callable[[Job], None] = lambda job: None) -> None:
-        """However it ends, no worker is left."""
+    def run(
+        self,
+        jobs: Sequence[Job],
+        on_done: Callable[[Job], None] = lambda job: None,
+        next_job: Callable[[], Job | None] = lambda: None,
+    ) -> None:
+        """Idle workers are given what `next_job` has, first and after each job. However it ends, none is left."""
         self._waiting = deque(map(_Assignment, jobs))
         grace_seconds = 0
         try:
-            while self._waiting or self._busy:
-                self._assign()
-                for job in self._collect():
+            self._assign(next_job)
+            while self._busy:
+                done = list(self._collect())
+                self._assign(next_job if done else lambda: None)
+                for job in done:
                     on_done(job)
             for child in self._idle:
                 child.send(None)
@@ -154,8 +161,12 @@ class Pool(Generic[Job]):
             for child in (*self._busy, *self._idle):
                 child.stop(grace_seconds)
 
-    def _assign(self) -> None:
-        while self._waiting and len(self._busy) < self._size:
+    def _assign(self, next_job: Callable[[], Job | None]) -> None:
+        while len(self._busy) < self._size:
+            if not self._waiting:
+                if (job := next_job()) is None:
+                    return
+                self._waiting.append(_Assignment(job))
             child = self._idle.pop() if self._idle else _Child(self._set_up)
             self._busy[child] = self._waiting.popleft()
             child.send(self._busy[child])

@@ -6,7 +6,7 @@ from pydantic import AfterValidator
 from pydantic.json_schema import SkipJsonSchema
 
 from etl.settings.recipe import ExtractOptions, RenderOptions, SegmentOptions
-from etl.settings.run import CleanOptions, FetchOptions, FilterOptions, QualityOptions, WorkOptions
+from etl.settings.run import CleanOptions, CrawlOptions, FetchOptions, FilterOptions, QualityOptions, WorkOptions
 from etl.settings.sites import SiteRule, most_specific_first
 
 
@@ -15,6 +15,7 @@ class Settings(
     CleanOptions,
     FilterOptions,
     FetchOptions,
+    CrawlOptions,
     WorkOptions,
     ExtractOptions,
     SegmentOptions,
@@ -34,4 +35,4 @@ class Settings(
 
 RECIPE_GROUPS = (RenderOptions, SegmentOptions, ExtractOptions)  # these decide a page's result
 REEXTRACT_GROUPS = (SegmentOptions, ExtractOptions, WorkOptions, FilterOptions, CleanOptions, QualityOptions)
-BACKFILL_GROUPS = (RenderOptions, *REEXTRACT_GROUPS)
+BACKFILL_GROUPS = (RenderOptions, FetchOptions, *REEXTRACT_GROUPS)  # an archive may lie at an http(s) URL

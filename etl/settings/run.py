@@ -8,6 +8,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from etl.settings.options import Options, Several
+from etl.web.opt_outs import OPT_OUTS
 from etl.web.urls import host_of
 
 _DAY_SECONDS = 86_400
@@ -38,6 +39,13 @@ def _language_codes(languages: tuple[str, ...]) -> tuple[str, ...]:
     if not all(re.fullmatch("[a-z]{2}", code) for code in codes):
         raise ValueError("give two-letter codes, such as en or zh")
     return tuple(sorted(codes))
+
+
+def _opt_out_names(given: tuple[str, ...]) -> tuple[str, ...]:
+    names = set(re.findall(r"[^\s,]+", " ".join(given).lower())) - {"none"}
+    if not names <= set(OPT_OUTS):
+        raise ValueError(f"give some of {', '.join(OPT_OUTS)}, or none")
+    return tuple(sorted(names))
 
 
 # Plain text in a Param, since the format date-time would refuse a date alone.
@@ -76,7 +84,7 @@ class FetchOptions(Options):
     host_delay: float = Field(default=1.0, ge=0, le=_DAY_SECONDS, description="Seconds between requests to one host.")
     allow_private: bool = Field(default=False, description="Allow private and loopback addresses.")
     user_agent: Annotated[str, AfterValidator(_header_value)] = Field(
-        default="pagecut/0.1",
+        default="pagecut/0.2",
         description="The User-Agent header, in ASCII. Its product name is the one looked up in robots.txt.",
     )
     fetch_timeout: float = Field(
@@ -87,6 +95,21 @@ class FetchOptions(Options):
     )
     fetch_budget: float = Field(
         default=0.0, ge=0, description="Seconds into a run after which URLs are left for the next one; 0 is no limit."
+    )
+
+
+class CrawlOptions(Options):
+    """Finding a site's pages from its home page."""
+
+    crawl: bool = Field(
+        default=False, description="From each page that is given, follow links, sitemaps and feeds within its folder."
+    )
+    max_pages: int = Field(default=10_000, ge=1, le=10**9, description="Most URLs that a crawl fetches for one root.")
+    max_depth: int | None = Field(
+        default=None,
+        ge=0,
+        le=10**9,
+        description="Most links that a crawl follows from its root; by default any number.",
     )
 
 
@@ -120,6 +143,11 @@ class CleanOptions(Options):
     min_words: int = Field(default=0, ge=0, description="Leave pages of fewer words out of the corpus.")
     min_confidence: float = Field(
         default=0.0, ge=0, le=1, description="Leave pages of lower confidence out of the corpus."
+    )
+    exclude_opt_outs: Annotated[Several[str], AfterValidator(_opt_out_names)] = Field(
+        default=("noai", "tdm-reservation"),
+        description="Leave pages with these opt-outs out of the corpus: noai, noarchive, noindex, tdm-reservation, "
+        "or none.",
     )
     duplicate_similarity: float = Field(
         default=0.75, ge=0.6, le=1, description="Share of three-word phrases that near duplicates have in common."

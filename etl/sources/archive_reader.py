@@ -5,20 +5,22 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import lru_cache, partial
 from uuid import UUID
 
 from etl.errors import PageError, SkippedError
 from etl.locations import UnreadableFileError, reading
 from etl.records import defects
-from etl.records.archive import Archive, Catalog, Entry, HasDefect, is_redirect
+from etl.records.archive import Archive, Catalog, Entry, HasDefect, is_redirect, is_success
 from etl.records.capture import Capture, Post, Resource
 from etl.sources.lookup import ArchiveLookup
 from etl.sources.saved_pages import saved_page
 from etl.sources.warc_files import WarcFile
 from etl.web.charset import decode
 from etl.web.media import MAX_BODY_BYTES, is_html
-from etl.web.urls import MOST_REDIRECTS, REPEATING_REDIRECTS, url_key
+from etl.web.opt_outs import OWN_NAME, content_signals, opt_outs_for
+from etl.web.robots_text import lines_for
+from etl.web.urls import MOST_REDIRECTS, REPEATING_REDIRECTS, origin_of, url_key
 
 # How far in time from a page its resources may have been captured. Styles, fonts and images may be of any age.
 _FURTHEST_DATA = timedelta(days=30)
@@ -27,6 +29,7 @@ _AGELESS_TYPES = ("css", "image/", "font", "octet-stream")
 _NEAR_ENOUGH = timedelta(hours=1)  # no record that comes later is awaited in place of one this near
 
 _OPEN_FILES = 16
+_REMEMBERED_SITES = 1024
 _CACHED_BYTES = 32 * 2**20
 
 
@@ -49,6 +52,7 @@ class ArchiveReader:
         self._cache: dict[Entry, Resource] = {}
         self._cached_bytes = 0
         self._awaited: dict[UUID, timedelta | None] = {}
+        self._content_signals = lru_cache(_REMEMBERED_SITES)(self._read_content_signals)
 
     def take_awaited(self) -> dict[UUID, timedelta | None]:
         """The URLs that were looked up since the last call and not found, or found only at this distance in time."""
@@ -71,6 +75,7 @@ class ArchiveReader:
                     entry.captured_at,
                     entry.defect or page.defect,
                     answer_to=partial(self.answer_to, moment=entry.captured_at),
+                    opt_outs=page.opt_outs | self._opt_outs_of_site(entry.url, entry.captured_at),
                 )
             with reading(entry.archive.name):
                 _, page, resources = saved_page(entry.archive)
@@ -121,6 +126,19 @@ class ArchiveReader:
             if entry.http_status not in REPEATING_REDIRECTS:
                 return self.resources([url], moment).get(url)
         return None
+
+    def _opt_outs_of_site(self, url: str, moment: datetime) -> set[str]:
+        day = moment.replace(hour=12, minute=0, second=0, microsecond=0)
+        return opt_outs_for(url, self._content_signals(origin_of(url), day))
+
+    def _read_content_signals(self, origin: str, moment: datetime) -> dict[str, set[str]]:
+        """Those of the site's robots.txt, if an archive holds one from about that time."""
+        key = url_key(f"{origin}/robots.txt")
+        entry = self._lookup.nearest([key], moment).get(key)
+        if entry and entry.captured_at and is_success(entry) and abs(entry.captured_at - moment) <= _FURTHEST_DATA:
+            with suppress(PageError, UnreadableFileError):
+                return content_signals(lines_for(OWN_NAME, self._content(entry).body))
+        return {}
 
     def _cached(self, entry: Entry) -> Resource:
         if entry not in self._cache:

@@ -12,7 +12,8 @@ from typing import IO
 from etl.locations import open_file, reading
 from etl.records.archive import Archive, Entry
 from etl.sources.archive_reader import scan
-from etl.sources.streams import FileStream, GzipMember
+from etl.sources.members import GzipMember
+from etl.sources.streams import FileStream
 
 _GZIP_HEADER_BYTES = 10
 _HAS_COMMENT = b"\x10"

@@ -1,25 +1,36 @@
 """From a file, folder or glob to the archives, saved pages and lists in it."""
 
 import glob
+import os
 import posixpath
 import re
-import zipfile
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from etl.errors import PagecutError
-from etl.locations import UnreadableFileError, filesystem, location_of, modified_at, open_file, reading
-from etl.records.archive import Archive, ArchiveKind
-from etl.sources.framing import starts_record
-from etl.sources.names import LIST_NAME, RESOURCE_NAME, SAVED_FOLDER, kind_by_name
-from etl.sources.streams import FileStream, GzipMember
-from etl.sources.warc_files import GZIP_MAGIC, is_gzip_archive, wacz_members
-from etl.web.media import is_html
+from etl.locations import (
+    UnreadableFileError,
+    filesystem,
+    is_local,
+    is_web_url,
+    location_of,
+    modified_at,
+    reading,
+    web_files,
+)
+from etl.records.archive import Archive
+from etl.sources.archive_paths import archive_locations
+from etl.sources.kinds import SAVED_FOLDER, FileKind, first_bytes, kind_by_content, kind_by_name
+from etl.sources.members import members_of_archive
+from etl.sources.packages import NESTING, opened, package_at
+from etl.web.urls import masked_source, without_secrets
 
-_MHTML_START = re.compile(rb"^content-type:\s*multipart/related", re.IGNORECASE | re.MULTILINE)
-_SNIFF_BYTES = 8192
+STANDARD_INPUT = "-"
+
+_DEEPEST_PACKAGE = 3
+_USUAL_ARCHIVE_BYTES = 2**30
+_HIDDEN = re.compile(r"(?:^|/)(?:\.|__MACOSX/)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +38,7 @@ class ListFile:
     """A file that is no archive or page, and may be a URL list, sitemap or feed."""
 
     location: str
+    is_stream: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,97 +54,158 @@ Found = Archive | ListFile | Unusable
 
 
 def files_of(source: str, *, must_exist: bool = True) -> Iterator[Found]:
+    if is_web_url(source):
+        yield from _named_file(_web_file(source))
+        return
     system, path = filesystem(source)
     with reading(source):
         if system.isfile(path):
-            yield from _named_file(location_of(system, path), system.info(path))
+            yield from _named_file(_file(location_of(system, path), system.info(path)))
             return
         is_folder = system.isdir(path)
+        if source == STANDARD_INPUT or (not is_folder and system.exists(path)):  # a pipe, which can be read only once
+            yield ListFile(source, is_stream=True)
+            return
         if not is_folder and not glob.has_magic(path):
-            if system.exists(path):
-                raise PagecutError(f"{source}: not a regular file or folder; save it to a file first")
             if must_exist:
                 raise FileNotFoundError
             return
-        matches = {path: {"type": "directory"}} if is_folder else system.glob(path, detail=True)
-        files: dict[str, Any] = {}
-        for match, info in matches.items():
-            inside = system.find(match, detail=True) if info["type"] == "directory" else {match: info}
-            files |= {name: about for name, about in inside.items() if "/." not in name[len(match) :]}
-    usable = False
+        matches = [path] if is_folder else system.glob(_literal_start_escaped(system, path))
+        files = {name: info for match in matches for name, info in _files_under(system, match)}
+    usable, named = False, set(matches)
     for name in sorted(files):
-        if not RESOURCE_NAME.search(name) and not _belongs_to_saved_page(name, files):
-            for found in _one_of_many(location_of(system, name), files[name], may_be_list=name in matches):
+        if not _is_resource(name, files):
+            for found in _one_of_many(_file(location_of(system, name), files[name]), may_be_list=name in named):
                 usable |= not isinstance(found, Unusable)
                 yield found
     if must_exist and not usable:
         raise PagecutError(f"{source}: {'holds' if is_folder else 'matches'} no archive or saved page")
 
 
-def _named_file(location: str, info: dict[str, Any]) -> Iterator[Found]:
+def unread_archive(location: str) -> Archive:
+    """One of the many that a list names. It is taken not to change, since asking after each would take hours."""
+    return Archive(
+        _checked_url(location) if is_web_url(location) else location, size=_USUAL_ARCHIVE_BYTES, stamp="listed"
+    )
+
+
+def _literal_start_escaped(system: Any, pattern: str) -> str:
+    """Brackets in the name of a folder that exists are no pattern."""
+    folder = posixpath.dirname(pattern)
+    while glob.has_magic(folder) and not system.isdir(folder):
+        folder = posixpath.dirname(folder)
+    return folder.replace("[", "[[]") + pattern.removeprefix(folder)
+
+
+def _files_under(system: Any, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The file itself, or those in the folder but for hidden ones. Links are followed, to each folder once."""
+    if not is_local(system):
+        inside = system.find(path, detail=True).items()
+        yield from ((name, info) for name, info in inside if not _HIDDEN.search(name[len(path) :]))
+        return
+    names, seen = [] if os.path.isdir(path) else [path], set()
+    for folder, subfolders, files in os.walk(path, followlinks=True):
+        is_new = os.path.realpath(folder) not in seen
+        seen.add(os.path.realpath(folder))
+        subfolders[:] = sorted(name for name in subfolders if is_new and not _HIDDEN.match(f"{name}/"))
+        names += [os.path.join(folder, name) for name in files if is_new and not _HIDDEN.match(name)]
+    for name in names:
+        if os.path.isfile(name):
+            yield name, system.info(os.path.realpath(name))
+        elif not os.path.exists(name):  # a broken link, which indexing reports
+            yield name, {"size": 0}
+
+
+def _named_file(file: Archive) -> Iterator[Found]:
     """A file that the user named is judged by its content, so that a wrong one is refused before any work."""
-    first_bytes = _first_bytes(location)
-    if first_bytes.startswith(b"PK\x03\x04") and not location.lower().endswith((".xlsx", ".ods")):
-        with suppress(zipfile.BadZipFile):
-            if members := wacz_members(_archive(location, "archive", info)):
-                yield from members
-                return
-        raise PagecutError(f"{location}: a zip file, but not a whole WACZ with WARC files under archive/")
-    kind, named = _kind_by_content(first_bytes), kind_by_name(location)
-    if kind != "archive" and named == "archive":
-        if not _has_records_further_on(location):
-            raise PagecutError(f"{location}: not a WARC or ARC file" + ("" if first_bytes else ": it is empty"))
-        kind = "archive"
-    if kind is None and named == "html":
-        if first_bytes.startswith(b"%PDF") or (b"\0" in first_bytes[:64] and b"<" not in first_bytes[:8]):
-            raise PagecutError(f"{location}: not an HTML file")
-        kind = "html"
-    yield _archive(location, kind, info) if kind else ListFile(location)
+    named = kind_by_name(file.location)
+    with reading(file.location):
+        with opened(file) as stream:
+            kind, start = kind_by_content(stream), first_bytes(stream)
+            # Perhaps only the file's start is damaged.
+            if named == "archive" and kind != "archive":
+                if b"\nWARC-" not in stream.read_at(0, 2**20) and not members_of_archive(stream):
+                    raise PagecutError(f"{file.location}: not a WARC or ARC file" + ("" if start else ": it is empty"))
+                kind = "archive"
+        if (
+            kind is None
+            and named == "html"
+            and (start.startswith(b"%PDF") or (b"\0" in start[:64] and b"<" not in start[:8]))
+        ):
+            raise PagecutError(f"{file.location}: not an HTML file")
+        if named == "list" and kind == "package":  # a spreadsheet is a zip
+            kind = None
+        found = list(_contents(file, kind or (named if named in ("html", "package", "paths") else "list")))
+    if all(isinstance(each, Unusable) for each in found):
+        raise PagecutError(f"{file.location}: it holds no archive or saved page")
+    yield from found
 
 
-def _one_of_many(location: str, info: dict[str, Any], may_be_list: bool) -> Iterator[Found]:
+def _one_of_many(file: Archive, may_be_list: bool) -> Iterator[Found]:
     """Names are trusted here, to spare opening each of 100,000 files; indexing reports a name that lied."""
     try:
-        with reading(location):
-            if location.lower().endswith(".wacz"):
-                yield from wacz_members(_archive(location, "archive", info))
-            elif kind := kind_by_name(location) or _kind_by_content(_first_bytes(location)):
-                yield _archive(location, kind, info)
-            elif may_be_list and LIST_NAME.search(location):
-                yield ListFile(location)
-            else:
-                yield Unusable(location, "skipped", "not a page or archive")
+        with reading(file.name):
+            kind = kind_by_name(file.member or file.location)
+            if kind in (None, "list") and not file.name.lower().endswith(".xlsx"):
+                with opened(file) as stream:
+                    kind = kind_by_content(stream) or kind
+            yield from _contents(file, kind if may_be_list or kind not in ("list", "paths") else None)
     except UnreadableFileError as error:
-        yield Unusable(location, "failed", f"unreadable file: {error}")
+        yield Unusable(file.name, "failed", f"unreadable file: {error}")
 
 
-def _belongs_to_saved_page(name: str, files: dict[str, Any]) -> bool:
+def _contents(file: Archive, kind: FileKind | None) -> Iterator[Found]:
+    if kind in ("archive", "html", "mhtml"):
+        yield replace(file, kind=kind)
+    elif kind == "package":
+        yield from _members(file)
+    elif kind == "paths":
+        for location in archive_locations(file):
+            yield from [unread_archive(location)] if "://" in location else _one_of_many(_local_file(location), False)
+    elif kind == "list":
+        yield ListFile(file.location)
+    else:
+        yield Unusable(file.name, "skipped", "not a page or archive")
+
+
+def _members(package: Archive) -> Iterator[Found]:
+    if package.member.count(NESTING) + 1 >= _DEEPEST_PACKAGE:
+        raise OSError(f"packages are nested more than {_DEEPEST_PACKAGE} deep")
+    files = package_at(package.location, package.member, package.stamp).files
+    is_wacz = any(posixpath.basename(name) == "datapackage.json" for name in files) or package.name.endswith(".wacz")
+    for name in sorted(files):
+        is_wanted = kind_by_name(name) in ("archive", "package") if is_wacz else not _is_resource(name, files)
+        if is_wanted and not _HIDDEN.search(name):
+            member = f"{package.member}{NESTING}{name}" if package.member else name
+            yield from _one_of_many(replace(package, member=member, size=files[name].size), may_be_list=False)
+
+
+def _is_resource(name: str, files: Container[str]) -> bool:
+    """By its name, or since it lies in the folder of a saved page."""
     folder = SAVED_FOLDER.match(posixpath.dirname(name))
-    return bool(folder and (f"{folder[1]}.html" in files or f"{folder[1]}.htm" in files))
+    is_in_saved_folder = bool(folder and (f"{folder[1]}.html" in files or f"{folder[1]}.htm" in files))
+    return is_in_saved_folder or kind_by_name(name) == "resource"
 
 
-def _archive(location: str, kind: ArchiveKind, info: dict[str, Any]) -> Archive:
+def _file(location: str, info: dict[str, Any]) -> Archive:
     changed = info.get("ETag") or modified_at(info).isoformat()
-    return Archive(location, kind, size=info["size"], stamp=f"{info['size']} {changed}")
+    return Archive(location, size=info["size"], stamp=f"{info['size']} {changed}")
 
 
-def _kind_by_content(first_bytes: bytes) -> ArchiveKind | None:
-    if starts_record(first_bytes):
-        return "archive"
-    if is_html(None, first_bytes):
-        return "html"
-    return "mhtml" if _MHTML_START.search(first_bytes) else None
+def _local_file(path: str) -> Archive:
+    system, _ = filesystem(path)
+    return _file(path, system.info(path) if system.exists(path) else {"size": 0})
 
 
-def _has_records_further_on(location: str) -> bool:
-    """Then only the file's start is damaged."""
-    with open_file(location) as file:
-        stream = FileStream(file, 0, 2**21)
-        return b"\nWARC-" in stream.read_at(0, 2**20) or is_gzip_archive(stream)
+def _web_file(url: str) -> Archive:
+    with reading(masked_source(url)):
+        return _file(url, web_files().info(_checked_url(url)))
 
 
-def _first_bytes(location: str) -> bytes:
-    with open_file(location) as file:
-        stream = FileStream(file, 0, 2**20)
-        first_bytes = stream.read_at(0, _SNIFF_BYTES)
-        return GzipMember(stream, 0).read_at(0, _SNIFF_BYTES) if first_bytes.startswith(GZIP_MAGIC) else first_bytes
+def _checked_url(url: str) -> str:
+    if without_secrets(url) != url:
+        raise PagecutError(
+            f"{masked_source(url)}: an archive's URL is stored, so it may hold no password or token;"
+            " put a password in .netrc, or give its s3:// URL"
+        )
+    return url

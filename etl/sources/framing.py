@@ -39,7 +39,10 @@ def split_head(data: bytes) -> tuple[str, dict[str, str], int] | None:
     if not blank:
         return None
     first, *lines = _FOLD.sub(" ", data[: blank.start()].decode(errors="surrogateescape")).split("\n")
-    fields = {name.strip().lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
+    pairs = [(name.strip().lower(), value.strip()) for name, _, value in (line.partition(":") for line in lines)]
+    fields = dict(pairs)
+    if "x-robots-tag" in fields:  # servers send one for each crawler
+        fields["x-robots-tag"] = "\n".join(value for name, value in pairs if name == "x-robots-tag")
     return first.strip(), fields, blank.end()
 
 

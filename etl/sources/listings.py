@@ -3,13 +3,16 @@
 import gzip
 import io
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
 
 from etl.errors import PagecutError, PageError
 from etl.records.capture import Resource
 from etl.records.fetching import ListedUrl
-from etl.sources.sitemaps import root_name, xml_entries
-from etl.sources.url_lists import list_entries
+from etl.sources.kinds import is_listing_name
+from etl.sources.list_formats import is_json_feed, json_feed_entries, json_rows, markdown_rows, stored_rows
+from etl.sources.sitemaps import next_page, root_name, xml_entries
+from etl.sources.url_lists import list_entries, not_a_list, table_entries
 from etl.web.charset import decode
 from etl.web.media import is_html
 from etl.web.urls import masked_source, normal_form
@@ -17,66 +20,118 @@ from etl.web.urls import masked_source, normal_form
 _UNPACKED_BYTES = 256 << 20
 _NESTED_INDEXES = 4
 _MOST_SITEMAPS = 50_000  # under one source; the protocol's limit for one index
+_MOST_FEED_PAGES = 1_000
 _SNIFFED_CHARACTERS = 1 << 16
 
 
-def listed_urls(source: str, content: bytes, download: Callable[[str], Resource]) -> Iterator[ListedUrl]:
-    """Raises PagecutError if the content is no listing. A bad line or child sitemap is an entry with a fault."""
-    seen = {normal_form(source)}
-    source = masked_source(source)
+def listed_urls(
+    source: str, content: bytes, download: Callable[[str], Resource], final_url: str | None = None
+) -> Iterator[ListedUrl]:
+    """Raises PagecutError if the content is no listing. A bad line or child sitemap is an entry with a fault.
 
-    def entries(name: str, text: str, depth: int) -> Iterator[ListedUrl]:
+    `final_url` is where the source's redirects ended, and so the base of its relative links.
+    """
+    name, content = masked_source(source), unpacked(masked_source(source), content)
+    if (rows := stored_rows(name, content)) is not None:
+        return table_entries(name, rows)
+    return _Walk(source, download).entries(name, _text(name, content), final_url or source, 0)
+
+
+class _Walk:
+    """Through an index to its sitemaps, and through a feed's pages, to each once."""
+
+    def __init__(self, source: str, download: Callable[[str], Resource]) -> None:
+        self._seen, self._download = {normal_form(source)}, download
+
+    def entries(self, name: str, text: str, base: str, depth: int) -> Iterator[ListedUrl]:
+        following = yield from self._of_one(name, text, base, depth)
+        for page in range(_MOST_FEED_PAGES):
+            if not following or not self._is_new(following):
+                return
+            try:
+                if page + 1 == _MOST_FEED_PAGES:
+                    raise PageError(f"past {_MOST_FEED_PAGES:,} pages of a feed")
+                answer = self._download(following)
+                following = yield from self._of_one(name, _text(name, unpacked(name, answer.body)), answer.url, depth)
+            except (PageError, PagecutError) as error:
+                yield ListedUrl(name, name, f"listing unread: its page {page + 2}: {error}")
+                return
+
+    def _of_one(self, name: str, text: str, base: str, depth: int) -> Generator[ListedUrl, None, str | None]:
+        """Return the URL of a feed's next page."""
         root = root_name(text)
-        for entry in xml_entries(name, text, root) if root else list_entries(name, text):
+        if is_json_feed(text):
+            return (yield from json_feed_entries(name, text, base))
+        if not root:
+            is_sitemap = depth > 0 or is_listing_name(name)
+            yield from (replace(entry, is_entry=is_sitemap) for entry in _plain_entries(name, text))
+            return None
+        for entry in xml_entries(name, text, root, base):
             if root != "sitemapindex" or entry.fault:
                 yield entry
-            elif normal_form(entry.url) not in seen:
-                seen.add(normal_form(entry.url))
+            elif self._is_new(entry.url):
                 child = masked_source(entry.url)
                 try:
-                    if depth == _NESTED_INDEXES or len(seen) > _MOST_SITEMAPS + 1:
+                    if depth == _NESTED_INDEXES or len(self._seen) > _MOST_SITEMAPS + 1:
                         raise PageError(f"past {_NESTED_INDEXES} nested indexes or {_MOST_SITEMAPS:,} sitemaps")
-                    yield from entries(child, _text(child, download(entry.url).body), depth + 1)
+                    answer = self._download(entry.url)
+                    yield from self.entries(child, _text(child, unpacked(child, answer.body)), answer.url, depth + 1)
                 except (PageError, PagecutError) as error:
                     yield ListedUrl(name, child, f"sitemap unread: {error}")
+        return next_page(text, root, base)
 
-    return entries(source, _text(source, content), 0)
+    def _is_new(self, url: str) -> bool:
+        is_new = normal_form(url) not in self._seen
+        self._seen.add(normal_form(url))
+        return is_new
+
+
+def _plain_entries(name: str, text: str) -> Iterator[ListedUrl]:
+    for read in (json_rows, markdown_rows):
+        if (rows := read(name, text)) is not None:
+            return table_entries(name, rows)
+    return list_entries(name, text)
 
 
 def is_listing(resource: Resource) -> bool:
     """By its content, since servers give sitemaps and lists every type, text/html too."""
+    name = resource.url
     try:
-        start = _text(resource.url, resource.body if _is_gzip(resource.body) else resource.body[:_SNIFFED_CHARACTERS])
+        content = unpacked(name, resource.body)
+        if stored_rows(name, content) is not None:
+            return True
+        start = _text(name, content[:_SNIFFED_CHARACTERS])
         if root_name(start):
             return True
-        if is_html(resource.content_type, resource.body) and not start.lstrip().lower().startswith("http"):
+        if is_html(resource.content_type, resource.body) and not start.lstrip().lower().startswith(("http", "{", "[")):
             return False
-        return any(not entry.fault for entry in list_entries(resource.url, start[:_SNIFFED_CHARACTERS]))
+        text = _text(name, content) if start.lstrip().startswith(("{", "[")) else start
+        return is_json_feed(text) or any(not entry.fault for entry in _plain_entries(name, text))
     except PagecutError:
         return False
 
 
 def is_sitemap_or_feed(source: str, content: bytes) -> bool:
     """As against a list, which its user edits."""
-    return bool(root_name(_text(source, content)))
+    start = decode(unpacked(source, content)[:_SNIFFED_CHARACTERS])
+    return bool(root_name(start)) or is_json_feed(start)
 
 
-def _is_gzip(content: bytes) -> bool:
-    return content.startswith(b"\x1f\x8b")
+def unpacked(source: str, content: bytes) -> bytes:
+    if not content.startswith(b"\x1f\x8b"):
+        return content
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(_UNPACKED_BYTES + 1)
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise PagecutError(f"{source} is a damaged gzip file") from None
+    if len(content) > _UNPACKED_BYTES:
+        raise PagecutError(f"{source} is too large: over {_UNPACKED_BYTES:,} bytes when unpacked")
+    return content
 
 
 def _text(source: str, content: bytes) -> str:
-    if _is_gzip(content):
-        try:
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(_UNPACKED_BYTES + 1)
-        except (EOFError, gzip.BadGzipFile, zlib.error):
-            raise PagecutError(f"{source} is a damaged gzip file") from None
-        if len(content) > _UNPACKED_BYTES:
-            raise PagecutError(f"{source} is too large: over {_UNPACKED_BYTES:,} bytes when unpacked")
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise PagecutError(f"{source} is a ZIP or Office file, not a list of URLs; save the list as CSV or text")
     text = decode(content)
     is_markup = text.lstrip().startswith(("<!", "<?", "<html")) and not root_name(text)
-    if is_markup or text.startswith(("%PDF-", "{")) or text.count("\0", 0, 1024) > 3:
-        raise PagecutError(f"{source} is not a list of URLs, a sitemap or a feed")
+    if is_markup or text.startswith(("%PDF-", "WARC/")) or text.count("\0", 0, 1024) > 3:
+        raise not_a_list(source)
     return text

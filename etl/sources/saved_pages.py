@@ -15,10 +15,12 @@ from email.message import Message
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from etl.errors import PageError
-from etl.locations import filesystem, is_local, modified_at, open_file
+from etl.locations import UnreadableFileError, filesystem, is_local, is_web_url, location_of, modified_at, reading
 from etl.records.archive import Archive, Entry
 from etl.records.capture import Resource, Resources
 from etl.records.defects import UNDATED
+from etl.sources.members import GZIP_MAGIC
+from etl.sources.packages import holder_of, opened
 from etl.web.codings import decode_content
 from etl.web.media import MAX_BODY_BYTES, is_html
 from etl.web.urls import normal_form, without_credentials
@@ -34,9 +36,10 @@ _MARK_BYTES = 2048
 
 def saved_page(archive: Archive) -> tuple[Entry, Resource, Resources]:
     """The file's one entry, its page, and the resources that were saved with it."""
-    system, path = filesystem(archive.location)
-    content = _read(archive.location, _MAX_MHTML_BYTES if archive.kind == "mhtml" else MAX_BODY_BYTES)
-    own_url = "file://" + quote(posixpath.join("/", path), errors="surrogateescape")
+    system, path = (None, archive.location) if is_web_url(archive.location) else filesystem(archive.location)
+    content = _read(archive, _MAX_MHTML_BYTES if archive.kind == "mhtml" else MAX_BODY_BYTES)
+    inside = f"/{archive.member}" if archive.member else ""
+    own_url = "file://" + quote(posixpath.join("/", path) + inside, errors="surrogateescape")
     resources: Resources
     if archive.kind == "mhtml":
         message = email.message_from_bytes(content)
@@ -45,12 +48,16 @@ def saved_page(archive: Archive) -> tuple[Entry, Resource, Resources]:
     else:
         mark, stated = _SAVED_FROM.search(content[:_MARK_BYTES]), _SAVED_DATE.search(content[:_MARK_BYTES])
         page = Resource(mark[1].decode() if mark else own_url, "text/html", content)
-        resources = _Folder(posixpath.dirname(archive.location), page.url)
+        resources = _Folder(archive, page.url)
         saved_at = _stated_date(stated[1].decode().replace("GMT", "")) if stated else None
-    captured_at = saved_at or modified_at(system.info(path))
+    captured_at = saved_at or _file_date(archive)
     if saved_at is None and page.url != own_url:  # a copy of an old file is as new as any
         page = replace(page, defect=f"{UNDATED}: it is a saved page, and only its file has a date")
-    url = archive.location if page.url == own_url and not is_local(system) else without_credentials(page.url)
+    url = (
+        archive.location + inside
+        if page.url == own_url and not (system and is_local(system))
+        else without_credentials(page.url)
+    )
     record_id = "sha1:" + hashlib.sha1(content).hexdigest()
     return Entry(archive, 0, 0, "content", url, captured_at, record_id, len(page.body), 200, True), page, resources
 
@@ -61,37 +68,51 @@ def _stated_date(text: str) -> datetime | None:
     return None
 
 
-def _read(location: str, limit: int) -> bytes:
-    with open_file(location) as file:
-        return decode_content(file.read(limit + 1), "gzip" if location.endswith(".gz") else "", limit)
+def _file_date(archive: Archive) -> datetime:
+    if archive.member:
+        package, name = holder_of(archive)
+        return package.files[name].modified_at
+    system, path = filesystem(archive.location)
+    return modified_at(system.info(path))
+
+
+def _read(file: Archive, limit: int) -> bytes:
+    with opened(file) as stream:
+        content = stream.read_at(0, limit + 1)
+    return decode_content(content, "gzip" if content.startswith(GZIP_MAGIC) else "", limit)
 
 
 class _Folder:
     """Answers from the page's own folder and below it, and from nowhere else."""
 
-    def __init__(self, location: str, page_url: str) -> None:
-        self._location, self._page_url = location, page_url
+    def __init__(self, page: Archive, page_url: str) -> None:
+        self._page, self._page_url = page, page_url
 
     def get(self, urls: Collection[str], *, fetch: bool = False, cors: bool = False) -> Mapping[str, Resource]:
         found = {}
         for url in urls:
-            with suppress(OSError, ValueError, PageError):
-                if location := self._locate(url):
-                    content_type = mimetypes.guess_type(location.removesuffix(".download"))[0] or ""
-                    found[url] = Resource(url, content_type, _read(location, MAX_BODY_BYTES))
+            with suppress(UnreadableFileError, ValueError, PageError), reading(url):
+                if file := self._locate(url):
+                    content_type = mimetypes.guess_type((file.member or file.location).removesuffix(".download"))[0]
+                    found[url] = Resource(url, content_type or "", _read(file, MAX_BODY_BYTES))
         return found
 
-    def _locate(self, url: str) -> str | None:
+    def _locate(self, url: str) -> Archive | None:
         wanted, own = urlsplit(url), urlsplit(urljoin(self._page_url, "."))
-        path, folder = unquote(wanted.path), unquote(own.path)
+        path, folder = (unquote(each.path, errors="surrogateescape") for each in (wanted, own))
         relative = path.removeprefix(folder)
         if wanted[:2] != own[:2] or relative == path or any(part.startswith(".") for part in relative.split("/")):
             return None
-        location = f"{self._location}/{relative}"
-        if is_local(filesystem(location)[0]):
-            inside = os.path.realpath(location).startswith(os.path.join(os.path.realpath(self._location), ""))
-            return location if inside and os.path.isfile(location) else None
-        return location
+        if self._page.member:
+            return replace(self._page, member=posixpath.join(posixpath.dirname(self._page.member), relative))
+        system, own_path = filesystem(self._page.location)
+        folder = posixpath.dirname(own_path)
+        path = f"{folder}/{relative}"
+        if is_local(system):
+            is_inside = os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), ""))
+            if not is_inside or not os.path.isfile(path):
+                return None
+        return Archive(location_of(system, path))
 
 
 class _MhtmlResources:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from urllib.parse import urljoin
+from xml.sax.saxutils import unescape
 
 from lxml import etree
 
@@ -17,6 +18,10 @@ _BARE_AMPERSAND = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.DOTALL
 )
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
+_FEEDS = ("rss", "RDF", "feed")
+_FEED_ENTRIES = re.compile(r"<(entry|item)[\s>].*?(?:</\1>|\Z)", re.DOTALL)
+_LINK_TAG = re.compile(r"<(?:[\w.-]+:)?link\s[^<>]*>")
+_ATTRIBUTE = re.compile(r"""\s(\w+)\s*=\s*(["'])(.*?)\2""", re.DOTALL)
 _FED_CHARACTERS = 1 << 16
 
 
@@ -26,18 +31,17 @@ def root_name(text: str) -> str | None:
     return root[1] if root and root[1] in _ENTRIES else None
 
 
-def xml_entries(source: str, text: str, root: str) -> Iterator[ListedUrl]:
+def xml_entries(source: str, text: str, root: str, base: str) -> Iterator[ListedUrl]:
     """Entries before any damage are kept, and the damage is the last entry's fault."""
     start = text.index("<")
     lines_above = text.count("\n", 0, start)
     text = _BARE_AMPERSAND.sub(lambda match: match[1] or "&amp;", _CONTROL.sub("", text[start:]))
     text = re.sub(r"\A<\?xml\s[^>]*>", "", text)  # it names an encoding that no longer holds
-    base = source if as_url(source) == source else None
     try:
         for entry in _elements(text, _ENTRIES[root]):
             link, element = _link(entry)
-            if url := _absolute(link, base, element.base, is_feed=root not in ("urlset", "sitemapindex")):
-                yield ListedUrl(source, url)
+            if url := absolute_link(link, base, element.base, is_feed=root in _FEEDS):
+                yield ListedUrl(source, url, is_entry=True)
             else:
                 line = (entry.sourceline or 0) + lines_above
                 fault = f"bad line: the entry at line {line} has no http(s) URL"
@@ -45,6 +49,16 @@ def xml_entries(source: str, text: str, root: str) -> Iterator[ListedUrl]:
     except etree.XMLSyntaxError as error:
         line = (error.lineno or 0) + lines_above
         yield ListedUrl(source, source, f"damaged listing: not well-formed XML at line {line}")
+
+
+def next_page(text: str, root: str, base: str) -> str | None:
+    """Where a paged feed goes on (RFC 5005)."""
+    own_parts = _FEED_ENTRIES.sub("", text) if root in _FEEDS and "next" in text else ""
+    for link in _LINK_TAG.findall(own_parts):
+        given = {name: unescape(value) for name, _, value in _ATTRIBUTE.findall(link)}
+        if given.get("rel") == "next":
+            return absolute_link(given.get("href", ""), base)
+    return None
 
 
 def _elements(text: str, name: str) -> Iterator[etree._Element]:
@@ -58,7 +72,7 @@ def _elements(text: str, name: str) -> Iterator[etree._Element]:
             damage = error
         for _, element in parser.read_events():
             parent = element.getparent()
-            if parent is not None and (parent.getparent() is None or parent.tag == "channel"):
+            if parent is not None and (parent.getparent() is None or etree.QName(parent).localname == "channel"):
                 yield element
                 element.clear()
                 while element.getprevious() is not None:
@@ -72,7 +86,7 @@ def _link(entry: etree._Element) -> tuple[str, etree._Element]:
     """The entry's page, and the element that names it. Children in other namespaces name images and the like."""
     namespace = entry.tag[: entry.tag.find("}") + 1] if isinstance(entry.tag, str) else ""
     for child in entry.iterchildren(f"{namespace}loc", f"{namespace}link"):
-        if child.text and child.text.strip():
+        if child.text and child.text.strip() and not child.get("href"):
             return child.text.strip(), child
     links = [
         link
@@ -88,13 +102,13 @@ def _link(entry: etree._Element) -> tuple[str, etree._Element]:
     return (entry.text or "").strip(), entry
 
 
-def _absolute(link: str, source_url: str | None, xml_base: str | None, is_feed: bool) -> str | None:
+def absolute_link(link: str, base: str, xml_base: str | None = None, is_feed: bool = True) -> str | None:
     """In a feed `a.example/b` is a relative reference; in a sitemap, which has none, it lacks its scheme."""
     if not link:
         return None
     if "://" in link or not (is_feed or link.startswith("/")):
         return as_url(link)
     try:
-        return as_url(urljoin(urljoin(source_url or "", xml_base or ""), link))
+        return as_url(urljoin(urljoin(without_credentials(base) if "://" in base else "", xml_base or ""), link))
     except ValueError:
         return None

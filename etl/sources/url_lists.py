@@ -1,11 +1,13 @@
-"""Lists of URLs as people save them: one a line, or a column of a CSV file."""
+"""Lists of URLs as people save them: one a line, or a column of a table."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from urllib.parse import urlsplit
+
+from more_itertools import spy
 
 from etl.errors import PagecutError
 from etl.records.fetching import ListedUrl
@@ -55,25 +57,39 @@ def as_url(text: str) -> str | None:
     return text if valid and not re.search(r"[\0-\x1f]", text) else None
 
 
+def not_a_list(source: str) -> PagecutError:
+    return PagecutError(f"{source} is not a list of URLs, a sitemap or a feed")
+
+
 def list_entries(source: str, text: str) -> Iterator[ListedUrl]:
-    """Comments, blank rows, and titles and headings above the first URL are passed over."""
+    """A text is a table if a delimiter cuts it into one, and else has a URL on each line."""
     lines = re.split(r"\r\n|\r|\n", text.translate(_INVISIBLE))
-    delimiter = _delimiter(lines)
-    heading, body = _split_heading(sample := _sample(lines, delimiter))
-    if not body and len(sample) <= 1 and all(re.search(r"\burls?\b", row[0], re.IGNORECASE) for row in sample):
+    samples = {each: [cells for _, cells in islice(_rows(lines, each), _SAMPLED_ROWS)] for each in _DELIMITERS}
+    possible = [delimiter for delimiter, rows in samples.items() if _is_table(rows, delimiter)]
+    delimiter = max(possible, key=lambda each: len(_split_heading(samples[each])[0]) > 1, default=None)
+    rows = _rows(lines, delimiter)
+    # "URL title", with only a space between. An odd space is part of its URL, as in a browser's address bar.
+    lone_cells = (cells for _, cells in islice(_rows(lines, None), _SAMPLED_ROWS))
+    if not delimiter and _is_table([cell.split() for [cell] in _split_heading(list(lone_cells))[1]], " "):
+        rows = ((number, _bare(cell).split(" ")[:1]) for number, [cell] in rows)
+    return table_entries(source, rows)
+
+
+def table_entries(source: str, rows: Iterable[Row]) -> Iterator[ListedUrl]:
+    """Titles and headings above the first URL are passed over."""
+    first_rows, rows = spy(rows, _SAMPLED_ROWS)
+    sample = [cells for _, cells in first_rows if cells]
+    heading, body = _split_heading(sample)
+    if not body and len(sample) <= 1 and all(re.search(r"\burls?\b", " ".join(row), re.IGNORECASE) for row in sample):
         yield ListedUrl(source, source, "empty list: it names no URL")
         return
     # Prose holds a line with a link now and then.
-    is_prose = len(sample) > max(20, len(body), 10 * sum(any(map(_holds_url, row)) for row in body))
-    if not body or is_prose:
-        raise PagecutError(f"{source} is not a list of URLs, a sitemap or a feed")
-    column = _url_column(heading, body)
-    # "URL title", with only a space between. An odd space is part of its URL, as in a browser's address bar.
-    titled = not delimiter and _is_table([row[0].split() for row in body], " ")
-    begun = False
-    for number, cells in _rows(lines, delimiter):
+    if not body or len(sample) > max(20, len(body), 10 * sum(any(map(holds_url, row)) for row in body)):
+        raise not_a_list(source)
+    column, begun = _url_column(heading, body), False
+    for number, cells in rows:
         cell = cells[column] if column < len(cells) else ""
-        urls = [as_url(_bare(part)) for part in _NEXT_URL.split(_bare(cell).split(" ")[0] if titled else _bare(cell))]
+        urls = [as_url(_bare(part)) for part in _NEXT_URL.split(_bare(cell))]
         if all(urls):
             begun = True
             yield from (ListedUrl(source, url) for url in urls if url)
@@ -88,7 +104,7 @@ def _bare(cell: str) -> str:
     return _DECORATION.sub("", cell).rstrip(",; ").rstrip(closing).strip()
 
 
-def _holds_url(cell: str) -> bool:
+def holds_url(cell: str) -> bool:
     first = _NEXT_URL.split(_bare(cell), maxsplit=1)[0]
     return bool(as_url(first) or ("://" in first and as_url(first.split()[0])))
 
@@ -113,28 +129,18 @@ def _rows(lines: list[str], delimiter: str | None) -> Iterator[Row]:
         index += taken
 
 
-def _sample(lines: list[str], delimiter: str | None) -> list[list[str]]:
-    return [cells for _, cells in islice(_rows(lines, delimiter), _SAMPLED_ROWS)]
-
-
 def _split_heading(rows: list[list[str]]) -> tuple[list[str], list[list[str]]]:
     """The row above the URLs that names their column, else the nearest; and the rows from the first URL on."""
-    start = next((i for i, row in enumerate(rows) if any(map(_holds_url, row))), len(rows))
+    start = next((i for i, row in enumerate(rows) if any(map(holds_url, row))), len(rows))
     above = rows[:start][::-1]
     named = (row for heading in _URL_HEADINGS[:2] for row in above if any(map(heading.search, row)))
     return next(named, above[0] if above else []), rows[start:]
 
 
-def _delimiter(lines: list[str]) -> str | None:
-    samples = {delimiter: _sample(lines, delimiter) for delimiter in _DELIMITERS}
-    possible = [delimiter for delimiter, rows in samples.items() if _is_table(rows, delimiter)]
-    return max(possible, key=lambda delimiter: len(_split_heading(samples[delimiter])[0]) > 1, default=None)
-
-
 def _is_table(rows: list[list[str]], delimiter: str) -> bool:
     """URLs hold commas and semicolons too, so a delimiter needs more evidence than being there."""
     heading, body = _split_heading(rows)
-    body = [row for row in body if any(map(_holds_url, row))]
+    body = [row for row in body if any(map(holds_url, row))]
     split = [row for row in body if len(row) > 1]
     if 2 * len(split) <= len(body):
         return False
@@ -144,7 +150,7 @@ def _is_table(rows: list[list[str]], delimiter: str) -> bool:
         return False
     if all("://" in cell for row in split for cell in row if cell):
         return False  # nothing but URLs: all are taken
-    if delimiter == "\t" or 2 * sum(not _holds_url(row[0]) for row in split) > len(split):
+    if delimiter == "\t" or 2 * sum(not holds_url(row[0]) for row in split) > len(split):
         return True
     tails = sum(bool(_URL_TAIL.search(row[-1])) and not _DATE.fullmatch(row[-1]) for row in split)
     worded = any(" " in cell for row in split for cell in row[1:])
@@ -155,7 +161,7 @@ def _url_column(heading: list[str], body: list[list[str]]) -> int:
     """Of the columns that hold URLs, the one whose name says so; else the one with most, a scheme counting double."""
     weights: Counter[int] = Counter()
     for row in body:
-        weights.update({i: 1 + ("://" in cell) for i, cell in enumerate(row) if _holds_url(cell)})
+        weights.update({i: 1 + ("://" in cell) for i, cell in enumerate(row) if holds_url(cell)})
     ranked = sorted(weights, key=lambda i: (-weights[i], i))
     named = (i for name in _URL_HEADINGS for i in ranked if i < len(heading) and name.search(heading[i]))
     return next(named, ranked[0])

@@ -17,10 +17,14 @@ from etl.sources.framing import Frame, split_head
 from etl.sources.streams import Stream
 from etl.web.codings import dechunk, decode_content, lacks_last_chunk
 from etl.web.media import MAX_BODY_BYTES, is_html
+from etl.web.opt_outs import opt_outs_in_headers
 from etl.web.urls import without_credentials
 
 _HTTP_HEAD_BYTES = (16 * 2**10, 256 * 2**10)
 _STATUS_LINE = re.compile(r"HTTP/\S+ +([0-9]{3})")
+_INTERIM_RESPONSES = re.compile(
+    rb"(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*+(?:\r?\n)+(?=HTTP/))+"
+)  # such as 100 Continue
 _OTHER_METHOD = re.compile(rb"(POST|PUT|PATCH|DELETE|HEAD|OPTIONS) ")
 _NUMBER = re.compile(r"[0-9]{1,9}")
 _CONTENT_RANGE = re.compile(r"bytes 0-[0-9]+/([0-9]{1,15})")
@@ -99,6 +103,14 @@ def entry_of(archive: Archive, stream: Stream, frame: Frame, position: tuple[int
     )
 
 
+def derived_format(frame: Frame) -> str | None:
+    """WET or WAT, for a record of Common Crawl's files of plain text or of metadata."""
+    record_type = frame.fields.get("warc-type")
+    if record_type == "metadata" and "json" in frame.fields.get("content-type", ""):
+        return "WAT"
+    return "WET" if record_type == "conversion" else None
+
+
 def _tells_of_a_page(url: str, message: _Message) -> bool:
     """A permanent redirect or a 404 often has no HTML of its own, and yet says what became of a page."""
     return message.status in (301, 308, *defects.MISSING_STATUSES) and not _FILE_NAME.search(url.partition("?")[0])
@@ -139,7 +151,7 @@ def with_methods(entries: Iterable[Entry]) -> Iterator[Entry]:
 
 
 def damage_at(archive: Archive, position: tuple[int, int], fault: str, url: str | None = None) -> Entry:
-    inside = f", {position[1]} bytes into its gzip member" if position[1] else ""
+    inside = f", {position[1]} bytes into its compressed member" if position[1] else ""
     return Entry(archive, *position, "damage", url, damage=f"damaged archive: offset {position[0]}{inside}: {fault}")
 
 
@@ -163,7 +175,8 @@ def content_of(stream: Stream, frame: Frame, url: str, continued: bytes = b"") -
     sent = stream.read_at(frame.block_offset + message.head_size, size) + continued
     body = _decoded(sent, message.headers)
     cors_headers = tuple((name, message.headers[name]) for name in CORS_HEADERS if name in message.headers)
-    return Resource(url, message.headers.get("content-type", ""), body, cors_headers, _shortfall(message, sent, body))
+    defect, opt_outs = _shortfall(message, sent, body), frozenset(opt_outs_in_headers(message.headers.items()))
+    return Resource(url, message.headers.get("content-type", ""), body, cors_headers, defect, opt_outs)
 
 
 def _shortfall(message: _Message, sent: bytes, body: bytes) -> str | None:
@@ -188,9 +201,11 @@ def _message(stream: Stream, frame: Frame) -> _Message:
         data = stream.read_at(frame.block_offset, min(size, frame.block_size))
         if not data.startswith(b"HTTP/"):
             break
-        head = split_head(data if size < frame.block_size else data + b"\r\n\r\n")
+        start = interim.end() if (interim := _INTERIM_RESPONSES.match(data)) else 0
+        head = split_head(data[start:] if size < frame.block_size else data[start:] + b"\r\n\r\n")
         if head and (status := _STATUS_LINE.match(head[0])):
-            return _Message(int(status[1]), head[1], min(head[2], len(data)), data[head[2] :])
+            end = min(start + head[2], len(data))
+            return _Message(int(status[1]), head[1], end, data[end:])
     own_type = frame.fields.get("content-type", "")
     return _Message(200, {} if own_type.startswith("application/http") else {"content-type": own_type}, 0, data)
 

@@ -1,16 +1,20 @@
 """The first stage: from a run's sources to its URLs and its archive files."""
 
 import logging
-import os
+import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
+from functools import lru_cache
+from uuid import UUID
 
 from sqlalchemy import Connection
 
+from etl.crawl.survey import survey
 from etl.db.archives import archives_of_run, parts_to_index, register_archives
 from etl.db.engine import transaction
+from etl.db.frontier import Seeds, begin_passes, wanted_urls
 from etl.db.judging import mark_listing
 from etl.db.recipes import RunRecipes
 from etl.db.runs import Interval, earlier_intervals, get_run, is_done, record_seconds
@@ -22,12 +26,12 @@ from etl.records.archive import Archive
 from etl.records.fetching import ListedUrl
 from etl.records.work import MOST_MAPPED_TASKS, Run
 from etl.sources.dated import paths_for_days
-from etl.sources.files import ListFile, Unusable, files_of
+from etl.sources.files import STANDARD_INPUT, ListFile, Unusable, files_of, unread_archive
+from etl.sources.kinds import holds_archives, is_listing_name, kind_by_name, may_be_listing_name
 from etl.sources.listings import is_listing, is_sitemap_or_feed, listed_urls
-from etl.sources.names import is_archive_name, is_listing_name, may_be_listing_name
 from etl.web.media import is_html
 from etl.web.urls import masked_source, url_key, without_credentials, without_secrets
-from etl.worker import fetcher_for
+from etl.worker import fetching_files
 
 log = logging.getLogger(__name__)
 
@@ -41,12 +45,13 @@ def discover(run_id: int, sources: Sequence[str]) -> list[int]:
         if is_done(connection, run_id, "discover"):
             return parts_to_index(connection, run_id)
         intervals = earlier_intervals(connection, run)
-    with fetcher_for(run) as fetcher, closing(NewInputs(run_id)) as inputs:
+    with fetching_files(run) as fetcher, closing(NewInputs(run_id)) as inputs:
         discovery = _Discovery(run, fetcher, inputs)
         for source in sources:
             log.info("Reading the source %s", masked_source(source))
             discovery.add(source)
             discovery.add_late_archives(source, intervals)
+        discovery.survey_roots()
         with transaction() as connection:
             if not is_done(connection, run_id, "discover"):
                 discovery.write(connection)
@@ -62,14 +67,17 @@ class _Discovery:
         self._recipes = RunRecipes(run)
         self._archives: list[Archive] = []
         self._listings: list[ListingRead] = []
+        self._roots: dict[UUID, str] = {}
+        self._entries: list[str] = []  # in a crawl, those of the sitemaps and feeds that were given
+        self._seeds: list[Seeds] = []
 
     def add(self, source: str) -> None:
-        if is_web_url(source):
+        if is_web_url(source) and not holds_archives(source.strip()):
             self._add_remote(source.strip())
             return
         settings = self._run.settings
         for path in paths_for_days(source, settings.captured_from, settings.captured_before):
-            for found in files_of(path, must_exist=path == source):
+            for found in files_of(path.strip() if is_web_url(path) else path, must_exist=path == source):
                 if isinstance(found, Archive):
                     self._archives.append(found)
                 elif isinstance(found, Unusable):
@@ -84,6 +92,13 @@ class _Discovery:
             found = {each for path in paths for each in files_of(path, must_exist=False) if isinstance(each, Archive)}
             self._archives += found - archives_of_run(interval.run_id) if found else ()
 
+    def survey_roots(self) -> None:
+        if not self._roots:
+            return
+        wanted = wanted_urls(self._run, self._roots)
+        roots = [(url, key) for key, url in self._roots.items() if key in wanted]
+        self._seeds = list(survey(roots, self._entries, self._fetcher, self._run.settings.max_pages))
+
     def write(self, connection: Connection) -> None:
         run_id, workers = self._run.run_id, self._run.settings.worker_count
         self._inputs.write(connection)
@@ -91,32 +106,37 @@ class _Discovery:
             reconcile_listing(connection, run_id, listing)
             mark_listing(connection, url_key(listing.source))
         register_archives(connection, run_id, self._archives, least_parts=workers, most_parts=MOST_MAPPED_TASKS)
+        if self._seeds:
+            begin_passes(connection, self._run, self._seeds)
 
     def _add_url(self, listed: ListedUrl) -> None:
+        """In a crawl each URL is a root, but for an entry of a sitemap or feed."""
         source, url = without_credentials(listed.source), without_credentials(listed.url)
         if listed.fault:
             self._inputs.add(source, url, None, "failed", without_credentials(listed.fault))
+        elif not listed.is_entry and kind_by_name(url) == "archive":
+            self._archives.append(unread_archive(listed.url))
         else:
-            self._inputs.add(source, url, listed.key or url_key(url))
+            self._refuse_in_backfill(source)
+            key, is_root = listed.key or url_key(url), self._run.settings.crawl and not listed.is_entry
+            self._inputs.add(source, url, key, occasion="root" if is_root else None)
+            if is_root:
+                self._roots.setdefault(key, url)
+            elif self._run.settings.crawl:
+                self._entries.append(url)
 
     def _add_list(self, file: ListFile) -> None:
-        self._refuse_in_backfill(file.location)
-        with reading(file.location), open_file(file.location) as opened:
-            if opened.seek(0, os.SEEK_END) > _MAX_LIST_BYTES:
-                raise PagecutError(f"{file.location}: not an archive, and over {_MAX_LIST_BYTES:,} bytes for a list")
-            opened.seek(0)
-            content = opened.read()
-        entries = listed_urls(file.location, content, self._fetcher.download)
-        if is_sitemap_or_feed(file.location, content):
-            self._add_listing(file.location, entries)
+        content = _stream_content(file.location, self._run.run_id) if file.is_stream else _content(file.location)
+        name = "standard input" if file.location == STANDARD_INPUT else file.location
+        if is_sitemap_or_feed(name, content):
+            self._refuse_in_backfill(name)
+            self._add_listing(name, listed_urls(name, content, self._fetcher.download))
         else:
-            for listed in entries:
+            for listed in listed_urls(name, content, self._fetcher.download):
                 self._add_url(listed)
 
     def _add_remote(self, url: str) -> None:
         self._refuse_in_backfill(url)
-        if is_archive_name(url):
-            raise PagecutError(f"{masked_source(url)}: archives are not fetched; download it, or give its s3:// URL")
         self._add_listing(url, self._remote_urls(url, source_history(url, self._recipes.for_url(url).recipe_id)))
 
     def _add_listing(self, source: str, entries: Iterable[ListedUrl]) -> None:
@@ -148,7 +168,7 @@ class _Discovery:
             answer = self._fetcher.download(url)
             if is_listing(answer):
                 is_empty = True
-                for listed in listed_urls(url, answer.body, self._fetcher.download):
+                for listed in listed_urls(url, answer.body, self._fetcher.download, answer.url):
                     is_empty = False
                     yield listed
                 if is_empty and history.was_listing:
@@ -169,3 +189,22 @@ class _Discovery:
                 f"{masked_source(source)}: not an archive or a saved page; a backfill fetches nothing,"
                 " so give URLs and lists to pagecut_nightly"
             )
+
+
+def _content(location: str) -> bytes:
+    content = bytearray()
+    with (
+        reading(location),
+        nullcontext(sys.stdin.buffer) if location == STANDARD_INPUT else open_file(location) as file,
+    ):
+        while part := file.read(2**20):
+            content += part
+            if len(content) > _MAX_LIST_BYTES:
+                raise PagecutError(f"{location}: not an archive, and over {_MAX_LIST_BYTES:,} bytes for a list")
+    return bytes(content)
+
+
+@lru_cache(maxsize=4)
+def _stream_content(location: str, _run_id: int) -> bytes:
+    """A pipe can be read only once, and this stage is repeated after an outage of the database."""
+    return _content(location)

@@ -39,7 +39,9 @@ def _record(source: UrlInput, result: FetchResult, provenance: Provenance | None
     position, url = source.position, source.request.url
     if result.status == "fetched":
         assert provenance and result.record_offset is not None
-        return Pending(position, url, provenance, LiveResponse(result.record_offset, result.address_space))
+        return Pending(
+            position, url, provenance, LiveResponse(result.record_offset, result.address_space, source.crawl_role)
+        )
     if result.status == "not_modified":
         return Settled(position, url, "unchanged", provenance=provenance, confirms=source.capture_id)
     if result.status == "deferred" or result.status == "postponed":
@@ -64,4 +66,5 @@ def _provenance(result: FetchResult, warc_location: str, recipe_id: int) -> Prov
         payload_digest=result.payload_digest,
         markup_digest=result.markup_digest,
         defect=result.defect,
+        opt_out_signals=result.opt_out_signals,
     )

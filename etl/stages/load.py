@@ -7,6 +7,7 @@ from uuid import UUID
 
 from sqlalchemy import Connection
 
+from etl.crawl.following import follow_links
 from etl.db import captures as db
 from etl.db.captures import LatestPage, Outcome, StoredCapture
 from etl.db.changes import log_corpus_changes
@@ -24,7 +25,7 @@ from etl.web.urls import url_key
 log = logging.getLogger(__name__)
 
 Loadable = InFlight[Document]
-_VALIDATORS = ("etag", "last_modified", "payload_digest", "markup_digest")
+_VALIDATORS = ("etag", "last_modified", "payload_digest", "markup_digest", "opt_out_signals")
 
 
 def load(records: Sequence[Loadable], chunk: Chunk) -> None:
@@ -32,6 +33,8 @@ def load(records: Sequence[Loadable], chunk: Chunk) -> None:
     with transaction() as connection:
         if claim_chunk(connection, chunk):
             _Load(connection, chunk, [_settled_if_wall(record) for record in records]).write()
+            if chunk.run.settings.crawl and chunk.kind == "urls":
+                follow_links(connection, chunk, records)
         else:
             log.info("Chunk %d was loaded by another attempt", chunk.number)
 

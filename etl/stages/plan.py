@@ -10,6 +10,7 @@ from etl.db import chunks, planning
 from etl.db.engine import transaction
 from etl.db.expressions import lock_until_commit, set_until_commit
 from etl.db.fetch_state import known_crawl_delays
+from etl.db.frontier import adopt_inputs
 from etl.db.runs import get_run, is_done, record_seconds
 from etl.fetch.schedule import fair_order
 from etl.records.work import MOST_MAPPED_TASKS, ChunkKind, Run
@@ -35,8 +36,11 @@ def plan(run_id: int) -> list[int]:
             for kind in _add_and_settle(connection, run):
                 _cut_chunks(connection, run, kind)
             _deal_batches(connection, run)
+            if run.settings.crawl:
+                adopt_inputs(connection, run)
             record_seconds(connection, run_id, {"plan": time.perf_counter() - started})
-        return chunks.batches_of(connection, run_id)
+        crawlers = range(min(run.settings.worker_count, MOST_MAPPED_TASKS)) if run.settings.crawl else ()
+        return sorted({*chunks.batches_of(connection, run_id), *crawlers})
 
 
 def batch_count(pages: int, workers: int) -> int:

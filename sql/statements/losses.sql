@@ -5,6 +5,9 @@ WITH judged AS (
         WHEN loss = 'held' THEN loss
         -- A page that left its listing is expected to be gone.
         WHEN occasion = 'dropped' AND reason ~ '^(http (404|410|451)|soft 404|redirect home)' THEN NULL
+        -- So is one that a crawl missed last time. And sites have broken links, and links to what they bar.
+        WHEN occasion IN ('found', 'missing')
+            AND reason ~ '^(http (40[0-5]|410|451)|soft 404|redirect home|robots\.txt: dis|login wall|diverted)' THEN NULL
         WHEN status = 'failed' THEN 'lost'
         WHEN status = 'empty' THEN CASE WHEN reason NOT LIKE 'no text%' AND NOT :is_reextraction THEN 'lost' END
         WHEN reason LIKE 'not HTML%' THEN (

@@ -10,7 +10,8 @@ WITH facts AS MATERIALIZED (
             c.unmatched_selectors,
             (SELECT duplicate_of IS NOT NULL FROM cleaned_pages WHERE page_id = p.page_id) AS duplicate,
             (SELECT excluded IN ('language', 'too short', 'low confidence') FROM cleaned_pages WHERE page_id = p.page_id)
-                AS is_filtered
+                AS is_filtered,
+            (SELECT excluded LIKE 'opt-out%' FROM cleaned_pages WHERE page_id = p.page_id) AS has_opted_out
         FROM captures c, LATERAL (SELECT * FROM pages WHERE page_id = c.page_id LIMIT 1) p
         WHERE c.capture_id = i.capture_id AND i.status IN ('stored', 'unchanged')
         LIMIT 1
@@ -43,6 +44,7 @@ WITH facts AS MATERIALIZED (
         avg(mapped_share) AS mapped_share,
         count(*) FILTER (WHERE duplicate) AS duplicates,
         count(*) FILTER (WHERE is_filtered) AS filtered,
+        count(*) FILTER (WHERE has_opted_out) AS opted_out,
         count(*) FILTER (WHERE fell_back) AS fallbacks,
         count(*) FILTER (WHERE used_scripts) AS used_scripts,
         count(*) FILTER (WHERE used_ocr) AS used_ocr,
@@ -82,6 +84,7 @@ WITH facts AS MATERIALIZED (
         ('mapped_share', mapped_share, true),
         ('duplicates', duplicates, false),
         ('filtered', filtered, false),
+        ('opted_out', opted_out, false),
         ('fallbacks', fallbacks, false),
         ('used_scripts', used_scripts, false),
         ('used_ocr', used_ocr, false),
@@ -100,6 +103,13 @@ WITH facts AS MATERIALIZED (
     UNION ALL
     SELECT NULL, true, 'confidence_tenth.' || least(9, floor(confidence * CAST(10 AS real))), count(*), false
     FROM facts WHERE page_id IS NOT NULL GROUP BY 3
+    UNION ALL
+    SELECT host, grouping(host) = 1, name, sum(value), false
+    FROM crawls, LATERAL (VALUES
+        ('crawl.past_max_pages', past_max_pages), ('crawl.past_max_depth', past_max_depth),
+        ('crawl.past_barren', past_barren)
+    ) AS figure (name, value)
+    WHERE run_id = :run_id GROUP BY name, ROLLUP (host)
     UNION ALL
     SELECT NULL, true, 'hosts', count(host), false FROM groups
     UNION ALL

@@ -10,8 +10,8 @@ import pytest
 
 from etl.db.engine import transaction
 from etl.db.fetch_state import drop_fetch_state
-from etl.fetch.robots import product_token
 from etl.records.fetching import FetchRequest
+from etl.web.robots_text import product_token
 from tests.support.server import Reply, Server
 
 PAGE = '<link rel=stylesheet href="/s.css"><p>Text'

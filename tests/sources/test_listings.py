@@ -102,3 +102,19 @@ def test_an_index_that_leaves_out_loc():
     found = list(listed_urls("index", content, lambda url: Resource(url, "", sitemap("one"))))
     assert len(found) == content.count(b"<sitemap>")
     assert found[0].source == "https://example.com/sitemap.jss?portalCode=***&lang=***"
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [
+        '<feed><link rel="next" href="two?a&amp;b"/>'
+        '<entry><link rel="enclosure" href="x.mp3">x</link><link href="a"/></entry></feed>',
+        '<rss xmlns="urn:r"><channel><link rel="next" href="two?a&amp;b"/><item><link>a</link></item></channel></rss>',
+        '{"version": "https://jsonfeed.org/version/1.1", "next_url": "two?a&b", "items": [{"id": "1", "url": "./a"}]}',
+    ],
+)
+def test_a_feed_that_has_moved_is_read_to_its_last_page(feed):
+    second = b'<feed><link rel="next" href="two?a&amp;b"/><entry><link href="b"/></entry></feed>'
+    assert is_listing(Resource(SITE, "text/plain", feed.encode()))
+    found = listed_urls(f"{SITE}/old", feed.encode(), downloads({"new/two?a&b": second}), f"{SITE}/new/feed")
+    assert [(entry.url, entry.fault) for entry in found] == [(f"{SITE}/new/a", None), (f"{SITE}/new/b", None)]

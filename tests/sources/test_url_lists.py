@@ -1,9 +1,13 @@
 import csv
 import io
+import json
 
+import openpyxl
+import pyarrow
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 from etl.errors import PagecutError
 from etl.sources.listings import listed_urls
@@ -14,6 +18,22 @@ CLEAN = "\n".join(URLS) + "\n"
 
 def entries(content):
     return list(listed_urls("urls.txt", content.encode() if isinstance(content, str) else content, None))
+
+
+def workbook():
+    book = openpyxl.Workbook()
+    book.active["A1"] = "Notes"
+    sheet = book.create_sheet()
+    for row in (["Export of May"], [], ["n", "URL"], [1, A], [2, "A title"], [], [3, f" {C} "]):
+        sheet.append(row)
+    sheet["B5"].hyperlink = B
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def parquet_file():
+    parquet.write_table(pyarrow.table({"n": [1, 2, 3], "site": ["a.example"] * 3, "url": URLS}), file := io.BytesIO())
+    return file.getvalue()
 
 
 SAVED_FORMS = {
@@ -42,6 +62,12 @@ SAVED_FORMS = {
     "repeated heading": f"url,n\n{A},1\nurl,n\n{B},2\n{C},3\n",
     "stray quote": f'url,title\n{A},"Open\n{B},"Shut"\n{C},x\n',
     "table in Markdown": "| n | url |\n|---|---|\n" + "".join(f"| 1 | {url} |\n" for url in URLS),
+    "json": json.dumps(URLS, indent=1),
+    "json objects": json.dumps({"n": 3, "pages": [{"image": f"{A}.png", "url": url} for url in URLS]}),
+    "json lines": "".join(json.dumps({"n": 1, "link": url}) + "\r\n" for url in URLS),
+    "markdown": f"# Reading\n\nSome words.\n\n- [One]({A}), ![]({A}.png)\n- <{B}>\n\nAnd (see {C}).\n\n    {A}/code",
+    "xlsx": workbook(),
+    "parquet": parquet_file(),
 }
 
 
@@ -102,7 +128,7 @@ def test_line_numbers_count_the_lines_inside_cells():
         b"%PDF-1.7\n" + A.encode(),
         b"\x89PNG\r\n\x1a\n\0\0",
         "A line of prose.\n" * 50 + A,
-        f'{{"urls": [\n"{A}"]}}',
+        f'{{"urls": [\n"{A}"',
         f"<!doctype html>\n{A}",
         b"PK\x03\x04",
     ],

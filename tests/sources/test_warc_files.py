@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from etl.errors import PageError
 from etl.records.archive import Archive
 from etl.runners.single_page import captures_of
-from etl.sources import streams
+from etl.sources import members
 from etl.sources.archive_reader import scan
 from etl.sources.warc_files import WarcFile
 from tests.support.pages import article, articles, record, revisit, write_warc
@@ -151,8 +151,8 @@ def test_revisit_never_takes_another_version(tmp_path):
 
 
 def test_large_member_is_read_in_any_order(tmp_path, monkeypatch):
-    monkeypatch.setattr(streams, "_CHECKPOINT_BYTES", 2**15)
-    monkeypatch.setattr(streams, "_INFLATE_BYTES", 2**12)
+    monkeypatch.setattr(members, "_CHECKPOINT_BYTES", 2**15)
+    monkeypatch.setattr(members, "_INFLATE_BYTES", 2**12)
     path = written(tmp_path, "a.warc.gz", gzip.compress(b"".join(articles(200))))
     entries = list(enumerate(scan(Archive(str(path)))))
     assert len(entries) == 200
