@@ -51,7 +51,7 @@ the variable `PAGECUT_SOURCES` may give them instead, one on each line.
 - **Only `publish` is red:** the run failed its quality gate. The log gives the reasons, and the menu's pagecut page the
   hosts. What was loaded stays.
 """
-_BACKFILL_DOC = """Loads archives and saved pages, and opens no connection to the web.
+_BACKFILL_DOC = """Loads archives and saved pages, and fetches no page.
 
 Trigger it with `sources` to load them whole. In Airflow's own backfill each run loads its day's captures, and `{date}`
 or `{date:%Y/%m}` in a source stands for that day. Scheduled runs do the same for yesterday with the sources in the

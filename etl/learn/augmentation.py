@@ -4,7 +4,9 @@ Labelled sets have few short, hidden, misnamed, doubled or emptied articles, and
 """
 
 from collections import defaultdict, deque
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -22,6 +24,7 @@ _STRIP_TEMPLATE, _PASTE = 0.3, 0.6  # of any page
 # The chance that the element which is hidden, misnamed or removed holds the headline too.
 _WITH_HEADLINE = 0.6
 
+_VERSIONS: dict[str | None, int] = {"product": 4, "service": 2}
 _STOP_CHANCE = 0.4  # that a shortened story ends, after each paragraph of prose
 _STRIPPED_SHARE = 0.2, 0.8  # the least and the most of a template's elements
 _TEMPLATE_TAGS = "div section aside nav header footer form ul li table"
@@ -40,13 +43,26 @@ class Augmenter:
     def __init__(self) -> None:
         self._random = np.random.default_rng(0)
         self._last_article: dict[str, LabelledLayout] = {}
-        self._clutter: dict[str, deque[tuple[Layout, int]]] = defaultdict(lambda: deque(maxlen=_CLUTTER_KEPT))
+        self._clutter: dict[tuple[str, str | None], deque[tuple[Layout, int]]] = defaultdict(
+            lambda: deque(maxlen=_CLUTTER_KEPT)
+        )
 
-    def augment(self, original: LabelledLayout, *, is_article: bool) -> LabelledLayout | None:
-        """Return the page after random edits, or None if it got none or they left nothing to read."""
-        edits = [(self._strip_template, _STRIP_TEMPLATE), (self._paste_clutter, _PASTE)]
-        if is_article:
+    def augment(self, original: LabelledLayout, page_type: str | None) -> list[LabelledLayout]:
+        """Return the page after random edits. Shops and services are the most varied, and get the most versions."""
+        versions = (self._edited(original, page_type) for _ in range(_VERSIONS.get(page_type, 1)))
+        edited = list(filter(None, versions))
+        self._remember(original, page_type)
+        return edited
+
+    def _edited(self, original: LabelledLayout, page_type: str | None) -> LabelledLayout | None:
+        """Return None if it got no edit, or they left nothing to read."""
+        edits: list[tuple[Callable[[LabelledLayout], LabelledLayout], float]]
+        edits = [(self._strip_template, _STRIP_TEMPLATE), (partial(self._paste_clutter, kind=None), _PASTE)]
+        if page_type in _VERSIONS:
+            edits += [(partial(self._paste_clutter, kind=page_type), _PASTE)] * 2
+        if page_type in ("article", *_VERSIONS):
             edits.insert(0, (self._shorten, _SHORTEN))
+        if page_type == "article":
             edits += [(self._hide, _HIDE), (self._misname, _MISNAME), (self._append_story, _APPEND_STORY)]
             if self._random.random() < _EMPTY:
                 edits = [edits[1], (self._empty, 1)]
@@ -56,19 +72,27 @@ class Augmenter:
                 edited = edit(edited)
                 if not edited.layout.texts or not len(edited.page.paragraphs):
                     return None
-        self._remember(original, is_article=is_article)
         return None if edited is original else edited
 
-    def _remember(self, labelled: LabelledLayout, *, is_article: bool) -> None:
+    def _remember(self, labelled: LabelledLayout, page_type: str | None) -> None:
         page, tree, reader = labelled.page, labelled.tree, labelled.layout.reader
-        if is_article:
+        if page_type == "article":
             self._last_article[reader] = labelled
         words = tree.sum_below(np.bincount(page.paragraphs.holders, page.word_counts, tree.size))
-        fitting = np.isin(marked_roles(page.paragraphs, _body(labelled)), _CLUTTER_ROLES)
-        fitting &= (tree.sum_texts(labelled.body) == 0) & (labelled.layout.flags & BLOCK > 0)
+        fitting = (tree.sum_texts(labelled.body) == 0) & (labelled.layout.flags & BLOCK > 0)
         fitting &= (words >= _CLUTTER_WORDS[0]) & (words <= _CLUTTER_WORDS[1])
-        pieces = self._random.permutation(tree.outermost(fitting).nonzero()[0])[:2]
-        self._clutter[reader].extend((labelled.layout, piece) for piece in pieces.tolist())
+        kinds: dict[str | None, Mask] = {
+            None: fitting & np.isin(marked_roles(page.paragraphs, _body(labelled)), _CLUTTER_ROLES)
+        }
+        if page_type in _VERSIONS and _body(labelled).any():
+            # Terms of delivery, reviews and other products have no telling names, but lie in or just after the body.
+            holder = tree.parents[_holder(labelled, _body(labelled))]
+            is_near = tree.within(tree.mask([max(holder, 0)])) & ~tree.within(tree.tagged("nav header footer"))
+            starts_later = labelled.layout.first_texts > labelled.body.argmax()
+            kinds[page_type] = fitting & is_near & starts_later & (words >= 2 * PROSE_WORDS)
+        for kind, elements in kinds.items():
+            pieces = self._random.permutation(tree.outermost(elements).nonzero()[0])[: 4 if kind else 2]
+            self._clutter[reader, kind].extend((labelled.layout, piece) for piece in pieces.tolist())
 
     def _shorten(self, labelled: LabelledLayout) -> LabelledLayout:
         """Leave only the first few paragraphs of the body, so that comments and notices outweigh it."""
@@ -96,9 +120,9 @@ class Augmenter:
         edited = without_elements(labelled, tree.tagged(_TEMPLATE_TAGS) & ~holds_story & is_drawn)
         return _changed(edited, head=replace(edited.layout.head, metas=[], json_ld=[]))
 
-    def _paste_clutter(self, labelled: LabelledLayout) -> LabelledLayout:
+    def _paste_clutter(self, labelled: LabelledLayout, kind: str | None) -> LabelledLayout:
         """Put another page's comments, teasers or form after the body, or between its paragraphs."""
-        pieces, body = self._clutter[labelled.layout.reader], _body(labelled)
+        pieces, body = self._clutter[labelled.layout.reader, kind], _body(labelled)
         if not pieces:
             return labelled
         source, piece = pieces[self._random.integers(len(pieces))]

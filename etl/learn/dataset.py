@@ -87,9 +87,8 @@ class TrainingPageBuilder:
         for page, example in zip(pages, examples, strict=True) if truth.text else ():
             labelled = LabelledLayout(page.layout, page.paragraphs.per_node(example.targets))
             labelled.page = page
-            edited = self._augmenters[group_of(site)].augment(labelled, is_article=_is_article(example))
-            if edited:
-                augmented.append(_edited_example(edited, example.page_type))
+            edited = self._augmenters[group_of(site)].augment(labelled, _likely_type(example))
+            augmented += [_edited_example(each, example.page_type) for each in edited]
         return TrainingPage(source, truth.url, site, examples, augmented, truth.made)
 
 
@@ -128,11 +127,11 @@ def _inputs(page: AnalysedPage) -> ModelInputs:
     return inputs
 
 
-def _is_article(example: Example) -> bool:
+def _likely_type(example: Example) -> str | None:
     if example.page_type is not None:
-        return PAGE_TYPES[example.page_type] == "article"
+        return PAGE_TYPES[example.page_type]
     words = example.inputs.word_counts * example.targets
-    return bool(words @ (example.inputs.word_counts > PROSE_WORDS) > _PROSE_SHARE * words.sum())
+    return "article" if words @ (example.inputs.word_counts > PROSE_WORDS) > _PROSE_SHARE * words.sum() else None
 
 
 def _stated_roles(page: AnalysedPage, truth: Truth) -> Indices:

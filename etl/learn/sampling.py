@@ -16,7 +16,7 @@ from etl.learn.thinning import thinned
 from etl.records.arrays import Mask, Numbers, running_total
 
 _SET_SIZE_EXPONENT = -0.4  # a page of a small set is drawn more often, since such a set shows a rarer kind of page
-_AUGMENTED_SHARE = 0.3  # of the times that a page is drawn
+_AUGMENTED_SHARE = 0.3  # of the times that a page is drawn, if it has one edited version; more if it has more
 # Dropout rates: of pages that lose all their names, their tags too, or their words, and of single inputs on the others.
 _NAMELESS_PAGES, _TAGLESS_PAGES, _WORDLESS_PAGES = 0.15, 0.05, 0.15
 _NAME_DROPOUT, _WORD_DROPOUT, _FEATURE_DROPOUT = 0.25, 0.3, 0.15
@@ -32,7 +32,8 @@ def epoch_of(pages: list[TrainingPage], encoder: InputEncoder, random: np.random
     is_name_flag, is_flag = (np.isin(encoder.feature_names, names) for names in (NAME_FLAGS, FLAGS))
     for number in random.permutation(np.arange(len(pages)).repeat(times)):
         page = pages[number]
-        examples = page.augmented if page.augmented and random.random() < _AUGMENTED_SHARE else page.examples
+        augmented_share = _AUGMENTED_SHARE * (len(page.augmented) / len(page.examples)) ** 0.5
+        examples = page.augmented if random.random() < augmented_share else page.examples
         example = thinned(examples[random.integers(len(examples))], random)
         yield Draw(example, _encode_with_dropout(example.inputs, encoder, is_name_flag, is_flag, random), page.trust)
 

@@ -83,6 +83,17 @@ def test_nightly_runs_the_published_method_whole(airflow, query, server):
     assert query("SELECT segmenter, word_count > 200 FROM pages WHERE host = '127.0.0.1'") == [("pixels", True)]
 
 
+def test_nightly_crawls_on_all_its_workers(airflow, query, server):
+    def linked(number):
+        return article(800 + number, menu="".join(f'</a><a href="/site/{child}">On' for child in range(number, 40)))
+
+    server.pages |= {f"/site/{number}": linked(number) for number in range(40)}
+    options = {"allow_private": True, "host_delay": 0.05, "reader": "markup", "workers": 2, "chunk_pages": 5}
+    assert airflow.run("pagecut_nightly", sources=[server.url("/site/0")], crawl=True, **options) == "success"
+    assert last_outcomes(query) == {"stored": 40}
+    assert query("SELECT count(DISTINCT batch) FROM chunks WHERE run_id = (SELECT max(run_id) FROM runs)") == [(2,)]
+
+
 def test_a_page_past_its_limits_fails_alone_and_the_logs_name_it(airflow, query, tmp_path, monkeypatch):
     pages = {f"http://limits.example/{n}": page for n, page in enumerate([article(700), font_bomb(), article(701)])}
     sources = [str(write_warc(tmp_path / "a.warc", [record(url, page) for url, page in pages.items()]))]
