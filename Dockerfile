@@ -5,7 +5,8 @@ WORKDIR /opt/pagecut
 COPY scripts/install-system.sh scripts/
 RUN scripts/install-system.sh ca-certificates && rm -rf /var/lib/apt/lists/*
 COPY . .
-RUN scripts/install-python.sh && rm -rf /root/.cache
+# A clone that was made with the umask 077 is closed to the image's user.
+RUN chmod -R a+rX . && scripts/install-python.sh && rm -rf /root/.cache
 
 RUN useradd --uid 50000 --create-home pagecut && install -d -o pagecut /store /home/pagecut/airflow /home/pagecut/airflow/logs
 USER 50000

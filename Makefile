@@ -32,7 +32,9 @@ bench-setup: setup
 	@scripts/install-python.sh --group dev --group bench --editable ".[train]"
 
 # Passwords and keys for docker-compose.yml.
+# Docker would make ./data as root, and the containers' user has to read it.
 .env:
+	@mkdir -p data && chmod a+rx data
 	@umask 077 && python3 scripts/make_secrets.py > $@
 
 lock:

@@ -1,7 +1,7 @@
 # Airflow on Celery with pagecut's DAGs. See docs/operations.md.
 #
 #   make .env
-#   docker compose up --build --detach --scale worker=3
+#   docker compose up --build --detach
 
 x-airflow: &airflow
   build: .
@@ -21,8 +21,11 @@ x-airflow: &airflow
     AIRFLOW__CORE__LOAD_EXAMPLES: "false"
     AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS: admin:admin
     AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg2://pagecut:${POSTGRES_PASSWORD}@postgres/airflow
+    # The pool keeps tasks from waiting in the queue; this covers a time with fewer workers than it has slots.
+    AIRFLOW__SCHEDULER__TASK_QUEUED_TIMEOUT: "43200"
     AIRFLOW__WORKERS__MIN_HEARTBEAT_INTERVAL: "1"
     PAGECUT_DATABASE_URL: postgresql://pagecut:${POSTGRES_PASSWORD}@postgres/pagecut
+    PAGECUT_POOL: pagecut
     PAGECUT_STORE: /store
   env_file: examples/deployment.env
   volumes:
@@ -55,7 +58,6 @@ services:
     ports: ["127.0.0.1:${POSTGRES_PORT:-5433}:5432"]
     volumes:
       - database:/var/lib/postgresql/data
-      - ./sql/create_airflow_database.sql:/docker-entrypoint-initdb.d/create_airflow_database.sql:ro
     healthcheck:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, pagecut]
       interval: 5s
@@ -77,7 +79,13 @@ services:
   migrate:
     <<: *airflow
     restart: "no"
-    command: [airflow, db, migrate]
+    command:
+      - sh
+      - -c
+      - >-
+        psql "$$PAGECUT_DATABASE_URL" --quiet --set ON_ERROR_STOP=1 --file "$$AIRFLOW__CORE__DAGS_FOLDER/../sql/create_airflow_database.sql"
+        && airflow db migrate
+        && airflow pools set pagecut $$((${WORKER_REPLICAS:-3} * $$AIRFLOW__CELERY__WORKER_CONCURRENCY)) "A slot for each that the workers have"
     depends_on:
       postgres:
         condition: service_healthy
@@ -93,6 +101,7 @@ services:
     ports: ["127.0.0.1:8080:8080"]
     healthcheck:
       <<: *patience
+      interval: 5s
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8080/api/v2/version')"]
 
   scheduler:
@@ -113,6 +122,13 @@ services:
     <<: *airflow
     command: [airflow, celery, worker, --skip-serve-logs]
     stop_grace_period: 2m
+    deploy:
+      replicas: ${WORKER_REPLICAS:-3}
+    depends_on:
+      redis:
+        condition: service_healthy
+      api-server:
+        condition: service_healthy
     # Docker's default profile forbids the user namespaces that Chromium's own, stricter sandbox is built on.
     security_opt: [seccomp=unconfined]
     healthcheck:

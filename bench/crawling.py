@@ -9,6 +9,7 @@ python -m bench.crawling mirror URL               what a crawl of a site on loop
 import asyncio
 import multiprocessing
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -107,9 +108,8 @@ def remote(name="press"):
 
     with serving(answer) as origin:
         local, ranged = (run(source, "--reader", "markup").seconds for source in (path, f"{origin}/{path.name}"))
-    print(
-        f"local {local:.1f} s, http {ranged:.1f} s: {ranged / local:.2f}x; {sent.value / path.stat().st_size:.2f}x the bytes"
-    )
+    times_fetched = sent.value / path.stat().st_size
+    print(f"local {local:.1f} s, http {ranged:.1f} s: {ranged / local:.2f}x; {times_fetched:.2f}x the bytes")
 
 
 def mirror(url):
@@ -117,7 +117,7 @@ def mirror(url):
         subprocess.run(["wget", "--quiet", "--mirror", "--no-parent", "--no-host-directories", url], cwd=folder)
         files = (file for file in Path(folder).rglob("*") if file.is_file() and b"<html" in file.read_bytes()[:2000])
         origin = "/".join(url.split("/")[:3])
-        wanted = {plain(f"{origin}/{file.relative_to(folder)}") for file in files}
+        wanted = {plain(canonical(file) or f"{origin}/{file.relative_to(folder)}") for file in files}
     with new_home():
         subprocess.run([PAGECUT, "run", url, "--crawl", *LIVE, *sys.argv[3:]])
         found = {plain(each) for [each] in query("SELECT url FROM pages")}
@@ -125,6 +125,12 @@ def mirror(url):
         in_corpus = [plain(each) for [each] in query("SELECT url FROM corpus")]
     print(f"wget finds {len(wanted)} pages, and pagecut {len(wanted & found)} of them; missed:", sorted(wanted - found))
     print(f"{len(in_corpus)} in the corpus; twice by text: {twice}; by address: {len(in_corpus) - len(set(in_corpus))}")
+
+
+def canonical(file):
+    """wget keeps a WordPress post under its short link and each link to reply, too."""
+    stated = re.search(r'rel="canonical" href="(http://127[^"]+)', file.read_text(errors="replace"))
+    return stated and stated[1]
 
 
 def plain(url):

@@ -20,23 +20,31 @@ from airflow.sdk import (
 )
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
+from etl.airflow_alerts import Notifier, alert
 from etl.errors import PagecutError
 from etl.process import dedicate
 from etl.settings import BACKFILL_GROUPS, REEXTRACT_GROUPS, Settings
 from etl.settings.collections import DEFAULT, checked_name, choose_collection, current_collection
 from etl.settings.config import collection_config, effective_settings
-from etl.settings.options import Options, lines_of
+from etl.settings.options import Options, lines_of, spelled_default
+from etl.settings.sections import COMMON, in_sections
 
 # A DAG that serves every collection learns only when it runs which asset it updates.
 _ANY_CORPUS = AssetAlias("pagecut_any_corpus")
 _LATE_DAYS = 30
-_POOL = os.environ.get("PAGECUT_POOL", "default_pool")
+# Work goes on from its checkpoints, so a retry after the timeout loses little. Three tries fit in a day.
+_TASK_SECONDS = float(os.environ.get("PAGECUT_TASK_SECONDS") or 6 * 3600)
 _COMMON: dict[str, Any] = {
     "start_date": datetime(1990, 1, 1, tzinfo=UTC),
     "catchup": False,
     "tags": ["pagecut"],
     "max_active_tasks": 1024,  # the pool and the executor are the limits
-    "default_args": {"retries": 2, "retry_delay": timedelta(seconds=int(os.environ.get("PAGECUT_RETRY_SECONDS", 30)))},
+    "default_args": {
+        "retries": 2,
+        "retry_delay": timedelta(seconds=int(os.environ.get("PAGECUT_RETRY_SECONDS") or 30)),
+        "execution_timeout": timedelta(seconds=_TASK_SECONDS),
+        "pool": os.environ.get("PAGECUT_POOL") or "default_pool",
+    },
 }
 
 
@@ -45,11 +53,11 @@ _NIGHTLY_DOC = """Fetches a collection's pages, stores what changed, and cleans 
 Scheduled runs take the collection's `sources` from pagecut.toml, and skip if it has none. For the unnamed collection,
 the variable `PAGECUT_SOURCES` may give them instead, one on each line.
 
-- **`discover` is red:** a source or an option is wrong. Its log names it.
+- **`discover` is red:** a source or an option is wrong. The run's tab "pagecut report" names it.
 - **A task of `batch` is red:** mend what its log names, then clear it with its downstream tasks. Loaded chunks are not
   done again.
-- **Only `publish` is red:** the run failed its quality gate. The log gives the reasons, and the menu's pagecut page the
-  hosts. What was loaded stays.
+- **Only `publish` is red:** the run failed its quality gate. The run's tab "pagecut report" gives the
+  reasons and the hosts. What was loaded stays.
 """
 _BACKFILL_DOC = """Loads archives and saved pages, and fetches no page.
 
@@ -79,9 +87,13 @@ def nightly_dag(
     sources: Sequence[str] = (),
     schedule: str | None = None,
     dag_id: str | None = None,
+    notifiers: Sequence[Notifier] = (),
     **options: Any,
 ) -> DAG:
-    """A collection's nightly DAG. The arguments and `options` win over what pagecut.toml and the variables say."""
+    """A collection's nightly DAG. The arguments and `options` win over what pagecut.toml and the variables say.
+
+    `notifiers` are told of a red run or a drifted host, beside those that the variables name.
+    """
     Settings(**options)  # a wrong one fails the DAG's import, and not its first night
     timetable = CronDataIntervalTimetable(
         schedule or collection_config(checked_name(collection)).schedule, timezone="UTC"
@@ -89,7 +101,9 @@ def nightly_dag(
     params = _sources_param("URLs, URL lists, sitemaps, feeds or archives", "the collection's own") | _params(Settings)
     name = dag_id or _named("pagecut_nightly", collection)
     with DAG(name, schedule=timetable, max_active_runs=1, params=params, doc_md=_NIGHTLY_DOC, **_COMMON) as dag:
-        _add_tasks(_Job("nightly", collection, lines_of(sources) if isinstance(sources, str) else sources, options))
+        _add_tasks(
+            _Job("nightly", collection, lines_of(sources) if isinstance(sources, str) else sources, options, notifiers)
+        )
     return dag
 
 
@@ -116,21 +130,29 @@ def _named(name: str, collection: str) -> str:
 def _sources_param(kinds: str, default: str) -> dict[str, Any]:
     """Tasks read its default when they run. The Param's would be stored with the DAG and shown, secrets and all."""
     description = f"{kinds}, one on each line. By default, {default}."
-    return {"sources": Param(None, type=["array", "string", "null"], description=description)}
+    return {
+        "sources": Param(
+            None, type=["array", "string", "null"], items={"type": "string"}, title="Sources", description=description
+        )
+    }
 
 
 def _collection_param() -> dict[str, Any]:
     description = "The collection to work on. By default, the unnamed one."
-    return {"collection": Param(None, type=["string", "null"], description=description)}
+    return {"collection": Param(None, type=["string", "null"], title="Collection", description=description)}
 
 
 def _params(*groups: type[Options]) -> dict[str, Any]:
     """Each is null until it is given, so that the variables, the file and what is stored can speak."""
     params = {}
-    for name, schema in ((name, schema) for group in groups for name, schema in group.schemas().items()):
-        hint = "" if schema["default"] in (None, []) else f" Unless it is set elsewhere, {schema['default']}."
+    schemas = {name: schema for group in groups for name, schema in group.schemas().items()}
+    for section, name in ((title, name) for title, names in in_sections(schemas).items() for name in names):
+        schema = schemas[name]
+        hint = "" if schema["default"] in (None, []) else f" Unless it is set elsewhere, {spelled_default(schema)}."
         nullable: dict[str, Any] = schema | {"default": None, "type": [*schema["type"], "null"]}
         nullable["description"] += hint
+        if section != COMMON:  # the form opens the part without a section
+            nullable["section"] = section
         if "enum" in schema:
             nullable["enum"] = [*schema["enum"], None]
         params[name] = Param(**nullable)
@@ -145,9 +167,13 @@ class _Job:
     collection: str | None = None  # else the Param says
     sources: Sequence[str] = field(default=(), repr=False)
     options: Mapping[str, Any] = field(default_factory=dict)
+    notifiers: Sequence[Notifier] = ()
 
     def enter(self) -> list[str]:
-        """Turn to the run's collection, and return its sources. A run that has none ends alike in each task."""
+        """Turn to the run's collection, and return its sources. A scheduled run that has none skips each task."""
+        from etl.db.engine import limit_statements
+
+        limit_statements(_TASK_SECONDS)
         context = get_current_context()
         named = context["params"].get("collection") or None
         if self.collection and named not in (None, self.collection):
@@ -160,19 +186,14 @@ class _Job:
             sources = lines_of(given if isinstance(given, str) else "\n".join(map(str, given))) or self._own_sources()
         except PagecutError as error:
             raise AirflowFailException(str(error)) from None
-        if sources:
-            return sources
-        if context["dag_run"].run_type == "scheduled":
+        if not sources and context["dag_run"].run_type == "scheduled":
             raise AirflowSkipException("no sources are set for scheduled runs")
-        raise AirflowFailException("the Param `sources` is empty")
+        return sources
 
     def settings(self) -> Settings:
         context = get_current_context()
         given = {name: value for name, value in context["params"].items() if name not in ("sources", "collection")}
-        try:
-            settings = effective_settings(given, self.options)
-        except PagecutError as error:
-            raise AirflowFailException(str(error)) from None
+        settings = effective_settings(given, self.options)
         run_type = context["dag_run"].run_type
         if self.kind != "backfill" or run_type not in ("backfill", "scheduled"):
             return settings
@@ -205,11 +226,11 @@ def _add_tasks(job: _Job) -> None:
         from etl.runners.airflow_tasks import RefusedRunError, begin
 
         try:
-            return begin(job.kind, job.enter(), job.settings(), _dag_run_name())
+            return begin(job.kind, job.enter(), job.settings, _dag_run_name())
         except RefusedRunError as error:
             raise AirflowFailException(str(error)) from None
 
-    @task(pool=_POOL)
+    @task
     def index(part: int) -> None:
         from etl.runners.airflow_tasks import index
 
@@ -223,7 +244,7 @@ def _add_tasks(job: _Job) -> None:
 
     def batch_task(name: str) -> Callable[[int], Any]:
         # Later tasks go first, so that batches finish and their files do not pile up.
-        @task(task_id=name, pool=_POOL, weight_rule="upstream")
+        @task(task_id=name, weight_rule="upstream")
         def work(batch: int) -> None:
             dedicate()
             from etl.runners.airflow_tasks import advance_batch
@@ -245,7 +266,14 @@ def _add_tasks(job: _Job) -> None:
 
         conclude(job.run_id())
 
-    @task(trigger_rule=TriggerRule.ALL_DONE, outlets=[corpus_asset(job.collection) if job.collection else _ANY_CORPUS])
+    def alert_failure(context: Any) -> None:
+        alert(job.notifiers, context, "failed", str(context.get("exception") or "its last task did not finish"))
+
+    @task(
+        trigger_rule=TriggerRule.ALL_DONE,
+        outlets=[corpus_asset(job.collection) if job.collection else _ANY_CORPUS],
+        on_failure_callback=alert_failure,
+    )
     def publish() -> None:
         """The only leaf. It reads in PostgreSQL whether every stage finished, so it fails if any task did."""
         from etl.runners.airflow_tasks import publish
@@ -253,7 +281,9 @@ def _add_tasks(job: _Job) -> None:
         summary = publish(job.run_id())
         print("\n".join(summary.lines()))
         if summary.problems:
-            raise AirflowFailException("; ".join(summary.problems))
+            raise AirflowFailException("\n".join([*summary.problems, *summary.drift_lines()]))
+        if summary.drifts:
+            alert(job.notifiers, get_current_context(), "has drifted hosts", "\n".join(summary.drift_lines()))
         events, asset = get_current_context()["outlet_events"], corpus_asset(current_collection())
         if job.collection:
             events[asset].extra = summary.as_json()

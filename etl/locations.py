@@ -1,6 +1,7 @@
 """Files by absolute path, fsspec URL or http(s) URL."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -32,6 +33,10 @@ class UnreadableFileError(PagecutError):
     """A file is missing or closed to us, or its server does not answer."""
 
 
+class PassingFileError(UnreadableFileError):
+    """Its server is in trouble, so another try may well succeed."""
+
+
 @contextmanager
 def reading(location: str) -> Iterator[None]:
     """Each filesystem raises errors of its own; all come out as UnreadableFileError."""
@@ -43,8 +48,16 @@ def reading(location: str) -> Iterator[None]:
         raise UnreadableFileError(f"{location}: {error}") from None
     except Exception as error:
         if isinstance(error, OSError | EOFError) or type(error).__module__.startswith(_FAULTY_MODULES):
-            raise UnreadableFileError(f"{location}: {getattr(error, 'strerror', None) or error}") from None
+            fault = PassingFileError if _is_passing(error) else UnreadableFileError
+            raise fault(f"{location}: {getattr(error, 'strerror', None) or error}") from None
         raise
+
+
+def _is_passing(error: Exception) -> bool:
+    """s3fs raises an OSError from botocore's, which has the response."""
+    response = getattr(error.__cause__ or error, "response", None)
+    status = response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0) if isinstance(response, dict) else 0
+    return status >= 500 or bool(re.search("Connect|Timeout", type(error).__name__))
 
 
 @contextmanager

@@ -45,6 +45,7 @@ from etl.stages.plan import plan
 from etl.stages.publish import publish
 from etl.stages.render import render
 from etl.stages.segment import segment
+from etl.store.files import Store
 from etl.store.packing import pack, unpack
 from etl.tombstones import without_forgotten
 from etl.worker import PageStep, Toolkit, Worker
@@ -303,8 +304,9 @@ def open_run(kind: RunKind, sources: Sequence[str], settings: Settings, owner: r
     """Return the run's id. Its owner is the lifeline of a command, or the name of a DAG run."""
     with transaction() as connection:
         runs.check_pattern(connection, settings.url_pattern)
-    if settings.segmenter == "pixels" or settings.ocr == "on":
+    if settings.reader == "browser":
         check_tesseract(settings)  # before any page is rendered in vain
+    Store().check()
     refuse_narrowing_flags(settings)
     close_abandoned_runs()
     with transaction() as connection:

@@ -78,7 +78,7 @@ class RemoteFiles:
         try:
             response = self._fetcher().file_part(url, range(start, start + _BLOCK_BYTES), purpose)
         except PageError as error:
-            raise OSError(str(error)) from None
+            raise (ConnectionError if getattr(error, "transient", False) else OSError)(str(error)) from None
         if response.status in (404, 410):
             raise FileNotFoundError
         stated = _CONTENT_RANGE.fullmatch(response.header("content-range"))
@@ -93,7 +93,7 @@ class RemoteFiles:
                 raise OSError("its server sent only a part of the range that was asked for")
             self._keep(self._path(url, f"{number}.block"), response.body)
         else:
-            raise OSError(f"http {response.status}")
+            raise (ConnectionError if response.unavailable else OSError)(f"http {response.status}")
         if not known:
             self._keep(self._path(url, "info"), json.dumps(info).encode())
 

@@ -12,6 +12,7 @@ from etl.db.engine import transaction
 from etl.errors import PagecutError
 from etl.quality.gate import counted
 from etl.records.capture import Capture, NoResources
+from etl.render.chromium import is_sandboxed
 from etl.render.renderer import Renderer
 from etl.segment.ocr import installed_languages, require
 from etl.settings import Settings
@@ -24,7 +25,7 @@ def _chromium() -> str:
         layout = renderer.render(Capture("http://doctor.invalid/", "<p>A page.</p>", NoResources()))
     if layout.fallback_reason:
         raise PagecutError(f"it starts, but does not render: {layout.fallback_reason}")
-    return "renders a page, " + ("without its sandbox, as root" if os.geteuid() == 0 else "in its sandbox")
+    return "renders a page, " + ("in its sandbox" if is_sandboxed() else "without its sandbox, as root or by setting")
 
 
 def _fonts() -> str:

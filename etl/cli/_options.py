@@ -1,13 +1,15 @@
 """Command-line options made from the settings' fields."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import click
 
 from etl.settings import Settings
 from etl.settings.config import effective_settings
-from etl.settings.options import Options
+from etl.settings.options import Options, spelled_default
+from etl.settings.sections import in_sections
 
 _METAVARS = {"integer": "INTEGER", "number": "NUMBER"}
 
@@ -17,9 +19,21 @@ def with_options(*groups: type[Options]) -> Callable[[click.Command], click.Comm
 
     def decorate(command: click.Command) -> click.Command:
         command.params += [_flag(name, schema) for group in groups for name, schema in group.schemas().items()]
+        command.format_options = partial(_format_options, command)  # type: ignore[method-assign]
         return command
 
     return decorate
+
+
+def _format_options(command: click.Command, context: click.Context, formatter: click.HelpFormatter) -> None:
+    records = {
+        each.name or "": record for each in command.get_params(context) if (record := each.get_help_record(context))
+    }
+    sections = in_sections(records)
+    own = [name for name in records if not any(name in names for names in sections.values())]
+    for title, names in ({"Options": own} | sections).items():
+        with formatter.section(title):
+            formatter.write_dl([records[name] for name in names])
 
 
 def settings_from(options: Mapping[str, Any]) -> Settings:
@@ -29,13 +43,9 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
 def _flag(name: str, schema: Mapping[str, Any]) -> click.Option:
     """It passes text on unchecked, so that a fault gets the same message as from a variable or a Param."""
     flag, description = name.replace("_", "-"), schema["description"]
-    json_type, default = schema["type"][0], schema["default"]
+    json_type, default = schema["type"][0], spelled_default(schema)
+    help_text = f"{description}{' May be repeated.' * (json_type == 'array')}{default and f'  [default: {default}]'}"
     if json_type == "boolean":
-        shown = flag if default else f"no-{flag}"
-        return click.Option([f"--{flag}/--no-{flag}"], default=None, help=f"{description}  [default: {shown}]")
-    if json_type == "array":
-        return click.Option([f"--{flag}"], multiple=True, help=f"{description} May be repeated.")
+        return click.Option([f"--{flag}/--no-{flag}"], default=None, help=help_text)
     metavar = "|".join(schema.get("enum", ())) or _METAVARS.get(json_type, "TEXT")
-    shown = f"{default:g}" if isinstance(default, float) else default
-    help_text = description if default is None else f"{description}  [default: {shown}]"
-    return click.Option([f"--{flag}"], metavar=metavar, help=help_text)
+    return click.Option([f"--{flag}"], metavar=metavar, multiple=json_type == "array", help=help_text)

@@ -6,10 +6,8 @@ import click
 
 from etl.cli._options import settings_from, with_options
 from etl.cli._running import dry_run_option, run_and_report
-from etl.errors import PagecutError
 from etl.settings import Settings
-from etl.settings.collections import current_collection
-from etl.settings.config import collection_config, config_path
+from etl.settings.config import sources_or_own
 
 
 @with_options(Settings)
@@ -23,8 +21,4 @@ def command(sources: tuple[str, ...], dry_run: bool, **options: Any) -> None:
     standard input. Files may lie at an fsspec URL such as s3://bucket/crawls/, and archives at an http(s) URL too.
     Without a source, it takes the collection's own. The exit status is 1 if the run fails its quality gate.
     """
-    name = current_collection()
-    chosen = list(sources) or collection_config(name).sources
-    if not chosen:
-        raise PagecutError(f"give a source, or set `sources` under [collections.{name}] in {config_path()}")
-    run_and_report("run", chosen, settings_from(options), dry_run)
+    run_and_report("run", sources_or_own(sources), settings_from(options), dry_run)

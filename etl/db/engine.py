@@ -4,7 +4,8 @@ import logging
 import os
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, suppress
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -25,7 +26,8 @@ log = logging.getLogger(__name__)
 DATABASE_ERRORS = (DBAPIError, psycopg2.Error)
 
 _OUTAGE_SECONDS = 60
-_LONGEST_PAUSE_SECONDS = 5
+_MOST_OUTAGES = 20  # of one action; it may itself be what brings the server down
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.2, 5
 _DEFAULT_PARAMETERS: dict[str, Any] = {"connect_timeout": 10, "application_name": "pagecut"}
 # Compiling costs more than it saves on queries as short as these.
 _SESSION_SETTINGS = "SET search_path = {schema}, public; SET timezone = 'UTC'; SET jit = off"
@@ -35,6 +37,15 @@ Result = TypeVar("Result")
 
 class UnreachableError(PagecutError):
     """No connection could be made."""
+
+
+@dataclass(slots=True)
+class _Process:
+    connected_at: float = 0  # when its last connection was made
+    statement_seconds: float = 0  # 0 leaves the server's own timeout
+
+
+_process = _Process()
 
 
 def database_url() -> str:
@@ -74,17 +85,26 @@ def own_connection() -> Connection:
     return connection
 
 
+def limit_statements(seconds: float) -> None:
+    """For a task with a timeout, whose signal cannot interrupt the driver. It holds for later connections."""
+    _process.statement_seconds = seconds
+
+
 def outlasting_outages(action: Callable[[], Result]) -> Result:
     """Repeat `action` until PostgreSQL is back from a restart. The action must be safe to repeat."""
-    deadline, pause = None, 0.2
+    outages, deadline, pause = 0, 0.0, _FIRST_PAUSE_SECONDS
     while True:
+        started = time.monotonic()
         try:
             return action()
         except (*DATABASE_ERRORS, UnreachableError) as error:
             if not _is_outage(error):
                 raise
-            deadline = deadline or time.monotonic() + _OUTAGE_SECONDS
-            if time.monotonic() > deadline:
+            now = time.monotonic()
+            was_back = _process.connected_at > started or now - started > _OUTAGE_SECONDS
+            if was_back or not outages:
+                outages, deadline, pause = outages + 1, now + _OUTAGE_SECONDS, _FIRST_PAUSE_SECONDS
+            if now > deadline or outages > _MOST_OUTAGES:
                 raise PagecutError(f"the database failed: {describe(error)}") from None
             log.warning("The database failed; trying again in %.1f s: %s", pause, describe(error))
             time.sleep(pause)
@@ -105,13 +125,17 @@ def _is_outage(error: Exception) -> bool:
     cause = _unwrapped(error)
     # When the server crashes in the middle of a call, the driver has no code to choose a subclass by.
     is_crash = type(cause) is psycopg2.DatabaseError
+    if isinstance(cause, extensions.QueryCanceledError):
+        return False
     return is_crash or isinstance(cause, psycopg2.OperationalError | psycopg2.InterfaceError | UnreachableError)
 
 
 @cache  # keyed by process too: a forked child must not share its parent's sockets
-def _engine(_url: str | None, _home: str, _process: int, schema: str) -> Engine:
+def _engine(_url: str | None, _home: str, _pid: int, schema: str) -> Engine:
     if schema != SHARED_SCHEMA:
         _engine_of(SHARED_SCHEMA).dispose()  # for its tables only
+    elif os.environ.get("PAGECUT_DATABASE_URL"):
+        _refuse_transaction_pooling()
     # A creator, so that the embedded server is started again whenever a new connection finds it stopped.
     created = create_engine(
         "postgresql+psycopg2://",
@@ -132,13 +156,46 @@ def _engine(_url: str | None, _home: str, _process: int, schema: str) -> Engine:
 
 
 def _connect(schema: str) -> extensions.connection:
+    connection = _bare_connection()
+    connection.cursor().execute(_SESSION_SETTINGS.format(schema=schema))
+    if _process.statement_seconds:
+        connection.cursor().execute("SET statement_timeout = %s", [round(_process.statement_seconds * 1000)])
+    connection.commit()
+    _process.connected_at = time.monotonic()
+    return connection
+
+
+def _bare_connection() -> extensions.connection:
     try:
         connection: extensions.connection = psycopg2.connect(**_DEFAULT_PARAMETERS | _parameters(database_url()))
     except psycopg2.Error as error:
         raise UnreachableError(f"cannot reach the database: {describe(error)}") from None
-    connection.cursor().execute(_SESSION_SETTINGS.format(schema=schema))
-    connection.commit()
     return connection
+
+
+def _refuse_transaction_pooling() -> None:
+    """pagecut's locks and settings belong to a session. Such a pooler hands sessions from one client to another."""
+
+    def backend_of(connection: extensions.connection) -> object:
+        cursor = connection.cursor()
+        cursor.execute("SELECT pg_backend_pid()")
+        return cursor.fetchall()[0][0]
+
+    try:
+        with closing(_bare_connection()) as first:
+            first.autocommit = True
+            if (own := backend_of(first)) == first.get_backend_pid():  # a pooler makes up this number
+                return
+            with closing(_bare_connection()) as second:
+                second.autocommit = True
+                is_shared = backend_of(second) == own or backend_of(first) != own
+    except psycopg2.Error as error:
+        raise UnreachableError(f"cannot reach the database: {describe(error)}") from None
+    if is_shared:
+        raise PagecutError(
+            "PAGECUT_DATABASE_URL leads to a pooler in transaction mode, such as PgBouncer's, and pagecut needs its own"
+            " sessions: connect to PostgreSQL itself, or through a pool with pool_mode = session"
+        )
 
 
 def _parameters(url: str) -> dict[str, Any]:

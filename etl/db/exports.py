@@ -22,7 +22,7 @@ from sqlalchemy import (
     true,
 )
 
-from etl.db.expressions import AnyRow, Expression, Query, filter_conditions, url_state
+from etl.db.expressions import AnyRow, Expression, Query, filter_conditions, set_until_commit, url_state
 from etl.db.tables import (
     BLOCK_COLUMNS,
     DOCUMENT_COLUMNS,
@@ -72,6 +72,7 @@ def exported_rows(connection: Connection, choice: ExportChoice) -> tuple[list[Ex
     for run_id in (choice.run, choice.since or None):  # since 0 is since the beginning
         if run_id is not None and not connection.scalar(select(exists().where(runs.c.run_id == run_id))):
             raise PagecutError(f"there is no run {run_id}")
+    set_until_commit(connection, idle_in_transaction_session_timeout="0")  # one snapshot, however slow its reader
     query = _query(choice)
     result = connection.execute(query, execution_options={"yield_per": _FETCHED_ROWS})  # the rest stays on the server
     return list(query.selected_columns), result.partitions()

@@ -293,7 +293,8 @@ def visits_of(connection: Connection, chunk: Chunk) -> tuple[dict[int, Visit], t
     """The chunk's URLs that are crawled, by position; and the run's scopes on their sites, the narrowest first."""
     columns = (*crawls.c["origin", "folder"], *frontier.c["url_key", "url", "depth", "barren_chain", "is_fruitful"])
     is_taken = (frontier.c.url_key == inputs.c.url_key) & (frontier.c.taken_by == chunk.run.run_id)
-    row = lookup(select(*columns).where(is_taken, crawls.c.scope_key == frontier.c.scope_key).limit(1))
+    with_scope = select(*columns).join_from(frontier, crawls, crawls.c.scope_key == frontier.c.scope_key)
+    row = lookup(with_scope.where(is_taken).limit(1))
     rows = connection.execute(select(inputs.c.position, row).join_from(inputs, row, true()).where(in_chunk(chunk)))
     visits = {position: Visit(Scope(origin, folder), *rest) for position, origin, folder, *rest in rows}
     hosts = {prefix + without_www(host_of(visit.scope.origin)) for visit in visits.values() for prefix in ("", "www.")}

@@ -1,5 +1,6 @@
 """The statements behind a run's metrics and summary, its report, and the plugin's pages."""
 
+import math
 from collections.abc import Collection, Sequence
 from typing import Any
 from uuid import UUID
@@ -26,6 +27,7 @@ Rows = Sequence[AnyRow]
 _PERFECT_PAGES = 5  # added to each host when hosts are ranked, so that one bad page does not lead
 _SHOWN_CHARACTERS = 2000
 _SNIPPET_CHARACTERS = 200
+_RANKED_AT_ONCE = 501
 _SEARCH_TIMEOUT = "30s"  # some phrases read the whole corpus
 
 
@@ -191,10 +193,20 @@ def page_with_links(connection: Connection, page_id: int) -> AnyRow | None:
     return connection.execute(select(pages, its_links.label("links")).where(pages.c.page_id == page_id)).first()
 
 
-def search(connection: Connection, words: str, count: int) -> Rows:
+def search(connection: Connection, words: str, start: int, count: int) -> Rows:
     set_until_commit(connection, statement_timeout=_SEARCH_TIMEOUT)
-    found = func.search(words, count).table_valued("page_id", "url", "host", "title", "rank", "snippet")
-    return connection.execute(select(found)).all()
+    # The function ranks as many matches as it is asked for, so the pages of one round must all ask for the same.
+    ranked = math.ceil((start + count) / _RANKED_AT_ONCE) * _RANKED_AT_ONCE
+    found = func.search(words, ranked).table_valued("page_id", "url", "host", "title", "rank", "snippet")
+    return connection.execute(select(found).offset(start).limit(count)).all()
+
+
+def pages_of_host(connection: Connection, host: str, start: int, count: int) -> Rows:
+    latest = select(urls.c.page_id).where(urls.c.host.in_([host, f"www.{host}"]), urls.c.page_id.is_not(None))
+    chosen = latest.order_by(urls.c.page_id).offset(start).limit(count)
+    snippet = func.left(pages.c.text, _SNIPPET_CHARACTERS).label("snippet")
+    query = select(*pages.c["page_id", "url", "title"], snippet).where(pages.c.page_id.in_(chosen))
+    return connection.execute(query.order_by(pages.c.page_id)).all()
 
 
 def page_with_blocks(connection: Connection, page_id: int) -> dict[str, Any] | None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -12,14 +13,14 @@ from sqlalchemy.exc import DataError
 
 from etl.db.changes import log_marks
 from etl.db.copying import storable
-from etl.db.engine import DATABASE_ERRORS, describe, own_connection, transaction
+from etl.db.engine import DATABASE_ERRORS, describe, own_connection, stored_collections, transaction
 from etl.db.expressions import Expression, id_from
 from etl.db.recipes import recipe_id
 from etl.db.tables import chunks, inputs, runs, stage_times
 from etl.errors import PagecutError
 from etl.records.work import Run, RunKind
 from etl.settings import Settings
-from etl.settings.collections import current_schema
+from etl.settings.collections import choose_collection, current_schema
 from etl.settings.run import FilterOptions
 from etl.web.urls import masked_source, without_credentials
 
@@ -74,6 +75,19 @@ def run_of(dag_run: str) -> int | None:
     """The newest: a DAG run that is cleared as a whole starts another."""
     with transaction() as connection:
         return id_from(connection, select(func.max(runs.c.run_id)).where(runs.c.dag_run == dag_run))
+
+
+def find_run(dag_run: str) -> tuple[str, int, str] | None:
+    """The collection, id and state of the run that a DAG run has, in whichever collection."""
+
+    def newest_in(collection: str) -> tuple[str, int, str] | None:
+        choose_collection(collection)
+        query = select(runs.c.run_id, runs.c.state).where(runs.c.dag_run == dag_run).order_by(runs.c.run_id.desc())
+        with transaction() as connection:
+            row = connection.execute(query).first()
+        return (collection, row.run_id, row.state) if row else None
+
+    return next(filter(None, (copy_context().run(newest_in, name) for name in stored_collections())), None)
 
 
 def earlier_intervals(connection: Connection, run: Run) -> list[Interval]:

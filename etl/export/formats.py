@@ -28,9 +28,9 @@ _ARROW_TYPES = {
 
 
 def write_jsonl(file: IO[bytes], columns: Sequence[Expression], batches: Batches) -> None:
-    encoder, names = msgspec.json.Encoder(), _names(columns)
+    encoder = msgspec.json.Encoder()
     for rows in batches:
-        lines = encoder.encode_lines(map(_bare_if_forgotten, _records(names, rows, msgspec.Raw))).decode()
+        lines = encoder.encode_lines(map(_bare_if_forgotten, records_of(columns, rows, msgspec.Raw))).decode()
         for separator in "\x85\u2028\u2029":  # legal in JSON, but some readers end a line at them
             lines = lines.replace(separator, f"\\u{ord(separator):04x}")
         write_text(file, lines)
@@ -52,7 +52,7 @@ def write_parquet(file: IO[bytes], columns: Sequence[Expression], batches: Batch
     with parquet.ParquetWriter(file, schema, compression="zstd", write_statistics=described) as writer:
         group, size = [], 0
         for rows in batches:
-            group.append(pa.RecordBatch.from_pylist(_records(names, rows, msgspec.json.decode), schema))
+            group.append(pa.RecordBatch.from_pylist(records_of(columns, rows), schema))
             size += group[-1].nbytes
             if size > _ROW_GROUP_BYTES:
                 writer.write_table(pa.Table.from_batches(group))
@@ -71,9 +71,12 @@ def _names(columns: Sequence[Expression]) -> list[str]:
     return [column.name for column in columns]
 
 
-def _records(
-    names: Sequence[str], rows: Sequence[Sequence[Any]], read_blocks: Callable[[str], object]
+def records_of(
+    columns: Sequence[Expression],
+    rows: Sequence[Sequence[Any]],
+    read_blocks: Callable[[str], object] = msgspec.json.decode,
 ) -> list[dict[str, Any]]:
+    names = _names(columns)
     records = [dict(zip(names, row, strict=True)) for row in rows]
     if "blocks" in names:
         for record in records:

@@ -16,6 +16,7 @@ from etl.records.arrays import Indices, Mask, group_sums, range_sums
 from etl.records.document import Block, Segmentation
 from etl.records.layout import Layout, starts_paragraph
 
+_LIKELY = 0.5
 _MOSTLY_LINKS = 0.5  # the link ratio above which a block's reason names its links
 _PLAIN_TAG = re.compile(r"[a-z][a-z0-9-]*")  # one that can stand in an XPath as it is
 
@@ -48,7 +49,8 @@ def describe_blocks(page: AnalysedPage, segmentation: Segmentation, selection: B
             hidden=hidden[n],
             role=roles[n],
             score=scores[n],
-            reason=stated_reasons.get(n) or _reason_by_score(roles[n], bool(body_texts[n]), hidden[n], ratios[n]),
+            reason=stated_reasons.get(n)
+            or _reason_by_score(scores[n], roles[n], bool(body_texts[n]), hidden[n], ratios[n]),
             text=texts[n],
             body_text=body_texts[n],
             link_ratio=ratios[n],
@@ -118,11 +120,13 @@ def _stated_reasons(
     return reasons
 
 
-def _reason_by_score(role: str, in_body: bool, hidden: bool, link_ratio: float) -> str:
+def _reason_by_score(score: float, role: str, in_body: bool, hidden: bool, link_ratio: float) -> str:
     if in_body:
-        return "scored as body"
+        return "scored as body" if score >= _LIKELY else "doubtful, but it holds some of the page's likeliest text"
     if role == "title":
         return "the headline, given as the title"
+    if score >= _LIKELY:
+        return "no words of the body"
     if hidden:
         return "low score: hidden"
     if link_ratio > _MOSTLY_LINKS:

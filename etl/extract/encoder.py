@@ -31,8 +31,6 @@ class InputEncoder:
         word_rows, label_rows = self._rows_by_hash
         firsts, ends = inputs.contexts.ranges[:, :, [CONTEXTS.index(name) for name in self.context_names]]
         masses = range_sums(inputs.masses[inputs.contexts.order], firsts, ends)
-        neighbours = np.ones((len(features), 2), np.float32)
-        neighbours[0, 0] = neighbours[-1, 1] = 0
         return NetworkInput(
             features=features.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS, out=features),
             words=_known_tokens(inputs.words, word_rows),
@@ -45,7 +43,6 @@ class InputEncoder:
             context_firsts=np.ascontiguousarray(firsts, np.intp),
             context_ends=np.ascontiguousarray(ends, np.intp),
             context_scales=(1 / (masses + 1)).astype(np.float32, order="C"),
-            neighbours=neighbours,
         )
 
     @cached_property

@@ -1,9 +1,4 @@
-"""Paragraphs that are left out of the body whatever the model says: those that the markup rules out, and repeats.
-
-The model learned from large pages, where such parts are easy to see. On a small page they can outweigh the article.
-"""
-
-import re
+"""Paragraphs that are left out of the body whatever the model says: what is no part of an article, and repeats."""
 
 import numpy as np
 
@@ -12,22 +7,16 @@ from etl.extract.prediction import WRITTEN_TYPES
 from etl.records import class_names
 from etl.records.arrays import Indices, Mask, factorize, group_sums
 
-_LEGAL_NOTICE = re.compile(
-    r"\W{0,2}(?:(?:免责|免責|版权|版權|特别|特別|郑重|法律)[声聲]明|[声聲]明[:：]|版[权權]所有|免責事項|haftungsausschluss|"
-    r"all rights reserved|copyright ©|© ?(?:\d{4}|copyright))",
-    re.IGNORECASE,
-)
 _OPENING_WORDS = 10  # the first kept paragraph after the headline with this many words opens the body
-_BIOGRAPHY_WORDS = 20  # a paragraph this long is more than a byline
 
 _SHORTEST_REPEAT = 5  # words in a row; a price or a label may well recur
-# In an article or a manual, refrains, steps and warnings come twice by design. There a repeat is a long copy.
+# In an article, a manual or a thread, refrains, warnings and quotes come twice by design. There a repeat is a long copy.
 _SHORTEST_COPY = 100  # words in a row
 _LEAST_COPIED_SHARE = 0.1  # of the body
 
 
-def outside_the_body(page: AnalysedPage, kept: Mask, *, is_article: bool) -> dict[str, Mask]:
-    """Return, by reason, the paragraphs that the markup rules out.
+def apart_from_article(page: AnalysedPage, kept: Mask) -> dict[str, Mask]:
+    """Return, by reason, the paragraphs that an article's markup rules out.
 
     An element that holds the headline or the body's opening is never ruled out as a whole.
     """
@@ -36,7 +25,7 @@ def outside_the_body(page: AnalysedPage, kept: Mask, *, is_article: bool) -> dic
         return {}
     index = np.arange(len(kept))
     found = {}
-    if is_article and kept.sum() > 1:
+    if kept.sum() > 1:
         found["the headline, given as the title"] = index == headline
     prose = (kept & (index > headline) & (page.word_counts >= _OPENING_WORDS)).nonzero()[0]
     if not len(prose):
@@ -46,33 +35,11 @@ def outside_the_body(page: AnalysedPage, kept: Mask, *, is_article: bool) -> dic
     holds_opening = tree.containing(tree.mask([paragraphs.holders[opening]]))
     apart = ~holds_headline & ~holds_opening
 
-    consent = names.having(class_names.CONSENT) & ~tree.tagged("section p li")
-    found["a consent notice"] = paragraphs.within(consent & apart)
-    legal = _legal_notices(page, kept)
-    if legal.any():
-        footers = tree.tagged("footer") | names.having(class_names.FOOTER)
-        holds_legal = tree.containing(tree.mask(paragraphs.holders[legal]))
-        found["the footer"] = paragraphs.within(footers & holds_legal & apart)
-    if not is_article:
-        return found
-
-    dialogs = tree.tagged("dialog") | names.having(class_names.DIALOG)
     comments = names.having(class_names.COMMENTS) & tree.tagged("div section ol ul")
-    bylines = names.having(class_names.BYLINE) & ~holds_headline
-    found["a dialog"] = paragraphs.within(dialogs & apart)
     found["readers' comments"] = paragraphs.within(comments & apart)
-    found["a byline"] = paragraphs.within(bylines) & (page.word_counts < _BIOGRAPHY_WORDS)
-    found["a legal notice"] = legal & (index > opening)
     other_stories = _built_like_the_story(page, headline, holds_headline & holds_opening) & apart
     found["another story"] = paragraphs.within(other_stories) & (index > headline)
     return found
-
-
-def _legal_notices(page: AnalysedPage, kept: Mask) -> Mask:
-    """Return the kept paragraphs that open with a disclaimer or a copyright."""
-    legal = np.zeros(len(kept), np.bool_)
-    legal[kept] = [bool(_LEGAL_NOTICE.match(page.paragraphs.texts[n])) for n in kept.nonzero()[0].tolist()]
-    return legal
 
 
 def _built_like_the_story(page: AnalysedPage, headline: int, holds_story: Mask) -> Mask:
@@ -93,13 +60,13 @@ def _built_like_the_story(page: AnalysedPage, headline: int, holds_story: Mask) 
 def repeats(page: AnalysedPage, kept: Mask, page_type: str) -> Mask:
     """Return the kept paragraphs that say again, in another container, what earlier ones said.
 
-    The template repeats them and the author did not: copies for other screen sizes, carousels, quoted posts.
+    The template repeats them and the author did not: copies for other screen sizes, and carousels.
     """
     paragraphs, body = page.paragraphs, kept.nonzero()[0]
     _, text_codes = factorize([paragraphs.texts[n] for n in body.tolist()])
     originals = np.unique(text_codes, return_index=True)[1][text_codes]
     containers = page.tree.parents[paragraphs.block_holders[body]]
-    is_written = page_type in WRITTEN_TYPES
+    is_written = page_type in (*WRITTEN_TYPES, "forum")
     is_repeat = containers != containers[originals]
     if not is_written:
         is_repeat &= ~paragraphs.is_data[body]

@@ -1,7 +1,7 @@
-"""The network that scores paragraphs: a residual network with message passing and a gated recurrence.
+"""The network that scores paragraphs: a residual network with message passing.
 
 Each paragraph starts from its features and the embeddings of its words and of the names around it. Then, layer by
-layer, it reads the mean message of each of its contexts, and what a recurrence carries to it from above and from below.
+layer, it reads the mean message of each of its contexts.
 
 The forward pass runs on NumPy in extraction and on JAX in training, so it changes no array in place.
 """
@@ -25,7 +25,6 @@ TYPE_LOGITS = slice(1, 1 + len(PAGE_TYPES))
 EMPTY_LOGITS = slice(TYPE_LOGITS.stop, TYPE_LOGITS.stop + 1)
 ROLE_LOGITS = slice(EMPTY_LOGITS.stop, None)
 
-_DOUBLINGS = 6  # the recurrence reaches 64 paragraphs in each layer
 _PARAGRAPHS_AT_ONCE = 4096  # bounds the memory of a very long page
 _DOUBLE_PRECISION_FROM = 10_000  # rows; single precision would blur a neighbour's message in so large a total
 
@@ -50,7 +49,6 @@ class NetworkInput(NamedTuple):
     context_firsts: Indices  # paragraph by context
     context_ends: Indices
     context_scales: Numbers  # what turns a context's sum into a mean
-    neighbours: Numbers  # paragraph by (has one before it on its page, has one after it)
 
 
 class ArrayLibrary(NamedTuple):
@@ -84,16 +82,13 @@ def forward(
     for layer in range(1, LAYERS + 1):
         own, of_contexts = weights[f"layer{layer}"][: state.shape[1]], weights[f"layer{layer}"][state.shape[1] :]
         linear = state @ own + _read_contexts(state @ weights[f"message{layer}"], of_contexts, page, library)
-        if f"gates{layer}" in weights:
-            signals = state @ weights[f"gates{layer}"] + weights[f"gate_bias{layer}"]
-            linear = linear + _recur(signals, page.neighbours, xp) @ weights[f"carried{layer}"]
         state = state + activated(linear, layer)
     logits: Numbers = state @ weights["output"] + weights["bias"]
     return logits
 
 
-def sigmoid(logits: Numbers, xp: ModuleType = np) -> Numbers:
-    probabilities: Numbers = 0.5 + 0.5 * xp.tanh(logits / 2)  # this form cannot overflow
+def sigmoid(logits: Numbers) -> Numbers:
+    probabilities: Numbers = 0.5 + 0.5 * np.tanh(logits / 2)  # this form cannot overflow
     return probabilities
 
 
@@ -130,24 +125,3 @@ def _read_contexts(messages: Numbers, matrix: Numbers, page: NetworkInput, libra
         parts.append(means.reshape(len(means), -1) @ matrix)
     joined: Numbers = library.xp.concatenate(parts)
     return joined
-
-
-def _recur(signals: Numbers, neighbours: Numbers, xp: ModuleType) -> Numbers:
-    """Return the states of a minimal GRU that runs down the page, and of one that runs up it.
-
-    A state is `gate * state before + (1 - gate) * value`. That is linear, so it is found by doubling, without a loop
-    over the paragraphs. The upward half is turned over, and runs beside the other.
-    """
-    width = signals.shape[1] // 4
-
-    def turned(both: Numbers) -> Numbers:
-        halves: Numbers = xp.concatenate([both[:, :width], both[::-1, width:]], 1)
-        return halves
-
-    gates = turned(sigmoid(signals[:, : 2 * width], xp) * neighbours.repeat(width, 1))
-    states = (1 - gates) * turned(signals[:, 2 * width :])
-    for doubling in range(min(_DOUBLINGS, (len(signals) - 1).bit_length())):
-        step = 2**doubling
-        states = xp.concatenate([states[:step], states[step:] + gates[step:] * states[:-step]])
-        gates = xp.concatenate([gates[:step], gates[step:] * gates[:-step]])
-    return turned(states)

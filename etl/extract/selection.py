@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from etl.extract.amendments import belonging_to, not_prose
-from etl.extract.blog_post import post_above_comments
-from etl.extract.exclusions import outside_the_body, repeats
+from etl.extract.exclusions import apart_from_article, repeats
 from etl.extract.features.inputs import inputs_of
 from etl.extract.host_selectors import UserSelectors
-from etl.extract.lone_story import story_under_headline
 from etl.extract.manuals import content_of_manual, is_manual
 from etl.extract.model import Model
 from etl.extract.page import AnalysedPage
@@ -21,9 +19,7 @@ from etl.records.arrays import Mask, Numbers
 from etl.records.document import Segmentation
 from etl.settings.recipe import ExtractOptions
 
-# Code and tables are not like prose, so the model is slow to believe in them. Where the body leads into them, this
-# probability is enough.
-_LEAST_PROBABILITY_OF_DATA = 0.1
+_SURELY_EMPTY = 0.7  # losing a body is worse than keeping a menu
 
 
 @dataclass(slots=True)
@@ -90,16 +86,13 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     """Choose by the prediction, and zero in it what is ruled out, so that the confidence does not count on that."""
     reasons: dict[int, str] = {}
     in_manual = is_manual(page, prediction.page_type)
-    if prediction.page_type == "listing" and not in_manual and (story := story_under_headline(page)) is not None:
-        reasons |= _with_reason(prediction.best_choice() & ~story, "apart from the story")
-        prediction.narrow_to_article(story)
-    if (post := post_above_comments(page, prediction.page_type)) is not None:
-        reasons |= _with_reason(prediction.best_choice() & ~post, "readers' comments")
-        prediction.narrow_to_article(post)
-        in_manual = False
+    if prediction.emptiness > _SURELY_EMPTY:
+        everything = np.ones(len(page.paragraphs), np.bool_)
+        scores = prediction.probabilities * (1 - prediction.emptiness)
+        return BodySelection(~everything, scores, reasons=_with_reason(everything, "the page has no body"))
 
     first_choice = prediction.best_choice()
-    exclusions = outside_the_body(page, first_choice, is_article=prediction.page_type == "article")
+    exclusions = apart_from_article(page, first_choice) if prediction.page_type == "article" else {}
     ruled_out = np.zeros(len(first_choice), np.bool_)
     for reason, paragraphs in exclusions.items():
         reasons |= _with_reason(paragraphs & first_choice, reason)
@@ -107,7 +100,6 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     prediction.probabilities[ruled_out] = 0
 
     kept = prediction.best_choice() & ~ruled_out
-    kept |= _data_after(page, kept) & (prediction.probabilities > _LEAST_PROBABILITY_OF_DATA)
     selection = BodySelection(kept, prediction.probabilities, reasons=reasons)
     page_type = "documentation" if in_manual else prediction.page_type
     is_written = page_type in WRITTEN_TYPES
@@ -123,14 +115,6 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     for reason, paragraphs in not_prose(page, selection.kept, is_written=is_written).items():
         selection.remove(paragraphs, reason)
     return selection
-
-
-def _data_after(page: AnalysedPage, kept: Mask) -> Mask:
-    """Return the visible code and table rows that a kept paragraph leads into."""
-    is_data = page.paragraphs.is_data & ~page.paragraphs.hidden
-    lead_in = np.maximum.accumulate(np.arange(len(kept)) * ~is_data)  # the last paragraph so far that is not data
-    found: Mask = is_data & kept[lead_in]
-    return found
 
 
 def _with_reason(paragraphs: Mask, reason: str) -> dict[int, str]:

@@ -84,7 +84,6 @@ def _inputs(pages: list[NetworkInput]) -> NetworkInput:
         context_firsts=_joined([page.context_firsts for page in pages], paragraphs, ORDERS * starts),
         context_ends=_joined([page.context_ends for page in pages], paragraphs, ORDERS * starts),
         context_scales=_joined([page.context_scales for page in pages], paragraphs),
-        neighbours=_joined([page.neighbours for page in pages], paragraphs),
     )
 
 

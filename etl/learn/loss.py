@@ -19,7 +19,7 @@ from etl.learn.batches import CAPACITY, Labels
 from etl.records.arrays import Numbers
 
 # Of the other losses, beside the cross-entropy of the body.
-_F1_WEIGHT, _ROLE_WEIGHT, _TYPE_WEIGHT, _EMPTY_WEIGHT = 0.5, 0.05, 0.05, 0.1
+_F1_WEIGHT, _ROLE_WEIGHT, _TYPE_WEIGHT, _EMPTY_WEIGHT = 0.5, 0.08, 0.08, 0.1
 
 
 def _running_total(rows: Numbers) -> jax.Array:

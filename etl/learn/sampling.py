@@ -15,7 +15,7 @@ from etl.learn.dataset import TrainingPage
 from etl.learn.thinning import thinned
 from etl.records.arrays import Mask, Numbers, running_total
 
-_SET_SIZE_EXPONENT = -0.4  # a page of a small set is drawn more often, since such a set shows a rarer kind of page
+_SET_SIZE_EXPONENT = -0.55  # a page of a small set is drawn more often, since such a set shows a rarer kind of page
 _AUGMENTED_SHARE = 0.3  # of the times that a page is drawn, if it has one edited version; more if it has more
 # Dropout rates: of pages that lose all their names, their tags too, or their words, and of single inputs on the others.
 _NAMELESS_PAGES, _TAGLESS_PAGES, _WORDLESS_PAGES = 0.15, 0.05, 0.15

@@ -26,14 +26,13 @@ _FEWEST_SITES = 5  # a token that fewer sites use gets no embedding
 _LARGEST_VOCABULARY = 20_000
 
 # The network.
-_WIDTH, _MESSAGE_WIDTH, _RECURRENT_WIDTH, _WORD_WIDTH, _NAME_WIDTH = 64, 8, 8, 16, 8
+_WIDTH, _MESSAGE_WIDTH, _WORD_WIDTH, _NAME_WIDTH = 64, 8, 16, 8
 _RESIDUAL_GAIN, _OUTPUT_GAIN = 0.5, 0.3  # of the initial weights, which start a residual layer near the identity
-_GATE_BIASES = 0, 4  # the range of the gates' first log-odds, so that some states last a paragraph and some fifty
 _KEEP_PROBABILITY = 0.9  # of an activation, under dropout
 _DROPOUT_MASKS = 4096  # drawn once: picking a row costs less than drawing one
 
 # The optimiser.
-_MUON_LEARNING_RATE, _MUON_WEIGHT_DECAY = 0.015, 0.2
+_MUON_LEARNING_RATE, _MUON_WEIGHT_DECAY = 0.011, 0.2
 _EMBEDDING_LEARNING_RATE, _EMBEDDING_WEIGHT_DECAY = 0.008, 0.1
 _ADAM_LEARNING_RATE = 0.004
 _MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.99
@@ -118,9 +117,7 @@ def _optimiser(weights: Weights) -> Any:
             optax.add_decayed_weights(_EMBEDDING_WEIGHT_DECAY),
             optax.scale_by_learning_rate(_EMBEDDING_LEARNING_RATE),
         )
-    kinds = {
-        name: "matrix" if name.startswith(("layer", "message", "gates", "carried")) else "other" for name in weights
-    }
+    kinds = {name: "matrix" if name.startswith(("layer", "message")) else "other" for name in weights}
     return optax.partition(optimisers, kinds | {"words": "words", "labels": "labels"})
 
 
@@ -146,10 +143,4 @@ def initial_weights(encoder: InputEncoder, random: np.random.Generator) -> Weigh
     for layer in range(1, LAYERS + 1):
         weights[f"message{layer}"] = matrix(_WIDTH, _MESSAGE_WIDTH)
         weights[f"layer{layer}"] = matrix(_WIDTH + len(encoder.context_names) * _MESSAGE_WIDTH, _WIDTH, _RESIDUAL_GAIN)
-        if not _RECURRENT_WIDTH:
-            continue
-        gate_biases = np.tile(np.linspace(*_GATE_BIASES, _RECURRENT_WIDTH), 2)
-        weights[f"gates{layer}"] = matrix(_WIDTH, 4 * _RECURRENT_WIDTH)
-        weights[f"gate_bias{layer}"] = np.append(gate_biases, np.zeros(2 * _RECURRENT_WIDTH))
-        weights[f"carried{layer}"] = matrix(2 * _RECURRENT_WIDTH, _WIDTH, _OUTPUT_GAIN)
     return {name: values.astype(np.float32) for name, values in weights.items()}

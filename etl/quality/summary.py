@@ -51,12 +51,18 @@ class Summary:
     def lines(self) -> list[str]:
         return [printable(line[:_LONGEST_LINE]) for line in self._lines()]
 
+    def drift_lines(self) -> list[str]:
+        lines = [f"Drift: {drift.host} {drift.direction}: {drift.evidence}" for drift in self.drifts[:_LISTED]]
+        more = len(self.drifts) - _LISTED
+        return [*lines, f"Drift: and {more:,} more; the run's report shows them"] if more > 0 else lines
+
     def as_json(self) -> dict[str, Any]:
         rounded = ("estimated_f1", "lost_share", "failed_share", "empty_share", "seconds", "pages_per_second")
         return {
             "run_id": self.run_id,
             "collection": current_collection(),
             "kind": self.run.kind,
+            "passed": not self.problems,
             "inputs": self.figures.count("inputs"),
             **self.figures.outcomes,
             **{loss: self.figures.count(loss) for loss in ("lost", "held")},
@@ -88,9 +94,7 @@ class Summary:
         yield from (f"Damaged: {file}" for file in self.damaged_files)
         if self.run.kind == "reextract":
             yield f"Bodies changed: {figures.count('status.stored'):,} of {figures.count('extracted'):,}"
-        yield from (f"Drift: {d.host} {d.direction}: {d.evidence}" for d in self.drifts[:_LISTED])
-        if self.drifts[_LISTED:]:
-            yield f"Drift: and {len(self.drifts) - _LISTED:,} more; the run's report shows them"
+        yield from self.drift_lines()
         yield from (f"Recovered: {each.host}: {each.evidence}" for each in self.recoveries[:_LISTED])
         if (f1 := figures.get("estimated_f1")) is not None:
             fallbacks = figures.count("fallbacks")

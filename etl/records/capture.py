@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Protocol
 
 from etl.records.fetching import CrawlRole
+from etl.web.urls import normal_form
 
 # By these a server lets the scripts of other origins read its response.
 CORS_HEADERS = ("access-control-allow-origin", "access-control-allow-credentials")
@@ -47,6 +48,16 @@ class NoResources:
 
     def get(self, urls: Collection[str], *, fetch: bool = False, cors: bool = False) -> Mapping[str, Resource]:
         return {}
+
+
+class GivenResources:
+    """For a page that came with its resources."""
+
+    def __init__(self, by_url: Mapping[str, Resource]) -> None:
+        self._by_url = {normal_form(url): resource for url, resource in by_url.items()}
+
+    def get(self, urls: Collection[str], *, fetch: bool = False, cors: bool = False) -> Mapping[str, Resource]:
+        return {url: resource for url in urls if (resource := self._by_url.get(normal_form(url)))}
 
 
 @dataclass(frozen=True, slots=True)

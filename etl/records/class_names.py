@@ -86,9 +86,7 @@ DIALOG = "dialog"
 FOOTER = "footer contentinfo"
 WHOLLY_BODY = "pagecutbody"  # rendering gives this name to what it has rewritten from a known widget
 STORY = "article story post entry"
-DISCUSSION = "forum forums discussion topic topics thread question"
 ENTRY = "hentry"
-ENTRY_CONTENT_PAIR = ("entry", "content")  # the hAtom microformat's name for the text of a post
 
 # A role only labels text that is outside the body already, so its list is wider than one that takes text out.
 BY_ROLE = {

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
+
+import msgspec
 
 from etl.records.layout import Floats, Ints, Layout
 
@@ -107,3 +109,9 @@ class Document:
     opt_outs: list[str] = field(default_factory=list)  # of noai, noarchive, noindex and tdm-reservation
     page_links: list[PageLink] = field(default_factory=list)  # all of them, in the body or not
     leads: list[str] = field(default_factory=list)  # in a crawl, the addresses that it may go on to
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return it as plain JSON, with dates as ISO 8601 text. That passes through XCom, as the record does not."""
+        values: dict[str, Any] = msgspec.to_builtins(self)
+        del values["leads"]
+        return values

@@ -48,6 +48,12 @@ def find_chromium() -> str | None:
     return next(filter(None, map(shutil.which, [given] if given else _NAMES)), None)
 
 
+def is_sandboxed() -> bool:
+    """Chromium has no sandbox for root."""
+    is_off = os.environ.get("PAGECUT_CHROMIUM_SANDBOX", "").strip().lower() in ("off", "0", "no", "false")
+    return os.geteuid() != 0 and not is_off
+
+
 class _Janitor:
     """Removes the browser's folders when it is closed, or when this process ends in any way, even by a kill."""
 
@@ -139,7 +145,7 @@ class Chromium:
         self.browser = await self._playwright.chromium.launch(
             executable_path=path,
             args=_SWITCHES,
-            chromium_sandbox=os.geteuid() != 0,
+            chromium_sandbox=is_sandboxed(),
             artifacts_dir=self._janitor.add(tempfile.mkdtemp(prefix="pagecut-")),
             handle_sigint=False,
             timeout=_START_SECONDS * 500,
@@ -172,7 +178,8 @@ class Chromium:
 def cannot_start(error: BrowserError) -> PagecutError:
     if "sandbox" in str(error).lower():
         return PagecutError(
-            "Chromium's sandbox cannot start: allow unprivileged user namespaces, or install chromium-sandbox."
+            "Chromium's sandbox cannot start: allow unprivileged user namespaces, which a container's seccomp profile"
+            " may forbid, or install chromium-sandbox; or go without it, by PAGECUT_CHROMIUM_SANDBOX=off."
         )
     return PagecutError(f"Chromium does not start ({error}): {_CURE}.")
 
@@ -183,6 +190,10 @@ def _kill(process: psutil.Process) -> None:
 
 
 def _summary(error: Exception) -> str:
-    if re.search(r"sandboxing failed|no usable sandbox", str(error), re.IGNORECASE):
+    if re.search(
+        r"sandboxing failed|no usable sandbox|move to new namespace|setuid sandbox|SUID sandbox",
+        str(error),
+        re.IGNORECASE,
+    ):
         return "no usable sandbox"
     return re.sub(r"^\w+\.\w+: ", "", str(error).strip().partition("\n")[0])[:200] or type(error).__name__

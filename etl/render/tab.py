@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import sys
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -51,8 +52,9 @@ class Tab:
         others = (await session.send("Target.getBrowserContexts"))["browserContextIds"]
         context = await self._chromium.browser.new_context(java_script_enabled=False, viewport=VIEWPORT)
         [own] = set((await session.send("Target.getBrowserContexts"))["browserContextIds"]) - set(others)
+        holds_frames = not self._draws and sys.platform != "darwin"  # there Chromium refuses it
         async with context.expect_page() as opening:
-            target = {"url": "about:blank", "browserContextId": own, "enableBeginFrameControl": not self._draws}
+            target = {"url": "about:blank", "browserContextId": own, "enableBeginFrameControl": holds_frames}
             await session.send("Target.createTarget", target)
         page = await opening.value
         self._crashed = asyncio.get_running_loop().create_future()

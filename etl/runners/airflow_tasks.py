@@ -1,20 +1,21 @@
 """The driver behind the DAGs: each task is a process of its own, which knows only the name of its DAG run."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from etl.db.chunks import pending_chunks
-from etl.db.engine import outlasting_outages
+from etl.db.engine import UnreachableError, outlasting_outages, transaction
 from etl.db.frontier import may_find_more
-from etl.db.runs import get_run, run_of
+from etl.db.runs import create_run, find_run, get_run, run_of
 from etl.errors import PagecutError
+from etl.locations import PassingFileError
 from etl.pipeline import judge_and_clean, next_crawled_chunk, open_run
 from etl.records.work import POSTPONED_BATCH, Chunk, Run, RunKind
 from etl.runners.local import advancing_chunks
 from etl.runners.pool import Pool
 from etl.settings import Settings
-from etl.settings.options import OptionError
+from etl.settings.collections import choose_collection
 from etl.stages.discover import discover
 from etl.stages.index import index
 from etl.stages.plan import plan
@@ -31,17 +32,30 @@ class RefusedRunError(PagecutError):
     """A source or an option is wrong, so trying again would not help."""
 
 
-def begin(kind: RunKind, sources: Sequence[str], settings: Settings, dag_run: str) -> list[int]:
-    """Open the run and discover its sources; return the parts to index."""
+def begin(kind: RunKind, sources: Sequence[str], read_settings: Callable[[], Settings], dag_run: str) -> list[int]:
+    """Open the run and discover its sources; return the parts to index. A run that is refused is stored as failed."""
+    run_id = None
     try:
-        run_id = open_run(kind, sources, settings, dag_run)
-    except OptionError as error:
-        raise RefusedRunError(str(error)) from None
-    try:
+        if not sources and kind != "reextract":
+            raise PagecutError("there is no source: fill in `sources`, or set them for the collection")
+        run_id = open_run(kind, sources, read_settings(), dag_run)
         return discover(run_id, sources)
+    except (PassingFileError, UnreachableError):
+        raise
     except PagecutError as error:
+        with transaction() as connection:
+            run_id = run_id or create_run(connection, kind, sources, Settings(), dag_run)
         publish(run_id, str(error))
         raise RefusedRunError(without_credentials(str(error))) from None
+
+
+def interrupt(dag_run: str, cause: str) -> None:
+    """Close the run of a DAG run that ended without its last task."""
+    if found := find_run(dag_run):
+        collection, run_id, state = found
+        if state == "running":
+            choose_collection(collection)
+            publish(run_id, cause, interrupted=True)
 
 
 def advance_batch(run_id: int, batch: int, until: str) -> None:

@@ -2,13 +2,16 @@
 
 import atexit
 import os
+import re
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urljoin
 
 from etl.chunk_sources import LivePages
 from etl.errors import PagecutError, PageError
@@ -16,7 +19,7 @@ from etl.fetch.fetcher import Fetcher
 from etl.locations import is_web_url
 from etl.pipeline import advance_page
 from etl.records.archive import Archive, is_success
-from etl.records.capture import Capture, NoResources
+from etl.records.capture import Capture, GivenResources, NoResources, Resource
 from etl.records.document import Document
 from etl.records.fetching import FetchRequest, LiveResponse
 from etl.records.layout import Layout
@@ -26,22 +29,65 @@ from etl.sources.archive_reader import ArchiveReader, scan
 from etl.sources.files import files_of
 from etl.sources.lookup import MemoryCatalog
 from etl.web.charset import decode
-from etl.web.urls import without_credentials
+from etl.web.urls import without_secrets
 from etl.worker import Toolkit
 
+_NO_URL = "http://page.invalid/"  # what the references of a page without a URL start from
 
-def extract_page(html: str | bytes, url: str = "", **options: Any) -> Document:
-    """Return the page's body text, Markdown, metadata and blocks.
 
-    `options` are those of `pagecut run`, such as `reader="markup"`. Nothing is fetched: `url` only resolves links
-    and chooses the host's selectors. A bot check or the like has no body, and says what it is in `defect`.
-    A page past a limit raises PageError, and a wrong option ValueError.
+def extract_page(
+    html: str | bytes | os.PathLike[str],
+    url: str = "",
+    *,
+    stylesheets: Mapping[str, str | bytes] | Sequence[str] = (),
+    **options: Any,
+) -> Document:
+    """Return the page's body text, Markdown, metadata and blocks. Nothing is fetched.
+
+    `html` is the page, or the Path of a saved one, which is read with the files that were saved beside it.
+    `url` resolves links and chooses the site's selectors. `stylesheets` has the page's CSS by each sheet's URL or
+    `href`, or as a list of sheets that all apply. `options` are those of `pagecut run`, such as `reader="markup"`.
+
+    A bot check or the like has no body, and says what it is in `defect`. A page past a limit raises PageError, and a
+    wrong option ValueError.
+    """
+    settings = Settings(**options)
+    if isinstance(html, os.PathLike):
+        for own_url, saved in captures_of(os.fspath(html)):
+            return _extract(replace(saved, url=url or saved.url), settings.for_url(url or own_url))
+        raise PageError(f"{os.fspath(html)}: it holds no readable page")
+    text = decode(html) if isinstance(html, bytes) else html
+    if re.fullmatch(r"\s*https?://[^\s<>]+\s*", text, re.IGNORECASE):
+        raise ValueError("extract_page takes a page's HTML; to fetch a URL, call etl.extract_url")
+    return _extract(_with_stylesheets(text, url, stylesheets), settings.for_url(url))
+
+
+def extract_url(url: str, **options: Any) -> Document:
+    """Fetch one page with its stylesheets, as politely and guardedly as a run, and extract it. No database is used.
+
+    Raise PageError if it cannot be fetched or is no HTML, and ValueError for a wrong option.
     """
     settings = Settings(**options).for_url(url)
-    capture = Capture(url, decode(html) if isinstance(html, bytes) else html, NoResources())
+    with _live_capture(url.strip(), settings) as capture:
+        return _extract(capture, settings)
+
+
+def _extract(capture: Capture, settings: Settings) -> Document:
     if settings.reader == "markup":
         return advance_page(capture, Toolkit(settings), to=Document)
     return make_document(_shared_browser(os.getpid()).render(capture, settings), settings)
+
+
+def _with_stylesheets(html: str, url: str, sheets: Mapping[str, str | bytes] | Sequence[str]) -> Capture:
+    if not isinstance(sheets, Mapping):
+        css = "\n".join([sheets] if isinstance(sheets, str) else sheets).replace("</", "<\\/")
+        return Capture(url, f"{html}<style>{css}</style>" if css else html, NoResources())
+    base = url or _NO_URL
+    resources = {}
+    for reference, sheet in sheets.items():
+        body, charset = (sheet.encode(), "; charset=utf-8") if isinstance(sheet, str) else (sheet, "")
+        resources[urljoin(base, reference)] = Resource(urljoin(base, reference), f"text/css{charset}", body)
+    return Capture(base if resources else url, html, GivenResources(resources))
 
 
 def make_document(layout: Layout, settings: Settings) -> Document:
@@ -51,7 +97,11 @@ def make_document(layout: Layout, settings: Settings) -> Document:
 def captures_of(source: str, settings: Settings | None = None) -> Iterator[tuple[str, Capture]]:
     """Each readable page with its URL. A capture's resources can be read until the iterator ends."""
     if is_web_url(source):
-        yield from _live_capture(source, settings or Settings())
+        try:
+            with _live_capture(source, settings or Settings()) as capture:
+                yield source, capture
+        except PageError as error:
+            raise PagecutError(str(error)) from None
         return
     archives = [found for found in files_of(source) if isinstance(found, Archive)]
     if not archives:
@@ -64,15 +114,16 @@ def captures_of(source: str, settings: Settings | None = None) -> Iterator[tuple
                     yield entry.url, reader.capture(entry)
 
 
-def _live_capture(url: str, settings: Settings) -> Iterator[tuple[str, Capture]]:
+@contextmanager
+def _live_capture(url: str, settings: Settings) -> Iterator[Capture]:
     with tempfile.TemporaryDirectory() as folder, Fetcher(settings) as fetcher:
         warc = Path(folder, "page.warc.gz")
         with warc.open("w+b") as file:
             [result] = fetcher.pages([FetchRequest(url)], file)
         if result.status != "fetched" or result.record_offset is None:
-            raise PagecutError(f"{without_credentials(url)}: {result.reason}")
+            raise PageError(f"{without_secrets(url)}: {result.reason}")
         with tempfile.TemporaryFile() as late_warc, closing(LivePages(str(warc), fetcher, late_warc)) as pages:
-            yield url, pages.capture(LiveResponse(result.record_offset, result.address_space))
+            yield pages.capture(LiveResponse(result.record_offset, result.address_space))
 
 
 class _SharedBrowser:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from etl.records.document import Segmentation
 from etl.records.layout import Layout, PictureWish
+from etl.segment.blocks import with_signs_joined
 from etl.segment.body_images import images_to_read, unmeasured_images
 from etl.segment.gaps import segment_by_threshold
 from etl.segment.learned.segmenter import segment_by_model, segment_by_structure
@@ -19,9 +20,9 @@ _CUTTING_OPTIONS = ("segmenter", "gap_threshold", "granularity")
 
 def segment(layout: Layout, options: SegmentOptions) -> Segmentation:
     """Return each text node's block. Where pixels are asked for and cannot be read, gaps stand in, with the reason."""
-    segmentation = _segment_as_asked(layout, options)
+    segmentation = with_signs_joined(layout, _segment_as_asked(layout, options))
     if any(getattr(options, name) != getattr(_DEFAULTS, name) for name in _CUTTING_OPTIONS):
-        segmentation.default_blocks = _segment_without_pixels(layout, _DEFAULTS).text_blocks
+        segmentation.default_blocks = segment(layout, _DEFAULTS).text_blocks
     return segmentation
 
 

@@ -1,9 +1,14 @@
 """What all segmenters share: numbering blocks and enclosing boxes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from etl.records.arrays import Indices, Mask
-from etl.records.layout import HIDDEN, Floats, Ints, Layout
+from etl.records.document import Segmentation
+from etl.records.layout import HIDDEN, Floats, Ints, Layout, starts_paragraph
+
+_PERMALINK_SIGNS = frozenset("¶#§🔗⚓\u200b\uf0c1")  # the last is an icon font's chain
 
 
 def hidden_texts(layout: Layout) -> Mask:
@@ -11,6 +16,24 @@ def hidden_texts(layout: Layout) -> Mask:
     if layout.geometry is None:
         return np.asarray(layout.flags[layout.text_parents] & HIDDEN, bool)
     return np.asarray(np.isnan(layout.geometry.text_boxes[:, 0]))
+
+
+def with_signs_joined(layout: Layout, segmentation: Segmentation) -> Segmentation:
+    """A heading's permalink is hidden until the pointer is on it, and would be a block of one sign."""
+    blocks = segmentation.text_blocks
+    is_alone = np.bincount(blocks)[blocks] == 1
+    may_be_sign = (is_alone & ~starts_paragraph(layout.text_breaks)).nonzero()[0].tolist()
+    signs = [node for node in may_be_sign if layout.texts[node].strip() in _PERMALINK_SIGNS]
+    if not signs:
+        return segmentation
+    joined = blocks.copy()
+    for node in signs:
+        joined[node] = joined[node - 1]
+    staying, numbers = np.unique(joined, return_inverse=True)
+    ocr_texts = [segmentation.ocr_texts[block] for block in staying] if segmentation.ocr_texts else []
+    return replace(
+        segmentation, text_blocks=numbers.astype(np.int32), boxes=segmentation.boxes[staying], ocr_texts=ocr_texts
+    )
 
 
 def number_blocks(labels: Indices | Ints) -> Ints:

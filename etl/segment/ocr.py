@@ -61,7 +61,7 @@ def require(languages: str) -> None:
 def installed_languages() -> frozenset[str]:
     """Return the names of Tesseract's languages. Raise PagecutError if there is no Tesseract."""
     if not shutil.which("tesseract"):
-        raise PagecutError("OCR needs Tesseract: install it (on Debian, tesseract-ocr)")
+        raise PagecutError("OCR needs Tesseract: install it (on Debian, tesseract-ocr), or give --ocr off")
     listing = subprocess.run(["tesseract", "--list-langs"], capture_output=True, text=True, check=False)
     return frozenset(listing.stdout.splitlines()[1:])
 

@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -61,6 +61,14 @@ def collection_config(name: str) -> CollectionConfig:
         return own
     sources = lines_of(os.environ.get("PAGECUT_SOURCES", "")) or own.sources
     return CollectionConfig(sources, os.environ.get("PAGECUT_SCHEDULE") or own.schedule, own.options)
+
+
+def sources_or_own(given: Sequence[str]) -> list[str]:
+    """Those that were given, or else the current collection's."""
+    name = current_collection()
+    if chosen := list(given) or collection_config(name).sources:
+        return chosen
+    raise PagecutError(f"give a source, or set `sources` under [collections.{name}] in {config_path()}")
 
 
 def effective_settings(flags: Mapping[str, object], overrides: Mapping[str, object] | None = None) -> Settings:

@@ -27,7 +27,11 @@ def _as_list(given: object) -> object:
 
 Member = TypeVar("Member")
 # An option with several values. Text gives one on each line.
-Several = Annotated[tuple[Member, ...], BeforeValidator(_as_list), WithJsonSchema({"type": ["array", "string"]})]
+Several = Annotated[
+    tuple[Member, ...],
+    BeforeValidator(_as_list),
+    WithJsonSchema({"type": ["array", "string"], "items": {"type": "string"}}),
+]
 
 
 class Options(BaseModel):
@@ -68,6 +72,16 @@ class Options(BaseModel):
     def schemas(cls) -> dict[str, dict[str, Any]]:
         """Each option's JSON Schema, whose `type` is a list. Flags and Params are made from it."""
         return {name: _flattened(schema) for name, schema in cls.model_json_schema()["properties"].items()}
+
+
+def spelled_default(schema: Mapping[str, Any]) -> str:
+    """An option's default, as a user would type it."""
+    default = schema["default"]
+    if isinstance(default, bool):
+        return "on" if default else "off"
+    if isinstance(default, list):
+        return ", ".join(default)
+    return f"{default:g}" if isinstance(default, float) else "" if default is None else str(default)
 
 
 def variables_for(group: type[Options]) -> dict[str, str]:

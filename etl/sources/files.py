@@ -24,6 +24,7 @@ from etl.sources.archive_paths import archive_locations
 from etl.sources.kinds import SAVED_FOLDER, FileKind, first_bytes, kind_by_content, kind_by_name
 from etl.sources.members import members_of_archive
 from etl.sources.packages import NESTING, opened, package_at
+from etl.sources.url_lists import as_url
 from etl.web.urls import masked_source, without_secrets
 
 STANDARD_INPUT = "-"
@@ -67,6 +68,14 @@ def files_of(source: str, *, must_exist: bool = True) -> Iterator[Found]:
             yield ListFile(source, is_stream=True)
             return
         if not is_folder and not glob.has_magic(path):
+            if (
+                must_exist
+                and not kind_by_name(source.partition("/")[0])
+                and (url := as_url(source)) not in (None, source)
+            ):
+                raise UnreadableFileError(
+                    f"{source}: no such file or folder; if it is a URL, write {masked_source(url or source)}"
+                )
             if must_exist:
                 raise FileNotFoundError
             return

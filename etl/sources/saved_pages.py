@@ -17,13 +17,13 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 from etl.errors import PageError
 from etl.locations import UnreadableFileError, filesystem, is_local, is_web_url, location_of, modified_at, reading
 from etl.records.archive import Archive, Entry
-from etl.records.capture import Resource, Resources
+from etl.records.capture import GivenResources, Resource, Resources
 from etl.records.defects import UNDATED
 from etl.sources.members import GZIP_MAGIC
 from etl.sources.packages import holder_of, opened
 from etl.web.codings import decode_content
 from etl.web.media import MAX_BODY_BYTES, is_html
-from etl.web.urls import normal_form, without_credentials
+from etl.web.urls import without_credentials
 
 _MAX_MHTML_BYTES = 8 * MAX_BODY_BYTES
 # The marks that browsers and SingleFile leave at the top of what they save.
@@ -115,20 +115,12 @@ class _Folder:
         return Archive(location_of(system, path))
 
 
-class _MhtmlResources:
-    def __init__(self, parts: Mapping[str, Resource]) -> None:
-        self._parts = {normal_form(name): part for name, part in parts.items()}
-
-    def get(self, urls: Collection[str], *, fetch: bool = False, cors: bool = False) -> Mapping[str, Resource]:
-        return {url: part for url in urls if (part := self._parts.get(normal_form(url)))}
-
-
 def _unpack(message: Message, own_url: str) -> tuple[Resource, Resources]:
     parts = list(_parts(message, own_url))
     page = next((part for _, part in parts if is_html(part.content_type, part.body)), None)
     if page is None:
         raise PageError("not a page: the MHTML file has no HTML part")
-    return page, _MhtmlResources(dict(reversed(parts)))
+    return page, GivenResources(dict(reversed(parts)))
 
 
 def _parts(message: Message, own_url: str) -> Iterator[tuple[str, Resource]]:

@@ -21,7 +21,7 @@ from etl.db.runs import Interval, earlier_intervals, get_run, is_done, record_se
 from etl.db.sources import ListingRead, NewInputs, SourceHistory, reconcile_listing, source_history
 from etl.errors import PagecutError, PageError
 from etl.fetch.fetcher import Fetcher
-from etl.locations import is_web_url, open_file, reading
+from etl.locations import PassingFileError, is_web_url, open_file, reading
 from etl.records.archive import Archive
 from etl.records.fetching import ListedUrl
 from etl.records.work import MOST_MAPPED_TASKS, Run
@@ -36,10 +36,21 @@ from etl.worker import fetching_files
 log = logging.getLogger(__name__)
 
 _MAX_LIST_BYTES = 2**30
+_PAUSES_SECONDS = (2, 10)  # before the further tries, when the server of a file is in trouble
 
 
 def discover(run_id: int, sources: Sequence[str]) -> list[int]:
     """Return the parts that `index` has to do. `sources` come as given, since the run's row has no credentials."""
+    for pause in _PAUSES_SECONDS:
+        try:
+            return _discover(run_id, sources)
+        except PassingFileError as error:
+            log.warning("Trying again in %d s: %s", pause, error)
+            time.sleep(pause)
+    return _discover(run_id, sources)
+
+
+def _discover(run_id: int, sources: Sequence[str]) -> list[int]:
     run, started = get_run(run_id), time.perf_counter()
     with transaction() as connection:
         if is_done(connection, run_id, "discover"):

@@ -4,8 +4,8 @@ import os
 import posixpath
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from io import BytesIO
 from typing import IO
 
@@ -46,12 +46,26 @@ class Store:
     def remove(self, name: str) -> None:
         with reading(self.location(name)), suppress(FileNotFoundError):
             self._system.rm(self._path(name), recursive=True)
+            if not is_local(self._system) and self._system.exists(self._path(name)):  # s3fs ignores a refusal
+                raise PermissionError("it cannot be deleted; the store needs the right to delete")
+
+    def check(self) -> None:
+        """A bucket is never made, since its name may be mistyped."""
+        top = self._root.partition("/")[0]
+        with reading(self._location):
+            if top and not is_local(self._system) and not self._system.exists(top):
+                raise PagecutError(f"the store {self._location}: there is no bucket {top}, or it is closed to you")
 
     def put(self, name: str, content: IO[bytes]) -> None:
         """The file appears whole or not at all."""
         content.seek(0)
+        path = self._path(name)
+        if not is_local(self._system):
+            self._upload(path, content.read())
+            return
         try:
-            with self._writing(self._path(name)) as file:
+            self._make_folder(os.path.dirname(path))
+            with atomic_write(path, self._access() & 0o666) as file:
                 shutil.copyfileobj(content, file, 2**20)
         except OSError as error:
             raise PagecutError(f"cannot write to the store {self._location}: {error.strerror or error}") from None
@@ -99,14 +113,12 @@ class Store:
     def _path(self, name: str) -> str:
         return f"{self._root}/{self._prefix}{name}"
 
-    @contextmanager
-    def _writing(self, path: str) -> Iterator[IO[bytes]]:
-        if not is_local(self._system):
-            with reading(self._location):
+    def _upload(self, path: str, content: bytes) -> None:
+        """In one call: an open file that an error closes would become half an object."""
+        with reading(self._location):
+            try:
+                self._system.pipe_file(path, content)
+            except FileNotFoundError:
+                self.check()
                 self._system.makedirs(posixpath.dirname(path), exist_ok=True)
-                with self._system.open(path, "wb") as file:  # an object store shows it only once it is whole
-                    yield file
-            return
-        self._make_folder(os.path.dirname(path))
-        with atomic_write(path, self._access() & 0o666) as file:
-            yield file
+                self._system.pipe_file(path, content)

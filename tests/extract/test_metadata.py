@@ -6,13 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etl import extract_page
-from etl.extract.blog_post import post_above_comments
 from etl.extract.metadata.dates import first_date
 from etl.extract.metadata.published import parse_date
-from etl.extract.page import AnalysedPage
-from etl.extract.tree import LayoutTree
-from etl.render.markup import read_markup
-from tests.extract.helpers import PROSE, URL, document, everything
+from tests.extract.helpers import PROSE, document, everything
 from tests.support.pages import paragraphs
 
 ALL_BUT_TDM = ["noai", "noarchive", "noindex"]
@@ -195,13 +191,6 @@ def test_a_short_post_is_not_drowned_by_its_comments(post):
     entry = f"<article><h1>Closed on Monday</h1><div class=entry-content><p>{post}</p></div></article>"
     page = document(f"<title>Closed on Monday</title>{entry}<div id=comments><ol>{replies}</ol></div>")
     assert (page.text, page.page_type) == (post, "article")
-
-
-@pytest.mark.parametrize(("kind", "is_post"), [("single-post", True), ("single-topic", False)])
-def test_a_forum_that_is_built_like_a_blog_keeps_its_replies(kind, is_post):
-    html = f"<body class={kind}><h1>Moorings</h1><div class=entry-content>Where?</div><div id=comments>{PROSE}</div>"
-    page = AnalysedPage(LayoutTree(read_markup(html, URL)))
-    assert (post_above_comments(page, "forum") is not None) == is_post
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,80 @@
+"""What `import etl` gives besides `extract_page`: see docs/python.md."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextvars import copy_context
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from etl.admin.collections import require_known
+from etl.db.engine import transaction
+from etl.db.exports import ExportChoice, exported_rows
+from etl.export.chunk_rows import chunk_rows
+from etl.export.formats import Batches, records_of
+from etl.export.passages import USUAL_WORDS
+from etl.runners.local import run_pipeline
+from etl.settings.collections import choose_collection, current_collection
+from etl.settings.config import effective_settings, sources_or_own
+from etl.settings.run import FilterOptions, moment_of
+
+Source = str | os.PathLike[str]
+
+
+def run(sources: Source | Iterable[Source] = (), *, collection: str | None = None, **options: Any) -> dict[str, Any]:
+    """Do what `pagecut run` does, and return the run's summary, which is plain JSON.
+
+    Without `sources` it takes the collection's own. A run that fails its quality gate returns with `passed` false.
+    A wrong source or set-up raises PagecutError, and a wrong option ValueError.
+    """
+    given = [os.fspath(each) for each in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
+
+    def in_collection() -> dict[str, Any]:
+        choose_collection(collection or current_collection())
+        return run_pipeline(sources_or_own(given), effective_settings(options)).as_json()
+
+    return copy_context().run(in_collection)
+
+
+def pages(
+    collection: str | None = None,
+    *,
+    corpus: bool = False,
+    since: int | None = None,
+    run: int | None = None,
+    as_of: datetime | str | None = None,
+    blocks: bool = False,
+    chunks: bool = False,
+    chunk_words: int = USUAL_WORDS,
+    languages: str | Iterable[str] = (),
+    **filters: Any,
+) -> Iterator[dict[str, Any]]:
+    """Stream the rows that `pagecut export` would write, as plain JSON. The arguments are its options.
+
+    The iterator holds one snapshot of the database until it ends or is closed.
+    """
+    choice = ExportChoice(
+        run=run,
+        corpus=corpus,
+        since=since,
+        as_of=moment_of(as_of) if as_of else None,
+        blocks=blocks,
+        chunks=chunks,
+        languages=languages.split(",") if isinstance(languages, str) else list(languages),
+        filters=FilterOptions(**filters),
+    )
+    context = copy_context()
+    context.run(choose_collection, collection or current_collection())
+    context.run(lambda: require_known(current_collection()))
+
+    def rows() -> Iterator[dict[str, Any]]:
+        with context.run(transaction) as connection:
+            columns, stored = exported_rows(connection, choice)
+            batches: Batches = stored
+            if chunks:
+                columns, batches = chunk_rows(columns, stored, chunk_words)
+            for batch in batches:
+                yield from msgspec.to_builtins(records_of(columns, batch))
+
+    return rows()
