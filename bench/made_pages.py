@@ -52,10 +52,10 @@ def article(parts: Parts, lines: list[str]) -> tuple[str, str]:
     text = re.sub(r"\n+", "\n", re.sub(r"</?a\b[^>]*>", "", text)).strip()
     if parts.maybe(0.04):  # a copy for another size of screen
         elements.append(f'<div style="display:none">{"".join(elements[: parts.chance.randint(1, 4)])}</div>')
-    for part, probability in ((parts.inline_teaser, 0.25), (parts.advert, 0.1), (parts.message, 0.06)):
+    for part, probability in ((parts.inline_teaser, 0.4), (parts.advert, 0.1), (parts.message, 0.06)):
         for _ in range(parts.chance.randint(1, 2) * parts.maybe(probability)):
             elements.insert(parts.chance.randint(1, len(elements)), part())
-    for part, probability in ((parts.offer, 0.17), (parts.message, 0.08), (parts.share, 0.1), (parts.teasers, 0.05)):
+    for part, probability in ((parts.offer, 0.22), (parts.message, 0.08), (parts.share, 0.1), (parts.teasers, 0.05)):
         if parts.maybe(probability):
             elements.append(part())
     return "".join(elements), text
@@ -102,6 +102,10 @@ def plain(parts: Parts, title: str, lines: list[str]) -> tuple[str, str, str]:
     else:
         content, text = article(parts, lines)
         after, byline = after_the_body(parts), parts.byline() * maybe(0.4)
+        if maybe(0.12):
+            standfirst = chance.choice([parts.headline(), parts.sentences(1)])
+            byline = parts.box(standfirst, "subtitle standfirst lead dek", "p") + byline
+            text = f"{unescape(standfirst)}\n{text}"
 
     headline = "<h{0}>{1}</h{0}>".format(chance.choice([1, 1, 1, 1, 2]), escape(title)) * maybe(
         0.5 if not text else 0.95

@@ -95,6 +95,7 @@ class Parts:
         shapes = [
             f"<p>{label}: {link}</p>",
             f"<p><strong>{label}:</strong> {link}</p>",
+            f"<p><b>{label}:</b> {link}</p>",
             f"<p><b>{label.upper()}: {link}</b></p>",
             f"<p><em>{label}: {link}</em></p>",
             self.box(f"<span>{label}</span> {link}", "related inline-link", "aside"),
@@ -149,7 +150,19 @@ class Parts:
         kind = self.chance.choice(["twitter-tweet", "instagram-media", "bluesky-embed", "mastodon-embed"])
         quote = f'<blockquote class="{kind}"><p lang="en" dir="ltr">{text}</p>{credit}</blockquote>'
         wrapper = self.chance.choice(["embed", "social-embed", "embed-twitter", "media widget", "wp-block-embed"])
-        return f'<div class="{wrapper}">{quote}</div>' if self.maybe(0.7) else quote
+        if self.maybe(0.45):  # the site draws it itself, as a card that may be one link
+            prefix = self.chance.choice(["tweet", "post", "social", "embed", "status", "toot"])
+            handle = f'<span class="{prefix}-handle">@{name.split()[0].lower()}</span>'
+            picture = '<img src="/p.jpg" alt="">' * self.maybe(0.6)
+            head = f'<div class="{prefix}-header">{picture}<span>{name}</span> {handle}</div>'
+            inside = f'{head}<div class="{prefix}-{self.chance.choice(["text", "body", "content"])}">{text}</div>'
+            inside = (
+                f'<a href="{self.chance.choice(["https://social.example/1", "/p/1"])}">{inside}</a>'
+                if self.maybe(0.7)
+                else inside
+            )
+            quote = f'<div class="{prefix}">{inside}</div>'
+        return f'<div class="{wrapper}">{quote}</div>' if self.maybe(0.5) else quote
 
     def folded(self, heading: str, content: str) -> str:
         """Return a section of the body that a click opens."""
@@ -173,7 +186,7 @@ class Parts:
                 end += 1
             elif is_short[number]:
                 elements.append(f"<h2>{text}</h2>")
-            elif number and len(text) < 280 and self.maybe(0.06):
+            elif number and len(text) < 280 and self.maybe(0.12):
                 elements.append(self.embedded_post(text))
             else:
                 elements.append(paragraph.format(self._with_link(text)))

@@ -1,5 +1,7 @@
 """Paragraphs that are left out of the body whatever the model says: what is no part of an article, and repeats."""
 
+import re
+
 import numpy as np
 
 from etl.extract.page import HEADING_RANKS, PROSE_WORDS, AnalysedPage
@@ -7,10 +9,15 @@ from etl.extract.prediction import WRITTEN_TYPES
 from etl.records import class_names
 from etl.records.arrays import Indices, Mask, factorize, group_sums
 
+_LEGAL_NOTICE = re.compile(
+    r"\W{0,2}(?:(?:免责|免責|版权|版權|特别|特別|郑重|法律)[声聲]明|[声聲]明[:：]|版[权權]所有|免責事項|haftungsausschluss|"
+    r"all rights reserved|copyright ©|© ?(?:\d{4}|copyright))",
+    re.IGNORECASE,
+)
 _OPENING_WORDS = 10  # the first kept paragraph after the headline with this many words opens the body
 
 _SHORTEST_REPEAT = 5  # words in a row; a price or a label may well recur
-# In an article, a manual or a thread, refrains, warnings and quotes come twice by design. There a repeat is a long copy.
+# In an article, manual or thread, refrains, warnings and quotes come twice by design. There a repeat is a long copy.
 _SHORTEST_COPY = 100  # words in a row
 _LEAST_COPIED_SHARE = 0.1  # of the body
 
@@ -37,9 +44,17 @@ def apart_from_article(page: AnalysedPage, kept: Mask) -> dict[str, Mask]:
 
     comments = names.having(class_names.COMMENTS) & tree.tagged("div section ol ul")
     found["readers' comments"] = paragraphs.within(comments & apart)
+    found["a legal notice"] = _legal_notices(page, kept) & (index > opening)
     other_stories = _built_like_the_story(page, headline, holds_headline & holds_opening) & apart
     found["another story"] = paragraphs.within(other_stories) & (index > headline)
     return found
+
+
+def _legal_notices(page: AnalysedPage, kept: Mask) -> Mask:
+    """Return the kept paragraphs that open with a disclaimer or a copyright."""
+    legal = np.zeros(len(kept), np.bool_)
+    legal[kept] = [bool(_LEGAL_NOTICE.match(page.paragraphs.texts[n])) for n in kept.nonzero()[0].tolist()]
+    return legal
 
 
 def _built_like_the_story(page: AnalysedPage, headline: int, holds_story: Mask) -> Mask:

@@ -19,6 +19,9 @@ from etl.records.arrays import Mask, Numbers
 from etl.records.document import Segmentation
 from etl.settings.recipe import ExtractOptions
 
+# Code and tables are not like prose, so the model is slow to believe in them. Where the body leads into them, this
+# probability is enough.
+_LEAST_PROBABILITY_OF_DATA = 0.1
 _SURELY_EMPTY = 0.7  # losing a body is worse than keeping a menu
 
 
@@ -100,6 +103,7 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     prediction.probabilities[ruled_out] = 0
 
     kept = prediction.best_choice() & ~ruled_out
+    kept |= _data_after(page, kept) & (prediction.probabilities > _LEAST_PROBABILITY_OF_DATA)
     selection = BodySelection(kept, prediction.probabilities, reasons=reasons)
     page_type = "documentation" if in_manual else prediction.page_type
     is_written = page_type in WRITTEN_TYPES
@@ -115,6 +119,14 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     for reason, paragraphs in not_prose(page, selection.kept, is_written=is_written).items():
         selection.remove(paragraphs, reason)
     return selection
+
+
+def _data_after(page: AnalysedPage, kept: Mask) -> Mask:
+    """Return the visible code and table rows that a kept paragraph leads into."""
+    is_data = page.paragraphs.is_data & ~page.paragraphs.hidden
+    lead_in = np.maximum.accumulate(np.arange(len(kept)) * ~is_data)  # the last paragraph so far that is not data
+    found: Mask = is_data & kept[lead_in]
+    return found
 
 
 def _with_reason(paragraphs: Mask, reason: str) -> dict[int, str]:

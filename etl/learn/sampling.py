@@ -16,6 +16,7 @@ from etl.learn.thinning import thinned
 from etl.records.arrays import Mask, Numbers, running_total
 
 _SET_SIZE_EXPONENT = -0.55  # a page of a small set is drawn more often, since such a set shows a rarer kind of page
+_MADE_SET_SIZE = 400  # made pages are small and cheap, so they are drawn like those of a set this large
 _AUGMENTED_SHARE = 0.3  # of the times that a page is drawn, if it has one edited version; more if it has more
 # Dropout rates: of pages that lose all their names, their tags too, or their words, and of single inputs on the others.
 _NAMELESS_PAGES, _TAGLESS_PAGES, _WORDLESS_PAGES = 0.15, 0.05, 0.15
@@ -27,7 +28,9 @@ _UNKNOWN_TOKEN = 0
 def epoch_of(pages: list[TrainingPage], encoder: InputEncoder, random: np.random.Generator) -> Iterator[Draw]:
     """Draw about as many examples as there are pages."""
     set_sizes = Counter(page.source for page in pages)
-    shares = np.array([set_sizes[page.source] ** _SET_SIZE_EXPONENT for page in pages])
+    shares = np.array(
+        [(_MADE_SET_SIZE if page.is_made else set_sizes[page.source]) ** _SET_SIZE_EXPONENT for page in pages]
+    )
     times = (shares / shares.mean() + random.random(len(pages))).astype(np.intp)
     is_name_flag, is_flag = (np.isin(encoder.feature_names, names) for names in (NAME_FLAGS, FLAGS))
     for number in random.permutation(np.arange(len(pages)).repeat(times)):

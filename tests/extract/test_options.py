@@ -96,7 +96,7 @@ def test_a_changed_model_has_a_new_identity_and_a_bad_one_a_clear_error(tmp_path
 def test_the_shipped_model_is_small_and_no_pickle():
     assert SHIPPED_MODEL.stat().st_size < 10_000_000
     with np.load(SHIPPED_MODEL, allow_pickle=False) as arrays:
-        assert all(np.isfinite(values).all() for values in arrays.values())
+        assert all(np.isfinite(values).all() for values in arrays.values() if values.dtype.kind == "f")
 
 
 def test_another_process_gives_the_same_result():
