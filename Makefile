@@ -22,9 +22,9 @@ lint: setup
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# Faults, limits, Celery, the installed package and the last release.
+# Faults, limits, deployments, the screens in Airflow, the installed package and the last release.
 test-slow: setup
-	@scripts/install-system.sh docker-compose git redis-server
+	@scripts/install-system.sh docker-compose git pgbouncer python3-seccomp redis-server
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 
 # The peers that bench/ measures against.

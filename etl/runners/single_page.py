@@ -32,8 +32,6 @@ from etl.web.charset import decode
 from etl.web.urls import without_secrets
 from etl.worker import Toolkit
 
-_NO_URL = "http://page.invalid/"  # what the references of a page without a URL start from
-
 
 def extract_page(
     html: str | bytes | os.PathLike[str],
@@ -82,12 +80,13 @@ def _with_stylesheets(html: str, url: str, sheets: Mapping[str, str | bytes] | S
     if not isinstance(sheets, Mapping):
         css = "\n".join([sheets] if isinstance(sheets, str) else sheets).replace("</", "<\\/")
         return Capture(url, f"{html}<style>{css}</style>" if css else html, NoResources())
-    base = url or _NO_URL
+    if sheets and not url:
+        raise ValueError("stylesheets that are given by their addresses need the page's `url`; or give them as a list")
     resources = {}
     for reference, sheet in sheets.items():
         body, charset = (sheet.encode(), "; charset=utf-8") if isinstance(sheet, str) else (sheet, "")
-        resources[urljoin(base, reference)] = Resource(urljoin(base, reference), f"text/css{charset}", body)
-    return Capture(base if resources else url, html, GivenResources(resources))
+        resources[urljoin(url, reference)] = Resource(urljoin(url, reference), f"text/css{charset}", body)
+    return Capture(url, html, GivenResources(resources))
 
 
 def make_document(layout: Layout, settings: Settings) -> Document:

@@ -185,6 +185,7 @@ def test_parsing_the_dags_loads_only_settings(tmp_path):
     command = [sys.executable, "-c", probe, ROOT / "dags/pagecut_dags.py"]
     loaded = subprocess.check_output(command, text=True, env=os.environ | {"AIRFLOW_HOME": str(tmp_path)})
     assert {name.split(".")[1] for name in loaded.splitlines()[-1].split()} <= {
+        "airflow_alerts",
         "airflow_dags",
         "settings",
         "errors",

@@ -3,7 +3,6 @@ import sys
 
 import httpx
 
-from etl.admin import local_airflow
 from tests.quality.runs import Nights
 from tests.quality.viewing import INJECTED, MARKUP, URLS, browser_page, run_two_nights
 from tests.support.airflow import running_airflow
@@ -25,12 +24,9 @@ def test_only_a_logged_in_user_gets_from_airflows_menu_to_a_pages_blocks(databas
         assert statuses(PATHS, Authorization="Bearer wrong") == {403}
         assert statuses(PATHS, Authorization=f"Bearer {airflow.token}") == {200}
         assert statuses(["/docs", "/redoc", "/openapi.json"]) == {404}
-        assert page.goto(f"{airflow.url}/pagecut/runs/2").status == 401
 
         page.goto(airflow.url)
-        page.fill("[name=username]", local_airflow.USER)
-        page.fill("[name=password]", airflow.password)
-        page.click("[type=submit]")
+        airflow.log_in(page)
         page.click("a[href$='plugin/pagecut']")
         frame = page.frame_locator("iframe")
 

@@ -33,7 +33,8 @@ def secrets(tmp_path):
 
 
 @pytest.fixture
-def services(secrets):
+def services(secrets, monkeypatch):
+    monkeypatch.setenv("WORKER_REPLICAS", "2")
     done = compose_config("--env-file", secrets)
     assert done.returncode == 0, done.stderr
     return yaml.safe_load(done.stdout)["services"]
@@ -45,6 +46,7 @@ def test_containers_are_confined_and_have_no_default_secret(services, secrets):
         assert service.get("user") in ("postgres", "redis") or "build" in service
         assert all("127.0.0.1" in str(port) for port in service.get("ports", []))
     assert "ports" not in services["worker"] and "container_name" not in services["worker"]
+    assert services["worker"]["depends_on"]["api-server"] == {"condition": "service_healthy"}
     assert "\nUSER 50000\n" in (ROOT / "Dockerfile").read_text()
 
     lines = secrets.read_text().splitlines()
@@ -61,7 +63,9 @@ def is_up(url):
 
 
 def test_backfill_runs_across_two_celery_workers(services, secrets, postgres, query, tmp_path):
-    api_port, redis_port, metadata = free_port(), free_port(), postgres().replace(":", "+psycopg2:", 1)
+    """With more batches than slots, and a queue that fails what waits in it for 10 s."""
+    api_port, redis_port = free_port(), free_port()
+    metadata = re.sub(r"@/\w+", "@/airflow", postgres().replace(":", "+psycopg2:", 1))
     given = services["worker"]["environment"]
     on_loopback = {
         "AIRFLOW__API__HOST": "127.0.0.1",
@@ -75,6 +79,8 @@ def test_backfill_runs_across_two_celery_workers(services, secrets, postgres, qu
         "AIRFLOW__CORE__PLUGINS_FOLDER": str(ROOT / "plugins"),
         "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"http://127.0.0.1:{api_port}/execution/",
         "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": metadata,
+        "AIRFLOW__SCHEDULER__TASK_QUEUED_TIMEOUT": "10",
+        "AIRFLOW__SCHEDULER__TASK_QUEUED_TIMEOUT_CHECK_INTERVAL": "1",
         "PAGECUT_DATABASE_URL": os.environ["PAGECUT_DATABASE_URL"],
         "PAGECUT_STORE": "s3://bucket/store",
         "PATH": f"{PAGECUT.parent}:{os.environ['PATH']}",
@@ -95,17 +101,23 @@ def test_backfill_runs_across_two_celery_workers(services, secrets, postgres, qu
         assert shutil.which("redis-server")
         launch("redis", "--bind", "127.0.0.1", "--port", str(redis_port))
         assert launch("migrate").wait() == 0
-        for service in ("api-server", "scheduler", "dag-processor"):
-            launch(service)
+        launch("api-server")
+        wait_for(lambda: is_up(f"http://127.0.0.1:{api_port}"), pause=0.5)
         for name in ("one", "two"):
             launch("worker", "--celery-hostname", f"{name}@local", name=name)
+            wait_for(lambda name=name: " ready." in (tmp_path / name / "output.log").read_text())
+        for service in ("scheduler", "dag-processor"):
+            launch(service)
         s3.put(str(write_warc(tmp_path / "a.warc.gz", articles(320))), "bucket/crawl/a.warc.gz")
-        wait_for(lambda: is_up(f"http://127.0.0.1:{api_port}"), pause=0.5)
         airflow = Airflow(f"http://127.0.0.1:{api_port}", re.search("ADMIN_PASSWORD=(.*)", secrets.read_text())[1])
 
-        dag_run = airflow.trigger("pagecut_backfill", sources=["s3://bucket/crawl/*.warc.gz"])
+        dag_run = airflow.trigger("pagecut_backfill", sources=["s3://bucket/crawl/*.warc.gz"], workers=6)
         assert [process.returncode for process in running if process.poll() is not None] == [0]  # only `migrate`
         assert airflow.wait(dag_run) == "success"
+        assert airflow.call("GET", "/pools/pagecut")["slots"] == 2
+        tasks = airflow.tasks(dag_run)
+        assert sum(task["task_id"] == "batch.render" for task in tasks) > 2
+        assert {(task["pool"], task["try_number"]) for task in tasks} == {("pagecut", 1)}
         assert s3.find("bucket/store/layouts") and not s3.find("bucket/store/work")
 
     assert query("SELECT reader, count(*) FROM corpus GROUP BY 1") == [("browser", 320)]

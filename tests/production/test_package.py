@@ -43,6 +43,18 @@ def install(folder, how):
     subprocess.check_call([*command, "--quiet", *constraint], cwd=folder)
 
 
+# As Docker's default profile does, it refuses new user namespaces, and keeps chromium-sandbox from becoming root.
+WITHOUT_NAMESPACES = """
+import errno, os, sys, seccomp
+rules = seccomp.SyscallFilter(seccomp.ALLOW)
+rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
+for call in ("clone", "unshare"):
+    rules.add_rule(seccomp.ERRNO(errno.EPERM), call, seccomp.Arg(0, seccomp.MASKED_EQ, *[0x10000000] * 2))
+rules.load()
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
+
+
 def sandboxed_renderers(process):
     """The kernel's own word for it: mode 2 is a seccomp filter, and a namespace of its own shows as a second pid."""
     found = []
@@ -83,6 +95,11 @@ def test_installed_package_runs_the_main_job(folder, how):
             "browser,62",
         ]
         assert "pagecut" in installed("airflow", "plugins", "--output", "json")
+        confined = ["/usr/bin/python3", "-c", WITHOUT_NAMESPACES, "env"]
+        refused = subprocess.run([*confined, "pagecut", "inspect", warc], capture_output=True, text=True, **as_user)
+        assert refused.returncode == 1 and "PAGECUT_CHROMIUM_SANDBOX=off" in refused.stderr
+        unboxed = subprocess.check_output([*confined, "PAGECUT_CHROMIUM_SANDBOX=off", "pagecut", "doctor"], **as_user)
+        assert b"renders a page, without its sandbox" in unboxed
         installed("report", "-o", "report.html")
         installed("inspect", warc, "-o", "page.html")
     finally:

@@ -65,7 +65,7 @@ def test_a_history_marks_the_current_version_and_compares_any_two(night, tmp_pat
     first, second = ([*paragraphs(1), sentence.format(*facts)] for facts in (("ninety", "monks"), ("sixty", "monks")))
     for html in (news(1, first), news(1, second, "The wall"), stand_in(), news(1, first)):
         night({url: html})
-    with TestClient(create_site(lambda: None)) as client, browser_page() as page:
+    with TestClient(create_site(lambda: None, "/login")) as client, browser_page() as page:
         page.route(
             "**/*", lambda route: route.fulfill(body=client.get(route.request.url).text, content_type="text/html")
         )
@@ -106,11 +106,11 @@ def test_runs_that_broke_or_have_not_ended_have_a_report_too(database, tmp_path)
 
 
 def test_the_site_finds_pages_and_says_what_it_lacks(night):
-    with TestClient(create_site(lambda: None)) as client:
+    with TestClient(create_site(lambda: None, "/login")) as client:
         assert "There is no run yet" in client.get("/").text
         run_two_nights(night)
         assert "Run 2" not in client.get("/?last=1").text
         assert "Story steady" in client.get("/find?q=steady.example").text
         assert client.get("/find", params={"q": "harbour wall\0 notice"}).text.count('href="./pages/') == 1
-        statuses = {"/runs/9": 404, "/pages/99": 404, f"/pages/{10**30}": 422, "/find": 200, "/docs": 404}
+        statuses = {"/runs/9": 404, "/pages/99": 404, f"/pages/{10**30}": 404, "/find": 200, "/docs": 404}
         assert {path: client.get(path).status_code for path in statuses} == statuses

@@ -21,6 +21,13 @@ class Airflow:
         assert answer.is_success, answer.text
         return answer.json()
 
+    def log_in(self, page):
+        """On the login form, in a browser."""
+        page.fill("[name=username]", local_airflow.USER)
+        page.fill("[name=password]", self.password)
+        page.click("[type=submit]")
+        page.wait_for_url(lambda url: "/login" not in url)
+
     def trigger(self, dag_id, **conf):
         """Return the DAG run's path in the API."""
         wait_for(lambda: self.api.get(f"/dags/{dag_id}").is_success, pause=0.5)
@@ -39,10 +46,10 @@ class Airflow:
 
 
 @contextmanager
-def running_airflow():
+def running_airflow(command=PAGECUT):
     """It takes its home and its database from the environment."""
     port = free_port()
-    with subprocess.Popen([PAGECUT, "airflow", "--port", str(port)], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([command, "airflow", "--port", str(port)], stdout=subprocess.PIPE, text=True) as process:
         try:
             assert f":{port}/" in process.stdout.readline()
             airflow = Airflow(f"http://127.0.0.1:{port}", local_airflow.password())

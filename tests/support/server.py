@@ -33,7 +33,7 @@ class _Handler(BaseHTTPRequestHandler):
         sent = self.rfile.read(int(self.headers["Content-Length"] or 0))
         request = Request(self.path, self.headers, time.monotonic(), self.command, sent)
         self.server.requests.append(request)
-        reply = self.server.pages.get(self.path, Reply("Not found", 404))
+        reply = self.server.pages.get(self.path, self.server.otherwise)
         reply = reply(request) if callable(reply) else reply
         reply = reply if isinstance(reply, Reply) else Reply(reply)
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
@@ -46,10 +46,10 @@ class _Handler(BaseHTTPRequestHandler):
                 if value is not None:
                     self.send_header(name, str(value))
             self.end_headers()
-            for part in [body] if sized else body:
+            for part in [] if self.command == "HEAD" else [body] if sized else body:
                 self.wfile.write(part)
 
-    do_POST = do_PUT = do_OPTIONS = do_GET
+    do_HEAD = do_POST = do_PUT = do_OPTIONS = do_GET
 
     def log_message(self, *_):
         pass
@@ -63,6 +63,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self, host="127.0.0.1"):
         super().__init__((host, 0), _Handler)
         self.pages = {}
+        self.otherwise = Reply("Not found", 404)
         self.requests = []
 
     def url(self, path="/"):
