@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: setup demo lint test test-slow bench-setup lock
+.PHONY: setup demo lint test test-slow bench-setup settings lock
 
 setup:
 	@scripts/install-system.sh
@@ -36,6 +36,9 @@ bench-setup: setup
 .env:
 	@mkdir -p data && chmod a+rx data
 	@umask 077 && python3 scripts/make_secrets.py > $@
+
+settings: setup
+	$(BIN)/python scripts/make_settings_page.py
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --fork-strategy fewest --no-header --no-annotate \

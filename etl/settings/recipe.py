@@ -18,7 +18,7 @@ class RenderOptions(Options):
         default="browser", description="Render with Chromium, or read the markup only."
     )
     scripts: Literal["auto", "on", "off"] = Field(
-        default="auto", description="Run scripts: auto does for empty shells."
+        default="auto", description="When to run a page's scripts; auto runs them if the page is empty without them."
     )
     render_timeout: float = Field(
         default=30.0, gt=0, description="Seconds that Chromium has for a page. Its scripts get a third of that."
@@ -87,7 +87,7 @@ class SegmentOptions(Options):
         default="gaps", description="Cut blocks by gaps between boxes, or by pixels."
     )
     granularity: Annotated[Granularity, PlainValidator(_granularity), _AS_TEXT, _NAME_OR_NUMBER] = Field(
-        default="normal", description="fine, normal, coarse, or a number of segments."
+        default="normal", description="The size of blocks: fine, normal, coarse, or the number of blocks to aim at."
     )
     gap_threshold: Annotated[GapThreshold, PlainValidator(_gap_threshold), _AS_TEXT, _NAME_OR_NUMBER] = Field(
         default="learned",
@@ -105,7 +105,7 @@ class SegmentOptions(Options):
         description="Under pixels, map text nodes to blocks all together, or one by one as published.",
     )
     gram_unit: Literal["character", "word"] = Field(
-        default="character", description="What pixels makes its n-grams of."
+        default="character", description="Under pixels, what the n-grams are made of."
     )
     gram_size: int = Field(
         default=3, ge=1, le=10, description="The n of the n-grams that map text to blocks under pixels."
@@ -118,7 +118,7 @@ class SegmentOptions(Options):
     )
     ocr: Literal["auto", "on", "off"] = Field(
         default="auto",
-        description="Read text in images: auto does where the body is one, on wherever there is a large one.",
+        description="When to read text in images: auto where the body is an image, on in every large image.",
     )
     ocr_languages: Annotated[str, AfterValidator(_tesseract_languages)] = Field(
         default="auto", description="Tesseract's languages, such as deu+eng; auto goes by the page."

@@ -82,7 +82,7 @@ class FetchOptions(Options):
     """Proxies and passwords come from the environment instead, since options are stored and shown."""
 
     host_delay: float = Field(default=1.0, ge=0, le=_DAY_SECONDS, description="Seconds between requests to one host.")
-    allow_private: bool = Field(default=False, description="Allow private and loopback addresses.")
+    allow_private: bool = Field(default=False, description="Allow fetching from private and loopback addresses.")
     user_agent: Annotated[str, AfterValidator(_header_value)] = Field(
         default="pagecut/0.2",
         description="The User-Agent header, in ASCII. Its product name is the one looked up in robots.txt.",
@@ -184,7 +184,7 @@ class QualityOptions(Options):
     gate_pages: int = Field(
         default=20, ge=1, description="Judge the empty and fallback shares and the F1 from this many pages on."
     )
-    max_drifted_hosts: int | None = Field(default=None, ge=0, description="Fail a run in which more hosts drift.")
+    max_drifted_hosts: int | None = Field(default=None, ge=0, description="Fail a run in which more hosts drift; 0 fails on any drift.")
     drift_factor: float = Field(
         default=2.0, gt=1, description="How many times shorter or longer a body must be to have moved."
     )

@@ -1,4 +1,4 @@
-"""The shell blocks of each how-to page, from top to bottom, against a server on loopback."""
+"""The shell blocks of the tutorial and of each how-to page, from top to bottom, against a server on loopback."""
 
 import gzip
 import json
@@ -15,13 +15,15 @@ from tests.support.pages import article, articles, paragraphs, record
 from tests.support.server import Reply
 from tests.support.shared import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def follow(database, tmp_path, home):
     home.mkdir(exist_ok=True)
 
     def run(name, first_block=0, **variables):
-        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / f"docs/how-to/{name}.md").read_text(), re.DOTALL)
+        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / f"docs/{name}.md").read_text(), re.DOTALL)
         local = {"PAGECUT_ALLOW_PRIVATE": "1", "PAGECUT_HOST_DELAY": "0", "PAGECUT_READER": "markup", "no_proxy": "*"}
         environment = os.environ | local | variables | {"PATH": f"{PAGECUT.parent}:{os.environ['PATH']}"}
         script = ["bash", "-euo", "pipefail", "-c", "".join(blocks[first_block:])]
@@ -32,12 +34,21 @@ def follow(database, tmp_path, home):
     return run
 
 
+def test_tutorial(follow, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    output = follow("tutorial")
+    assert output.count("Passed the quality gate") == 2 and "near duplicate" in output
+    [change] = map(json.loads, (tmp_path / "changes.jsonl").read_text().splitlines())
+    assert change["change"] == "changed" and change["url"].endswith("/tides.html")
+    assert parquet.read_table(tmp_path / "corpus.parquet").num_rows > 5
+
+
 def test_search_index(follow, server):
     server.pages |= {"/": page("Home", "/old"), "/old": page("Old", text=f"harbour {paragraphs(1)[0]}")}
-    assert "/old" in follow("search-index", SITE=server.url()).partition("Passed")[2]
+    assert "/old" in follow("how-to/search-index", SITE=server.url()).partition("Passed")[2]
     server.pages |= {"/": page("Home", "/new"), "/new": page("New", text=f"harbour {paragraphs(2)[0]}")}
     server.pages["/old"] = lambda _: Reply("", 410)
-    found = follow("search-index", first_block=1, SITE=server.url()).partition("Passed")[2]
+    found = follow("how-to/search-index", first_block=1, SITE=server.url()).partition("Passed")[2]
     assert ("/old" in found, "/new" in found) == (False, True)
 
 
@@ -49,12 +60,12 @@ def test_training_set(follow, server, tmp_path):
     }
     server.pages |= {f"/{name}": content for name, content in files.items()}
     server.pages["/crawl-data/CC/warc.paths.gz"] = gzip.compress("\n".join([*files, "unread.warc.gz"]).encode())
-    assert "opt-out: noai,1" in follow("training-set", CRAWL=server.url("/crawl-data/CC"))
+    assert "opt-out: noai,1" in follow("how-to/training-set", CRAWL=server.url("/crawl-data/CC"))
     assert parquet.read_table(tmp_path / "shards").num_rows == 4
 
 
 def test_mend_a_site(follow, server, tmp_path):
     advert = paragraphs(2)[0]
     server.pages["/a"] = article(1).replace("</article>", f'<p class="partner">{advert}</p></article>')
-    assert "Bodies changed: 1 of 1" in follow("mend-a-site", PAGE=server.url("/a"), HOST="127.0.0.1")
+    assert "Bodies changed: 1 of 1" in follow("how-to/mend-a-site", PAGE=server.url("/a"), HOST="127.0.0.1")
     assert json.loads((tmp_path / "mended.jsonl").read_text())["text"] == "\n\n".join(paragraphs(1))
