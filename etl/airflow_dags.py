@@ -151,7 +151,7 @@ def _params(*groups: type[Options]) -> dict[str, Any]:
         hint = "" if schema["default"] in (None, []) else f" Unless it is set elsewhere, {spelled_default(schema)}."
         nullable: dict[str, Any] = schema | {"default": None, "type": [*schema["type"], "null"]}
         nullable["description"] += hint
-        if section != COMMON:  # the form opens the part without a section
+        if section != COMMON:  # the form begins with the Params that have no section
             nullable["section"] = section
         if "enum" in schema:
             nullable["enum"] = [*schema["enum"], None]

@@ -37,7 +37,7 @@ def _language_codes(languages: tuple[str, ...]) -> tuple[str, ...]:
     names = re.findall(r"[^\s,]+", " ".join(languages).lower())
     codes = {name.partition("-")[0] for name in names}
     if not all(re.fullmatch("[a-z]{2}", code) for code in codes):
-        raise ValueError("give two-letter codes, such as en or zh")
+        raise ValueError(f"give two-letter codes, such as en or zh, and not {' '.join(names)!r}")
     return tuple(sorted(codes))
 
 
@@ -184,7 +184,9 @@ class QualityOptions(Options):
     gate_pages: int = Field(
         default=20, ge=1, description="Judge the empty and fallback shares and the F1 from this many pages on."
     )
-    max_drifted_hosts: int | None = Field(default=None, ge=0, description="Fail a run in which more hosts drift; 0 fails on any drift.")
+    max_drifted_hosts: int | None = Field(
+        default=None, ge=0, description="Fail a run in which more hosts drift; 0 fails on any drift."
+    )
     drift_factor: float = Field(
         default=2.0, gt=1, description="How many times shorter or longer a body must be to have moved."
     )

@@ -11,7 +11,6 @@ from urllib.parse import quote
 import psycopg2
 import pytest
 from aiosmtpd.controller import Controller
-from playwright.sync_api import expect
 from psycopg2.extensions import parse_dsn
 
 from etl.db.engine import transaction
@@ -64,11 +63,12 @@ def team(postgres, tmp_path_factory):
             "PAGECUT_ALERT_EMAIL": "team@example.org",
             "PAGECUT_NOTIFIER": "team_alerts:notifier",
             "PYTHONPATH": home,
-            "AIRFLOW_CONN_SMTP_DEFAULT": f"smtp://127.0.0.1:{smtp_port}?disable_ssl=true&disable_tls=true"
-            "&from_email=pagecut%40example.org",
         }.items():
             patch.setenv(name, str(value))
         with running_airflow() as airflow:
+            extra = json.dumps({"disable_ssl": True, "disable_tls": True, "from_email": "pagecut@example.org"})
+            mail_server = {"conn_type": "smtp", "host": "127.0.0.1", "port": smtp_port, "extra": extra}
+            airflow.call("POST", "/connections", json={"connection_id": "smtp_default", **mail_server})
             [scheduled] = wait_for(lambda: airflow.api.get("/dags/pagecut_nightly/dagRuns").json().get("dag_runs"))
             assert airflow.wait(f"/dags/pagecut_nightly/dagRuns/{scheduled['dag_run_id']}") == "success"
             yield SimpleNamespace(airflow=airflow, database=database, home=home, mails=mails, hooks=webhook.requests)
@@ -113,20 +113,25 @@ def test_a_path_typed_into_the_form_runs_and_the_common_options_come_first(airfl
     page.locator("#element_sources").fill(
         str(write_warc(tmp_path / "a.warc", [record("http://a.example/", article(7))]))
     )
-    expect(page.get_by_text("(allow_private)").or_(page.get_by_text("allow_private")).first).to_be_visible()
-    expect(page.locator("#element_gap_threshold")).to_be_hidden()
+    form = page.get_by_role("dialog").inner_text()
+    landmarks = [form.index(text) for text in ("Sources", "allow_private", "Crawling and", "Advanced", "gap_threshold")]
+    assert landmarks == sorted(landmarks)
     page.screenshot(path=tmp_path / "form.png")
     page.get_by_test_id("trigger-dag-submit").click()
     wait_for(lambda: query("SELECT 1 FROM runs WHERE dag_run ~ 'nightly/manual__' AND state <> 'running'"), pause=0.5)
     assert query("SELECT title FROM corpus WHERE url = 'http://a.example/'") == [("Report 7",)]
+    [run] = airflow.call("GET", "/dags/pagecut_nightly/dagRuns", params={"run_type": "manual"})["dag_runs"]
+    assert [name for name, value in run["conf"].items() if value is not None] == [
+        "sources"
+    ]  # or it would beat the file
 
 
 @pytest.mark.parametrize(
     ("conf", "reason"),
     [
         ({}, "there is no source"),
-        ({"sources": "a.warc", "languages": ["english"]}, "english"),
-        ({"sources": "a.warc", "url_pattern": "news/("}, "url_pattern"),
+        ({"sources": "a.warc", "languages": ["english"]}, "two-letter codes"),
+        ({"sources": "a.warc", "url_pattern": "news/("}, "not balanced"),
     ],
 )
 def test_a_refused_run_shows_its_reason_on_airflows_own_page(airflow, page, conf, reason):

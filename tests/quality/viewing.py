@@ -27,7 +27,8 @@ def run_two_nights(night, **options):
 def browser_page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium())
-        page = browser.new_page(viewport={"width": 1400, "height": 900})
+        # An emulated colour scheme would win over that of the page around a frame.
+        page = browser.new_page(viewport={"width": 1400, "height": 900}, color_scheme="null")
         page.set_default_timeout(120_000)
         yield page
         browser.close()
