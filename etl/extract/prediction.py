@@ -12,6 +12,7 @@ _SHOP_TYPES = ("product", "collection")
 UNCALIBRATED = np.array([0.0, 0.7, 0.0, 0.0, 0.0])  # coefficients of `confidence_features`: the expected F1 alone
 
 _NEAR_MISS = 0.1  # the probability above which a paragraph that is left out was nearly taken
+_WINNING_MARGIN = 1e-3  # in log-odds
 _WORDLESS_WEIGHT = 0.01  # in words, so that a paragraph without any is still kept or dropped by its probability
 # These keep logarithms and quotients finite.
 _LEAST_F1, _MOST_F1 = 1e-3, 1 - 1e-4
@@ -30,6 +31,11 @@ class Prediction:
     @property
     def page_type(self) -> str:
         return PAGE_TYPES[int(self.type_votes.argmax())]
+
+    def narrow_to_article(self, story: Mask) -> None:
+        """Make the page an article, with no body outside these paragraphs."""
+        self.probabilities *= story
+        self.type_votes[PAGE_TYPES.index("article")] = self.type_votes.max() + _WINNING_MARGIN
 
     def best_choice(self) -> Mask:
         """Return the paragraphs that give the highest expected F1.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from etl.extract.amendments import belonging_to, not_prose
+from etl.extract.blog_post import post_above_comments
 from etl.extract.exclusions import apart_from_article, repeats
 from etl.extract.features.inputs import inputs_of
 from etl.extract.host_selectors import UserSelectors
@@ -88,11 +89,16 @@ def _by_rules(page: AnalysedPage, segmentation: Segmentation, options: ExtractOp
 def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     """Choose by the prediction, and zero in it what is ruled out, so that the confidence does not count on that."""
     reasons: dict[int, str] = {}
-    in_manual = is_manual(page, prediction.page_type)
     if prediction.emptiness > _SURELY_EMPTY:
         everything = np.ones(len(page.paragraphs), np.bool_)
         scores = prediction.probabilities * (1 - prediction.emptiness)
         return BodySelection(~everything, scores, reasons=_with_reason(everything, "the page has no body"))
+
+    in_manual = is_manual(page, prediction.page_type)
+    if (post := post_above_comments(page, prediction.page_type)) is not None:
+        reasons |= _with_reason(prediction.best_choice() & ~post, "readers' comments")
+        prediction.narrow_to_article(post)
+        in_manual = False
 
     first_choice = prediction.best_choice()
     exclusions = apart_from_article(page, first_choice) if prediction.page_type == "article" else {}

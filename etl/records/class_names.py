@@ -78,12 +78,10 @@ NEGATION = "not"  # as in "not-sr-only"
 
 # Read by rules only, and free to change.
 
-BYLINE = "byline"
 COMMENTS = "comment comments commentlist disqus kommentar kommentare commentaire commentaires comentarios replies"
 AROUND_COMMENTS = "respond form policy sidebar recent"  # among the comments, but not written by a reader
-CONSENT = "consent gdpr"
-DIALOG = "dialog"
-FOOTER = "footer contentinfo"
+DISCUSSION = "forum forums discussion topic topics thread question"
+ENTRY_CONTENT_PAIR = ("entry", "content")  # the hAtom microformat's name for the text of a post
 WHOLLY_BODY = "pagecutbody"  # rendering gives this name to what it has rewritten from a known widget
 STORY = "article story post entry"
 ENTRY = "hentry"
@@ -92,18 +90,18 @@ ENTRY = "hentry"
 BY_ROLE = {
     "sidebar": "sidebar aside complementary rail",
     "header": "header masthead topbar banner",
-    "footer": f"{FOOTER} foot copyright colophon",
+    "footer": "footer contentinfo foot copyright colophon",
     "form": "form newsletter subscribe signup login search",
     "caption": "caption credit",
-    "byline": f"{BYLINE} author dateline date meta",
+    "byline": "byline author dateline date meta",
     "navigation": "nav navbar navigation menu breadcrumb breadcrumbs pagination pager toc tags",
     "share": "share sharing social sharedaddy",
     "related": "related recommended recommend recommendations popular trending teaser outbrain taboola",
     "advert": "ad ads advert advertisement advertising adsbygoogle sponsor sponsored promo",
-    "notice": f"{CONSENT} {DIALOG} cookie cookies modal popup",
+    "notice": "consent gdpr dialog cookie cookies modal popup",
 }
 
-AUTHOR = f"{BYLINE} author authors autor writer username"
+AUTHOR = "byline author authors autor writer username"
 AUTHOR_NAME = "name"  # inside an AUTHOR
 ABOUT_AUTHOR = "date time bio description role title label job position"  # beside the author's name
 PUBLISHED = "published pubdate"

@@ -11,15 +11,20 @@ from tests.support.pages import paragraphs
 
 PAGES = Path(__file__).parents[1] / "pages"
 FOLDERS = sorted(page.parent for page in PAGES.glob("*/page.html"))
+HIDDEN_BY_CSS = ("hidden-copy", "hidden-message")  # which only the browser applies
 
 
 def expected(folder, suffix):
     return (folder / f"expected.{suffix}").read_text(encoding="utf-8").removesuffix("\n")
 
 
-@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-@pytest.mark.parametrize("reader", ["markup", "browser"])
-def test_page(folder, reader):
+@pytest.mark.parametrize(
+    ("name", "reader"),
+    [(folder.name, "browser") for folder in FOLDERS]
+    + [(folder.name, "markup") for folder in FOLDERS if folder.name not in HIDDEN_BY_CSS],
+)
+def test_page(name, reader):
+    folder = PAGES / name
     result = extract_page((folder / "page.html").read_bytes(), URL, reader=reader)
     assert (result.reader, result.text, result.markdown) == (reader, expected(folder, "txt"), expected(folder, "md"))
 
@@ -55,6 +60,15 @@ def test_wrappers_change_nothing(depth):
     html = (folder / "page.html").read_text(encoding="utf-8")
     wrapped = html.replace("<main>", "<div>" * depth + "<main>").replace("</main>", "</main>" + "</div>" * depth)
     assert document(wrapped).text == expected(folder, "txt")
+
+
+@pytest.mark.parametrize("reader", ["markup", "browser"])
+def test_a_page_with_no_body_gives_no_text_and_not_its_menus(reader):
+    html = (PAGES / "false-date/page.html").read_text(encoding="utf-8")
+    frame = html[: html.index("<article>")] + html[html.index("</main>") :]
+    result = extract_page(frame, URL, reader=reader)
+    assert (result.text, result.markdown, result.confidence) == ("", "", 0)
+    assert {"navigation", "footer"} <= {block.role for block in result.blocks}
 
 
 def test_a_very_long_page_keeps_every_paragraph():
