@@ -93,7 +93,8 @@ def sigmoid(logits: Numbers) -> Numbers:
 
 
 def softmax(logits: Numbers) -> Numbers:
-    probabilities: Numbers = np.exp(logits - np.logaddexp.reduce(logits, -1, keepdims=True))
+    odds = np.exp(logits - logits.max(-1, keepdims=True, initial=-np.inf))
+    probabilities: Numbers = odds / odds.sum(-1, keepdims=True)
     return probabilities
 
 

@@ -15,10 +15,9 @@ from etl.fetch.guard import Initiator, request_url
 from etl.fetch.pacing import LONGEST_WAIT, Pacer
 from etl.fetch.reading import RESOURCE, ROBOTS, Purpose
 from etl.fetch.redirects import cookie_header, redirect_target
-from etl.fetch.responses import FetchError, Response, page_faults
+from etl.fetch.responses import GET, FetchError, Message, Privileges, Response, page_faults
 from etl.fetch.robots import Robots
 from etl.fetch.state import FetchState
-from etl.fetch.wire import GET, Message, Privileges, Wire
 from etl.records.fetching import SITE_UNAVAILABLE, LastAnswer
 from etl.settings.run import FetchOptions
 from etl.web.urls import MOST_REDIRECTS
@@ -62,6 +61,8 @@ async def follow(url: str, get: Get, chain: list[Response]) -> Response:
 class Client:
     def __init__(self, options: FetchOptions, state: FetchState) -> None:
         self._options = options
+        from etl.fetch.wire import Wire  # only now: a backfill needs no HTTP client
+
         self.wire = Wire(options)
         self.cache = ResponseCache(state)
         self._pacer = Pacer(state, options.host_delay)

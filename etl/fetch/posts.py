@@ -8,10 +8,9 @@ from etl.fetch.client import Client
 from etl.fetch.guard import Initiator, request_url
 from etl.fetch.reading import RESOURCE
 from etl.fetch.redirects import redirect_target
-from etl.fetch.responses import FetchError, page_faults
+from etl.fetch.responses import FetchError, Message, page_faults
 from etl.fetch.subresources import Subresources
 from etl.fetch.warc import write_post
-from etl.fetch.wire import Message
 from etl.records.capture import Post, Resource
 from etl.web.media import media_type
 from etl.web.sites import is_same_site

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote, quote_from_bytes, urljoin
 
-from aiohttp import CookieJar
 from yarl import URL
 
 from etl.fetch.responses import FetchError, Response
@@ -62,6 +61,8 @@ def cookie_header(earlier: Sequence[Response], url: str) -> dict[str, str]:
     setters = [response for response in earlier if response.header("set-cookie")]
     if not setters:
         return {}
+    from aiohttp import CookieJar
+
     jar = CookieJar(unsafe=True, quote_cookie=False)  # "unsafe" only lets hosts that are IP addresses have cookies
     for response in setters:
         lines = [value for name, value in response.headers if name.lower() == "set-cookie"]

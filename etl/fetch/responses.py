@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -19,6 +19,21 @@ from etl.web.urls import without_credentials
 log = logging.getLogger(__name__)
 
 SNIFFED_BYTES = 8192
+
+
+class Privileges(NamedTuple):
+    """What a request may do. A response is reused only for a request that has the same."""
+
+    address_limit: AddressSpace
+    sends_password: bool
+
+
+class Message(NamedTuple):
+    method: str
+    body: bytes | None = None
+
+
+GET = Message("GET")
 
 
 class FetchError(PageError):

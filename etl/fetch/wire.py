@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 
 import aiohttp
 from aiohttp.connector import Connection
@@ -17,7 +17,7 @@ from yarl import URL
 from etl.fetch import guard
 from etl.fetch.environment import Passwords, Proxies
 from etl.fetch.reading import Purpose
-from etl.fetch.responses import SNIFFED_BYTES, FetchError, Response
+from etl.fetch.responses import SNIFFED_BYTES, FetchError, Message, Privileges, Response
 from etl.records.fetching import AddressSpace
 from etl.settings.run import FetchOptions
 
@@ -26,21 +26,6 @@ _HEADER_BYTES = 1 << 16
 _ERROR_BODY_BYTES = 1 << 16
 _ERROR_BODY_SECONDS = 1
 _SPILLED_BYTES = 4 << 20
-
-
-class Privileges(NamedTuple):
-    """What a request may do. A response is reused only for a request that has the same."""
-
-    address_limit: AddressSpace
-    sends_password: bool
-
-
-class Message(NamedTuple):
-    method: str
-    body: bytes | None = None
-
-
-GET = Message("GET")
 
 
 class _Reply(aiohttp.ClientResponse):

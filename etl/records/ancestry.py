@@ -26,6 +26,6 @@ def nearest(marked: Numbers, parents: Numbers) -> Indices:
     """Return each element's nearest marked ancestor, or else the root."""
     found = np.where(marked, np.arange(len(marked)), np.maximum(parents, 0))
     # Pointer jumping: each round doubles the distance climbed.
-    while ((higher := found[found]) != found).any():
+    while (higher := found.take(found)).tobytes() != found.tobytes():
         found = higher
     return found

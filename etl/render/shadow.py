@@ -24,6 +24,10 @@ class _FlatNode:
     first_child: "_FlatNode | None" = None
     next: "_FlatNode | None" = None
 
+    @property
+    def tag_id(self) -> str | None:
+        return self.tag
+
     def text(self) -> str:
         return self.text_content or ""
 

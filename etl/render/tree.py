@@ -1,6 +1,7 @@
 """A document as columns. Both readers start from this one walk, so they agree on elements and text."""
 
 import re
+import sys
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ Mask = NDArray[np.bool_]
 Numbers = NDArray[np.intp]
 
 INHERITED = HIDDEN | PREFORMATTED | BOLD | ITALIC | PINNED
-_LEFT_OUT = frozenset({"head", "script", "style", "template", "meta", "link"})
+_LEFT_OUT = frozenset({"head", "script", "style", "template", "meta", "link", "-comment"})
 _DEFAULT_FLAGS: dict[str, int] = {}
 for _flag, _tags in {
     BLOCK: "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption "
@@ -81,6 +82,7 @@ def read_tree(html: str, url: str) -> MarkupTree:
     text_parents: list[int] = []
     omitted: list[Omitted] = []
 
+    names: dict[int, str] = {}  # by tag id; one string for each name is cheaper to make, to compare and to look up
     open_nodes: list[LexborNode] = []
     parent, depth = -1, 0
     while True:
@@ -89,18 +91,22 @@ def read_tree(html: str, url: str) -> MarkupTree:
                 break
             closed += parent, len(tags), len(texts)
             node, parent = open_nodes.pop().next, parents[parent]
-        elif (tag := node.tag) == "-text":
+            continue
+        try:
+            tag = names[node.tag_id]
+        except KeyError:
+            tag = names[node.tag_id] = sys.intern((node.tag or "-comment").lower())
+        if tag == "-text":
             texts.append(node.text_content or "")
             text_parents.append(parent)
             node = node.next
-        elif not tag or tag == "-comment":
-            node = node.next
         elif tag in _LEFT_OUT:
-            omitted.append(Omitted(parent, len(tags), node))
+            if tag != "-comment":
+                omitted.append(Omitted(parent, len(tags), node))
             node = node.next
         else:
             given = node.attributes
-            if None in given.values():
+            if given and None in given.values():
                 given = {name: value or "" for name, value in given.items()}
             parents.append(parent)
             parent = len(tags)
@@ -114,7 +120,6 @@ def read_tree(html: str, url: str) -> MarkupTree:
     if depth > MAX_DEPTH:
         raise too_deep()
 
-    tags = list(map(str.lower, tags))
     endings = np.array(closed, np.int32).reshape(-1, 3)
     endings = endings[np.argsort(endings[:, 0])]
     return MarkupTree(

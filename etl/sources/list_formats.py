@@ -8,8 +8,6 @@ from collections.abc import Generator
 from itertools import chain
 from typing import Any
 
-from markdown_it import MarkdownIt
-
 from etl.errors import PagecutError
 from etl.records.fetching import ListedUrl
 from etl.sources.sitemaps import absolute_link
@@ -112,6 +110,8 @@ def markdown_rows(source: str, text: str) -> list[Row] | None:
     """A row for each link or bare URL, outside code and pictures. None if it is no Markdown."""
     if not _MARKDOWN_NAME.search(source) and not _MARKDOWN_LINK_LINE.search(text):
         return None
+    from markdown_it import MarkdownIt
+
     parser = MarkdownIt("commonmark").enable("table")
     parser.normalizeLink = str  # type: ignore[method-assign, assignment]
     rows = []

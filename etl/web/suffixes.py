@@ -1,12 +1,16 @@
 """The Public Suffix List, as tldextract bundles it: nothing is downloaded."""
 
 from functools import cache
+from typing import TYPE_CHECKING
 
-from tldextract import TLDExtract
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
 
 
 @cache
-def suffix_list() -> TLDExtract:
+def suffix_list() -> "TLDExtract":
+    from tldextract import TLDExtract  # it brings an HTTP client, and few runs need it
+
     return TLDExtract(suffix_list_urls=(), cache_dir=None)
 
 

@@ -43,7 +43,7 @@ _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 
 def without_credentials(text: str) -> str:
     """Remove `user:password@` from every URL in the text."""
-    return _CREDENTIALS.sub("", text)
+    return _CREDENTIALS.sub("", text) if "@" in text else text
 
 
 def masked_source(source: str) -> str:

@@ -1,10 +1,12 @@
 """What a page's elements are called, as tokens for the network's embeddings and as flags for the common names."""
 
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 from urllib.parse import urlsplit
 from zlib import crc32
 
 import numpy as np
+from more_itertools import map_reduce
 
 from etl.extract.metadata.stated import types_of
 from etl.extract.page import AnalysedPage
@@ -15,6 +17,9 @@ from etl.records.class_names import BODY_MODEL_FURTHER_STEMS, BODY_MODEL_STEMS, 
 # There is a flag for each group of stems, and then one for each of these tags.
 _FLAGGED_TAGS = "article main nav aside footer header form li figure td blockquote p details noscript table"
 _STEM_GROUPS = {name: stems.split() for name, stems in (BODY_MODEL_STEMS | BODY_MODEL_FURTHER_STEMS).items()}
+_STEMS = [(stem, bit) for bit, stems in enumerate(_STEM_GROUPS.values()) for stem in stems]
+_SHORTEST_STEM = min(len(stem) for stem, _ in _STEMS)
+_STEMS_BY_START = map_reduce(_STEMS, lambda pair: pair[0][:_SHORTEST_STEM])
 _TAG_BITS = {tag: 1 << bit for bit, tag in enumerate(_FLAGGED_TAGS.split(), len(_STEM_GROUPS))}
 NAME_FLAGS = tuple(f"named {name}" for name in _STEM_GROUPS)
 TAG_FLAGS = tuple(f"in <{tag}>" for tag in _TAG_BITS)
@@ -32,11 +37,9 @@ _TELLING_METAS = ("article:published_time", "author", "product:price:amount")
 @lru_cache(maxsize=50_000)
 def label(tag: str, words: tuple[str, ...]) -> tuple[tuple[int, ...], int]:
     """Return an element's tokens, that of its tag first, and its flags as the bits of a number."""
-    bits = _TAG_BITS.get(tag, 0)
-    for word in words:
-        bits |= _stem_bits(word)
-    groups = [f"={name}" for bit, name in enumerate(BODY_MODEL_STEMS) if bits >> bit & 1]
-    return tuple(map(_token, [f"<{tag}", *words, *groups])), bits
+    stem_bits = reduce(or_, map(_stem_bits, words), 0)
+    tokens = (_token(f"<{tag}"), *map(_token, words), *_group_tokens(stem_bits))
+    return tokens, stem_bits | _TAG_BITS.get(tag, 0)
 
 
 def flag_columns(bits: list[int]) -> Numbers:
@@ -77,10 +80,22 @@ def _address_words(url: str) -> list[str]:
     ]
 
 
+@lru_cache(maxsize=50_000)
 def _token(word: str) -> int:
     return crc32(word.encode(errors="replace")) >> (32 - HASH_BITS)
 
 
+@lru_cache(maxsize=4096)
+def _group_tokens(stem_bits: int) -> list[int]:
+    return [_token(f"={name}") for bit, name in enumerate(BODY_MODEL_STEMS) if stem_bits >> bit & 1]
+
+
 @lru_cache(maxsize=50_000)
 def _stem_bits(word: str) -> int:
-    return sum(1 << bit for bit, stems in enumerate(_STEM_GROUPS.values()) if any(stem in word for stem in stems))
+    """Return a bit for each group that has a stem in the word."""
+    bits = 0
+    for start in range(len(word) - _SHORTEST_STEM + 1):
+        for stem, bit in _STEMS_BY_START.get(word[start : start + _SHORTEST_STEM], ()):
+            if word.startswith(stem, start):
+                bits |= 1 << bit
+    return bits
