@@ -17,6 +17,7 @@ from tests.support.shared import ROOT
 pytestmark = pytest.mark.slow
 
 LOWEST = re.search(r"apache-airflow>=([\d.]+)", (ROOT / "pyproject.toml").read_text())[1] + ".0"
+RELEASED = "2026-04-15"  # as with Airflow's own constraints file: it does not start with later libraries
 
 
 def test_installing_leaves_airflow_alone_and_the_dags_and_the_plugin_work(query, server, tmp_path):
@@ -29,7 +30,7 @@ def test_installing_leaves_airflow_alone_and_the_dags_and_the_plugin_work(query,
         return {each["name"]: each["version"] for each in packages if each["name"].startswith("apache-airflow")}
 
     uv("venv", "--python", sys.executable, tmp_path / "venv")
-    uv("pip", "install", f"apache-airflow=={LOWEST}")
+    uv("pip", "install", f"apache-airflow=={LOWEST}", "--exclude-newer", RELEASED)
     before = airflows_packages()
     uv("pip", "install", ROOT)
     assert airflows_packages() == before and before["apache-airflow"] == LOWEST
