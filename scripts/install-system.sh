@@ -4,7 +4,7 @@
 set -eu
 
 packages="chromium-headless-shell chromium-sandbox fontconfig fonts-dejavu-core fonts-liberation fonts-noto-cjk
-  libgomp1 postgresql tesseract-ocr tesseract-ocr-chi-sim tesseract-ocr-chi-tra tesseract-ocr-eng tesseract-ocr-jpn $*"
+  libatomic1 libgomp1 postgresql tesseract-ocr tesseract-ocr-chi-sim tesseract-ocr-chi-tra tesseract-ocr-eng tesseract-ocr-jpn $*"
 python3 -c 'import ensurepip' 2>/dev/null || packages="$packages python3 python3-venv"
 
 if ! grep -qs '^ID=debian' /etc/os-release; then
