@@ -27,31 +27,43 @@ _TAGS_BY_ROLE = {
 ROLES = ("other", *_TAGS_BY_ROLE, "comments", "title", "body")
 LEARNED_ROLES = ROLES[1:-2]  # the model has a logit for each, in this order
 _OTHER = ROLES.index("other")
+_IS_FRAME, _IS_LINK_LIST = np.isin(ROLES, ("header", "footer")), np.isin(ROLES, ("navigation", "related"))
 _WRAPPER_SHARE = 0.5  # an element that holds more of the body than this is a wrapper, whatever it is called
 _LONGEST_SEPARATOR = 3  # characters; a paragraph with no more than this outside its links is navigation
 _LEAST_ROLE_PROBABILITY = 0.3
 
 
 def paragraph_roles(paragraphs: Paragraphs, kept: Mask, headline: int | None, role_logits: Numbers) -> Indices:
-    """Return each paragraph's role, as an index into ROLES. Where the model has no roles, the markup gives them."""
-    if role_logits.size:
-        is_sure = softmax(role_logits).max(1) > _LEAST_ROLE_PROBABILITY
-        roles: Indices = np.where(is_sure, role_logits.argmax(1) + ROLES.index(LEARNED_ROLES[0]), _OTHER)
-    else:
-        roles = roles_by_markup(paragraphs, kept)
+    """Return each paragraph's role, as an index into ROLES."""
+    roles = _with_model(paragraphs, kept, role_logits) if role_logits.size else roles_by_markup(paragraphs, kept)
     roles[kept] = ROLES.index("body")
     if headline is not None:
         roles[headline] = ROLES.index("title")
     return roles
 
 
+def _with_model(paragraphs: Paragraphs, kept: Mask, role_logits: Numbers) -> Indices:
+    """A landmark or a name is believed. The model tells the rest, and finds the menus inside a header or a footer."""
+    is_sure = softmax(role_logits).max(1) > _LEAST_ROLE_PROBABILITY
+    learned = np.where(is_sure, role_logits.argmax(1) + ROLES.index(LEARNED_ROLES[0]), _OTHER)
+    marked = _nearest_role(paragraphs, marked_roles(paragraphs, kept))
+    roles: Indices = np.where(marked == _OTHER, learned, marked)
+    roles[_IS_FRAME[marked] & _IS_LINK_LIST[learned]] = ROLES.index("navigation")
+    return roles
+
+
+def _nearest_role(paragraphs: Paragraphs, element_roles: Indices) -> Indices:
+    """Return the role of each paragraph's nearest ancestor that has one. All that lies among comments is theirs."""
+    roles: Indices = element_roles[paragraphs.tree.nearest(element_roles != _OTHER)[paragraphs.holders]]
+    roles[paragraphs.within(element_roles == ROLES.index("comments"))] = ROLES.index("comments")
+    return roles
+
+
 def roles_by_markup(paragraphs: Paragraphs, kept: Mask) -> Indices:
     """Return for each paragraph the role of its nearest ancestor whose tag or name tells."""
-    tree, element_roles = paragraphs.tree, marked_roles(paragraphs, kept)
-    roles: Indices = element_roles[tree.nearest(element_roles != _OTHER)[paragraphs.holders]]
+    roles = _nearest_role(paragraphs, marked_roles(paragraphs, kept))
     unlinked_characters = paragraphs.sum_nodes(paragraphs.node_lengths * (paragraphs.node_links == 0))
     roles[(roles == _OTHER) & (unlinked_characters <= _LONGEST_SEPARATOR)] = ROLES.index("navigation")
-    roles[paragraphs.within(element_roles == ROLES.index("comments"))] = ROLES.index("comments")
     return roles
 
 
