@@ -97,7 +97,8 @@ class Worker(Toolkit):
     @cached_property
     def archives(self) -> ArchiveReader:
         self.enter_context(reading_the_web(RemoteFiles(self._run, lambda: self.fetcher)))
-        return self.enter_context(closing(ArchiveReader(DatabaseCatalog())))
+        catalog = self.enter_context(closing(DatabaseCatalog()))
+        return self.enter_context(closing(ArchiveReader(catalog)))
 
 
 def fetcher_for(run: Run) -> Fetcher:

@@ -18,7 +18,7 @@ _CORRECTED_FIGURES = 2  # a reprint under another headline may change this many
 _CONTEXT = 20  # characters in which the words beside a figure are looked for
 
 # 4.2, 5GB, v2, Q1 and X200 are figures. The digits of a token like "a8f3e" are not.
-_FIGURE = re.compile(r"(?<![A-Za-z\d])(?:v|[A-Z]{1,4})?(\d++(?: ?[.,:，]\d+)*+)(?![a-z]+\d)")
+_FIGURE = re.compile(r"(?=[\dvA-Z])(?<![A-Za-z\d])(?:v|[A-Z]{1,4})?(\d++(?: ?[.,:，]\d+)*+)(?![a-z]+\d)")
 _SEPARATOR = re.compile(r"\D+")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _VERSION_FOLDER = re.compile(r"(?<=/)(?:[a-z_-]*\d+(?:\.(?:\d+|x))*|latest|stable|current|dev|devel)(?=/.)")

@@ -1,6 +1,7 @@
 """The archive files that runs have met, and the index of their records."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import astuple, fields
 from datetime import datetime, timedelta
 from functools import cache, lru_cache
@@ -33,7 +34,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from etl.db.copying import copy_line, copy_lines, copy_rows
-from etl.db.engine import transaction
+from etl.db.engine import DATABASE_ERRORS, own_connection, transaction
 from etl.db.expressions import AnyRow, Query, array_literal, as_table, set_until_commit, static_statement
 from etl.db.tables import archives, awaited, inputs, records, run_archives
 from etl.keys import key_of
@@ -161,10 +162,18 @@ def archives_of_run(run_id: int) -> set[Archive]:
 class DatabaseCatalog:
     """All the archives that were ever indexed: a later file may refer to an earlier run's."""
 
+    def __init__(self) -> None:
+        self._connection: Connection | None = None
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            connection.close()
+
     def around(
         self, url_keys: Collection[UUID], moment: datetime, test: RecordTest, unreadable: Collection[Archive]
     ) -> list[tuple[UUID, Entry]]:
-        with transaction() as connection:
+        with self._connected() as connection:
             # Most URLs are not held at all, and this much cheaper query says so.
             held = connection.scalars(_HELD, {"url_keys": array_literal(url_keys)}).all()
             if not held:
@@ -174,12 +183,22 @@ class DatabaseCatalog:
     def continuations(self, url_key: UUID, record_id: str, unreadable: Collection[Archive]) -> list[Entry]:
         query = _readable(lambda record: record.kind == "continuation")
         of_record = query.where(records.c.url_key == url_key, records.c.target == record_id)
-        with transaction() as connection:
+        with self._connected() as connection:
             return [entry for _, entry in _found(connection, of_record, unreadable)]
 
     def with_digest(self, digest: str, url_key: UUID, unreadable: Collection[Archive]) -> list[tuple[UUID, Entry]]:
-        with transaction() as connection:
+        with self._connected() as connection:
             return _found(connection, _with_digest(), unreadable, digest=digest, key=url_key)
+
+    @contextmanager
+    def _connected(self) -> Iterator[Connection]:
+        """Each page asks several times, and a transaction from the pool would take four round trips for one."""
+        self._connection = self._connection or own_connection()
+        try:
+            yield self._connection
+        except DATABASE_ERRORS:
+            self.close()
+            raise
 
 
 def _found(

@@ -11,7 +11,7 @@ from etl.records.body import split_paragraphs
 from etl.records.history import PastBlock, PastPage
 from etl.records.words import WORD, count_words
 
-_ASCII_RUN = re.compile(r"[!-~]+")
+_ASCII_RUN = re.compile(r"(?<![!-~])[!-.:-~]*+[0-9/][!-~]*+")  # only one with a digit or a slash can have a mark
 # What varies in an error page from one request to the next: a path, a time, a date, an address or an id.
 _OF_A_REQUEST = re.compile(r"(?:^|\W)/\w|\d:\d\d|\d+[-.]\d+[-.]\d|(?=[a-f]{0,5}\d)[0-9a-f]{6}|^#\d", re.IGNORECASE)
 _FIGURE = re.compile(r"[0-9/]")

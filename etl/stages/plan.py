@@ -21,7 +21,7 @@ _CHUNK_BYTES = 64 * 2**20
 _LEAST_CHUNK_PAGES = 8
 _LEAST_CHUNK_BYTES = 2**19
 # Many chunks a worker, so that all finish together; fewer for URLs, which are fetched a chunk at a time.
-_CHUNKS_PER_WORKER = {"records": 16, "layouts": 16, "urls": 2}
+_CHUNKS_PER_WORKER = {"records": 10, "layouts": 10, "urls": 2}
 # A batch costs Airflow four tasks of a second or two each.
 _LEAST_BATCH_PAGES = 100
 _BATCH_PAGES = 2_500
