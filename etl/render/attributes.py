@@ -14,29 +14,30 @@ _STYLING = frozenset(
 # These make the browser load or do something, so no selector gets them.
 _ACTIVE = re.compile(r"on|auto|(?:src|srcset|srcdoc|data|poster|background|xlink:href|loading|stand-in)$")
 _SELECTED_ATTRIBUTE = re.compile(r"\[(?<!\\\[)\s*([\w-]+)\s*[\]~|^$*=]")
+_SHOWN_ATTRIBUTE = re.compile(r"attr\(\s*([\w-]+)")
 _SELECTED_CLASS = re.compile(r"\.([^\W\d][\w-]*+|-[\w-]++)")
 _PLAIN_NAME = re.compile(r"[^\W\d][\w-]*")
+_MOST_SEARCHED_CSS = 30_000  # characters; finding the classes in more costs more than sending all of a page's
 
 
 @lru_cache(maxsize=32)
-def _named_in(css: str) -> tuple[set[str], set[str]]:
-    """The attributes and the classes, and a few things that look like them."""
-    attributes, classes = set(_SELECTED_ATTRIBUTE.findall(css)), set(_SELECTED_CLASS.findall(css))
-    return set(map(str.lower, attributes)), set(map(str.lower, classes))
+def _attributes_in(css: str) -> set[str]:
+    """And a few things that look like them."""
+    return set(map(str.lower, {*_SELECTED_ATTRIBUTE.findall(css), *_SHOWN_ATTRIBUTE.findall(css)}))
 
 
 class AttributeFilter:
     """Most of a page's attributes, and most of its class names, change nothing; sending them costs time."""
 
     def __init__(self, sheets: list[str]) -> None:
-        named = list(map(_named_in, sheets))
-        selected = {name for attributes, _ in named for name in attributes}
+        selected = set[str]().union(*map(_attributes_in, sheets))
         self.names = _STYLING | {name for name in selected if not _ACTIVE.match(name)}
         if sheets:
             self.names |= {"class", "id"}
-        self._all_classes = "class" in selected
-        self._classes = set[str]().union(*(classes for _, classes in named))
-        self._has_escapes = any("\\" in css for css in sheets)
+        self._all_classes = "class" in selected or sum(map(len, sheets)) > _MOST_SEARCHED_CSS
+        searched = "" if self._all_classes else " ".join(sheets).lower()
+        self._classes = set(_SELECTED_CLASS.findall(searched))
+        self._has_escapes = "\\" in searched
         self._filtered: dict[str, str] = {}
 
     def classes(self, value: str) -> str:

@@ -1,8 +1,7 @@
 // Given build.js and measure.js, makes the function that takes a blueprint and returns its measurements.
 (build, measure) => {
   async function unpack(packed) {
-    const text = atob(packed), bytes = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+    const bytes = Uint8Array.fromBase64?.(packed) ?? Uint8Array.from(atob(packed), (byte) => byte.charCodeAt(0));
     const inflater = new DecompressionStream("deflate"), decoder = new TextDecoder();
     const writer = inflater.writable.getWriter();
     writer.write(bytes);

@@ -1,10 +1,10 @@
 """Blueprints as the text that is sent to a tab. It passes through four processes, and each pays by the byte."""
 
 import base64
-import zlib
 from typing import Any
 
 import msgspec
+from zlib_ng import zlib_ng
 
 _MAX_REMEMBERED_CHARACTERS = 3 * 2**20
 
@@ -25,4 +25,4 @@ class Packer:
         self._characters += sum(map(len, new))
         numbers = [self._numbers[css] for css in blueprint["sheets"]]
         message = blueprint | {"sheets": numbers, "rememberedSheets": remembered, "newSheets": new}
-        return base64.b64encode(zlib.compress(msgspec.json.encode(message), 1)).decode()
+        return base64.b64encode(zlib_ng.compress(msgspec.json.encode(message), 1)).decode()
