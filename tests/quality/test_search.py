@@ -105,3 +105,18 @@ def test_any_text_is_a_valid_query_and_finds_a_page_that_holds_it(store, search,
         assert search(words) == (["page"] if parts else [])
 
     check()
+
+
+def test_a_phrase_finds_exactly_the_pages_that_hold_it(store, search):
+    words = st.sampled_from(["a", "of", "the", "tide", "harbour"])
+
+    @settings(max_examples=150)
+    @given(st.lists(words, max_size=12), st.lists(words, min_size=2, max_size=4), st.sampled_from([" ", ", ", "\n\n"]))
+    def check(text, phrase, separator):
+        store("page", separator.join(text))
+        holds_it = f" {' '.join(phrase)} " in f" {' '.join(text)} "
+        assert search(f'"{" ".join(phrase)}"') == ["page"] * holds_it
+
+    check()
+    store("page", "Out of theory")
+    assert search("of-the*") == ["page"]
