@@ -42,6 +42,8 @@ class Package:
         self._stream, self._zip = stream, None
         start = stream.read_at(0, 8)
         if start.startswith(b"PK"):
+            if not zipfile.is_zipfile(_as_file(stream)):
+                raise OSError("not a whole zip or WACZ: its end is missing")
             self._zip = zipfile.ZipFile(_as_file(stream))
             found = [
                 (each.filename, each.file_size, _zip_time(each), each)

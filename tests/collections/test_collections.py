@@ -42,7 +42,7 @@ def test_two_collections_share_nothing_but_politeness(warc, query, config, serve
 
     with pytest.raises(PagecutError, match=r"there is no collection the-dcos; did you mean the-docs\?"):
         command("export", "--collection", "the-dcos")
-    with TestClient(create_site(lambda: None)) as client:
+    with TestClient(create_site(lambda: None, "/login")) as client:
         assert 'href="./collections/the-docs/"' in client.get("/").text
         assert "Run 2" in client.get("/collections/the-docs/").text and "Run 2" not in client.get("/").text
         assert "Report live" in client.get("/collections/the-docs/pages/1").text

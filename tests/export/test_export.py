@@ -93,14 +93,14 @@ def test_files_open_in_pandas_and_duckdb(night, cli, query, tmp_path, name):
 def test_lists_stay_lists(night, cli, query, tmp_path, form):
     tags = ['a "b", {c}', "back\\slash", "NULL", "潮"]
     metas = "".join(f"<meta property=article:tag content='{tag}'>" for tag in tags)
-    night({A: story(1, more=f"{metas}<meta name=robots content=noai>"), B: story(2)})
-    assert query("SELECT tags, opt_outs FROM corpus ORDER BY url") == [(tags, ["noai"]), ([], [])]
+    night({A: story(1, more=f"{metas}<meta name=robots content=noindex>"), B: story(2)})
+    assert query("SELECT tags, opt_outs FROM corpus ORDER BY url") == [(tags, ["noindex"]), ([], [])]
     path = tmp_path / f"pages.{form}"
     cli("export", "--corpus", "-o", path)
     rows = duckdb.sql(f"SELECT tags, opt_outs FROM '{path}' ORDER BY url").fetchall()
     if form == "csv":
         rows = [tuple(map(json.loads, row)) for row in rows]
-    assert rows == [(tags, ["noai"]), ([], [])]
+    assert rows == [(tags, ["noindex"]), ([], [])]
 
 
 def test_a_new_opt_out_is_a_new_version_and_a_new_date_of_change_is_not(night, query):
@@ -112,7 +112,7 @@ def test_a_new_opt_out_is_a_new_version_and_a_new_date_of_change_is_not(night, q
     night({A: stating(2)})
     assert query("SELECT modified::text, description, opt_outs FROM pages") == [("2024-05-01", "Read 1 times", [])]
     night({A: stating(3, "noai")})
-    assert query("SELECT modified::text, opt_outs FROM corpus") == [("2024-05-03", ["noai"])]
+    assert query("SELECT modified::text, opt_outs FROM latest_pages") == [("2024-05-03", ["noai"])]
 
 
 def test_an_empty_export_keeps_its_columns(cli, tmp_path):
