@@ -23,4 +23,4 @@ def main(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["styled", "segments"])
+    main(sys.argv[1:] or ["modern", "styled", "segments"])

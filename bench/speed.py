@@ -4,6 +4,7 @@ python -m bench.speed [--only ROW ...] [--sets NAME ...]
 """
 
 import argparse
+import json
 import statistics
 import sys
 import time
@@ -15,10 +16,13 @@ from bench.measuring import CORPUS, PAGECUT, measure, new_home
 from etl import extract_page
 from etl.web.charset import decode
 from tests.support.airflow import running_airflow
+from tests.support.pages import paragraphs
 from tests.support.rows import query
+from tests.support.server import Reply, Server
 
 PEER = (sys.executable, "-W", "ignore", "-m", "bench.peers")
 SHORT_SECONDS = 30
+SCRIPT_BUILT = 150  # pages
 STAGES = "SELECT stage, sum(seconds) FROM stage_times GROUP BY 1 ORDER BY min(ended_at)"
 OUTCOMES = """
     SELECT status || coalesce(' by ' || reader, ''), count(*) FROM outcomes
@@ -115,6 +119,25 @@ def one_page() -> None:
         print(f"One page from the command line, {reader}: median {statistics.median(times):.2f} s of {len(times)}")
 
 
+def features() -> None:
+    """Passages and changes of a real corpus, and pages that only their scripts fill."""
+    with new_home() as folder, Server() as server:
+        measure(PAGECUT, "run", CORPUS / "press.warc.gz", "--reader", "markup")
+        [(count,)] = query("SELECT count(*) FROM corpus")
+        for options in ((), ("--chunks",), ("--chunks", "--since", 0)):
+            seconds = typical(lambda options=options: measure(PAGECUT, "export", "--corpus", *options).seconds)
+            print(f"export --corpus {' '.join(map(str, options))}: {count} pages in {seconds:.2f} s")
+        fill = "fetch(location + '.json').then(r => r.json()).then(s => app.innerHTML = '<p>' + s.join('<p>'))"
+        server.pages["/app.js"] = Reply(fill, content_type="text/javascript")
+        for number in range(SCRIPT_BUILT):
+            server.pages[f"/{number}"] = f"<title>Story {number}</title><div id=app></div><script src=/app.js></script>"
+            server.pages[f"/{number}.json"] = Reply(json.dumps(paragraphs(number)), content_type="application/json")
+        (listing := folder / "urls.txt").write_text("\n".join(server.url(f"/{n}") for n in range(SCRIPT_BUILT)))
+        seconds = measure(PAGECUT, "run", listing, "--allow-private", "--host-delay", 0).seconds
+        assert query("SELECT count(*) FROM corpus WHERE used_scripts") == [(SCRIPT_BUILT,)]
+        print(f"Script-built pages: {SCRIPT_BUILT / seconds:.1f} a second")
+
+
 def growth() -> None:
     """A usual page's body ten times over, and nested ten times as deep."""
     usual = sorted((decode(page.body, page.content_type) for page in pages("news")), key=len)[40:60]
@@ -133,10 +156,10 @@ def growth() -> None:
 
 def main() -> None:
     for_each_set = {row.__name__: row for row in (browser, urls, markup, python)}
-    once = {row.__name__: row for row in (dag, one_page, growth)}
+    once = {row.__name__: row for row in (dag, one_page, features, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[*for_each_set, *once], default=[*for_each_set, *once])
-    parser.add_argument("--sets", nargs="+", default=["wcxb", "styled", "segments", "daniel"])
+    parser.add_argument("--sets", nargs="+", default=["wcxb", "press", "modern", "daniel"])
     arguments = parser.parse_args()
     print("| what | pages | pages a second | beside | its pages a second | ratio |\n|---|---|---|---|---|---|")
     for row in arguments.only:

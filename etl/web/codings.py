@@ -17,24 +17,26 @@ _LONGEST_SIZE_LINE = 12
 
 def dechunk(body: bytes) -> bytes:
     """A body that is not in fact chunked comes back as it is, and a cut one as far as it goes."""
+    chunked = _as_chunks(body)
+    return b"".join(chunked[0]) if chunked else body
+
+
+def lacks_last_chunk(body: bytes) -> bool:
+    """Whether a body is in fact chunked, and breaks off."""
+    chunked = _as_chunks(body)
+    return chunked is not None and not chunked[1]
+
+
+def _as_chunks(body: bytes) -> tuple[list[bytes], bool] | None:
+    """The chunks, and whether the last is among them. None if the body is not chunked."""
     chunks: list[bytes] = []
     position = 0
     while size := _CHUNK_SIZE.match(body, position):
         position = size.end() + int(size[1], 16)
         if position == size.end():
-            return b"".join(chunks)
+            return chunks, True
         chunks.append(body[size.end() : position])
-    return b"".join(chunks) if chunks and len(body) - position < _LONGEST_SIZE_LINE else body
-
-
-def lacks_last_chunk(body: bytes) -> bool:
-    """Whether a body is in fact chunked, and breaks off."""
-    position = 0
-    while size := _CHUNK_SIZE.match(body, position):
-        if not int(size[1], 16):
-            return False
-        position = size.end() + int(size[1], 16)
-    return position > 0 and len(body) - position < _LONGEST_SIZE_LINE
+    return (chunks, False) if chunks and len(body) - position < _LONGEST_SIZE_LINE else None
 
 
 def decode_content(body: bytes, content_encoding: str, limit: int) -> bytes:

@@ -234,7 +234,7 @@ def test_harm_of_different_kinds_is_drift_together(site):
     site.pages |= {f"/{name}": sites.framed(f"Story {name}", "") for name in "abcd"}
     site.pages |= {f"/{name}": Reply("", 404) for name in "efg"}
     site.night()
-    assert "Drift: 127.0.0.1 collapsed: 7 of 9 pages now give no text (http 404, no text)" in site.printed
+    assert "Drift: 127.0.0.1 collapsed: 7 of 9 pages now give no text (no text, http 404)" in site.printed
 
 
 def test_a_reextraction_leaves_a_stand_in_held(site):

@@ -19,7 +19,7 @@ def find_canonical_url(layout: Layout) -> str | None:
     if address is None:
         return None
     # Many templates give the home page as the og:url of every page.
-    names_only_the_site = is_home(address) and not is_home(layout.url)
+    names_only_the_site = is_site_root(address) and not is_site_root(layout.url)
     return None if names_only_the_site else address
 
 
@@ -43,7 +43,7 @@ def web_address(reference: str, base: str) -> str | None:
     return without_credentials(address) if is_on_the_web else None
 
 
-def is_home(url: str) -> bool:
+def is_site_root(url: str) -> bool:
     try:
         parts = urlsplit(url)
     except ValueError:

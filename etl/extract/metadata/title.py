@@ -2,7 +2,7 @@
 
 import re
 
-from etl.extract.metadata.addresses import is_home
+from etl.extract.metadata.addresses import is_site_root
 from etl.extract.page import HEADING_RANKS, AnalysedPage
 from etl.records import class_names
 
@@ -56,7 +56,7 @@ def _heading_under_masthead(page: AnalysedPage, headline: str) -> str:
     if page.headline is None or headline not in (parts[0], parts[-1]):
         return ""
     # A home page is rightly called by the site's name, but an app that scripts fill has no other address.
-    if is_home(page.layout.url) and not page.layout.used_scripts:
+    if is_site_root(page.layout.url) and not page.layout.used_scripts:
         return ""
     tree, paragraphs = page.tree, page.paragraphs
     in_content = paragraphs.within(tree.tagged("main article"))

@@ -123,7 +123,7 @@ def _name_bits(attributes: dict[str, str]) -> int:
     return bits
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=50_000)
 def _class_bits(classes: str) -> int:
     first = classes.lstrip().partition(" ")[0].rstrip("0123456789")
     return _word_bits(classes) | crc32(first.encode(errors="replace")) << _CLASS_HASH_SHIFT
