@@ -27,6 +27,7 @@ from etl.web.urls import url_key
 _LEAST_NEW_WORDS = 10
 _MOST_LINES = 60  # of a page's body, and as many of its links' texts: the longest
 _DIGITS = re.compile(r"\d+")
+_NUMBERED_PAGE = re.compile(r"[^?]*(?:/page/|\?paged?=)\d+/?")
 _WORD_OF_URL = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -100,6 +101,10 @@ def _lines_of(page: _Page) -> dict[int, str]:
         if echoed:
             plain = re.sub(rf"\b(?:{'|'.join(echoed)})\b", "", plain)
         lines += plain.split("\n")
+    if _NUMBERED_PAGE.fullmatch(
+        page.visit.url
+    ):  # its entries may all be known from other lists, and the next page's not
+        lines.append(" ".join(lines))
     hashes = (blake2b(line.encode(errors="replace"), digest_size=8, salt=seed).digest() for line in lines)
     return {int.from_bytes(digest, signed=True): line for digest, line in zip(hashes, lines, strict=True)}
 

@@ -108,6 +108,19 @@ def test_a_calendar_and_filters_end_while_a_long_pagination_is_followed_to_its_e
     assert len(site.crawl("/")) == len(asked)
 
 
+def test_numbered_pages_of_known_entries_are_followed_until_they_repeat(site):
+    teasers = [f"Here is the opening of the long post about the {letter} side of the harbour." for letter in "abcdefgh"]
+
+    def numbered(request):
+        number = int(request.path.rpartition("/")[2])
+        links = ["/oldest"] * (number == 7) + [f"/page/{number + 1}"]
+        return page("Posts", *links, text=teasers[min(number, 7)])
+
+    site.pages |= {"/": page("Home", "/page/1", text="<p>".join(teasers)), "/page/*": numbered, "/oldest": page("Old")}
+    asked = site.crawl("/")
+    assert "/oldest" in asked and len(asked) < 15
+
+
 def test_limits_say_so_and_the_next_run_begins_with_what_was_left(site):
     site.pages["/"] = page("Home", *(f"/{number}" for number in range(9)))
     site.pages |= {f"/{number}": page(f"Page {number}", f"/{number}/deep") for number in range(9)}
