@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from etl.render.shells import may_make_links
+from etl.render.tree import read_tree
 from etl.web.scopes import crawled_form, scope_of
 from tests.crawl.conftest import page
 from tests.nights.conftest import command
@@ -165,6 +167,12 @@ def test_links_that_scripts_make_are_followed(site):
     site.pages["/last"] = page("Last")
     site.crawl("/", "--reader", "browser")
     assert site.corpus() == ["/", "/last", "/made"]
+
+
+@pytest.mark.parametrize(("href", "wanted"), [("'#' + id", False), ("'#/install'", True), ("'/page/' + n", True)])
+def test_scripts_are_not_run_for_a_link_to_a_place_on_the_page(href, wanted):
+    script = f"<script>link = document.createElement( 'a' );\nlink.href = {href};</script>"
+    assert may_make_links(read_tree(page("Post", "/a", "/b", "/c", head=script), "http://a.example/")) == wanted
 
 
 def test_page_links_has_every_link_with_its_role(site):
