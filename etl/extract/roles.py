@@ -31,6 +31,7 @@ _IS_FRAME, _IS_LINK_LIST = np.isin(ROLES, ("header", "footer")), np.isin(ROLES, 
 _WRAPPER_SHARE = 0.5  # an element that holds more of the body than this is a wrapper, whatever it is called
 _LONGEST_SEPARATOR = 3  # characters; a paragraph with no more than this outside its links is navigation
 _LEAST_ROLE_PROBABILITY = 0.3
+_MOSTLY_LINKED = 0.5
 
 
 def paragraph_roles(paragraphs: Paragraphs, kept: Mask, headline: int | None, role_logits: Numbers) -> Indices:
@@ -75,6 +76,16 @@ def marked_roles(paragraphs: Paragraphs, kept: Mask) -> Indices:
         roles[tree.tagged(tags) | names.having(class_names.BY_ROLE[role])] = ROLES.index(role)
     roles[names.having(class_names.COMMENTS)] = ROLES.index("comments")
     return np.where(_apart_from_body(paragraphs, kept), roles, _OTHER)
+
+
+def outside_the_frame(paragraphs: Paragraphs) -> Mask:
+    """Return the paragraphs that no landmark or name gives a role. Links count only on a page that marks its menu."""
+    roles = _nearest_role(paragraphs, marked_roles(paragraphs, np.ones(len(paragraphs), np.bool_)))
+    in_menu = paragraphs.within(paragraphs.tree.tagged("nav")) | (roles == ROLES.index("navigation"))
+    in_landmark = paragraphs.within(paragraphs.tree.tagged("nav header footer aside dialog"))
+    is_link = paragraphs.share_of(paragraphs.node_links > 0) > _MOSTLY_LINKED
+    outside: Mask = (roles == _OTHER) & ~in_landmark & (~is_link | in_menu.any())
+    return outside
 
 
 def reader_comments(paragraphs: Paragraphs, kept: Mask) -> Mask:

@@ -13,7 +13,7 @@ from etl.extract.manuals import content_of_manual, is_manual
 from etl.extract.model import Model
 from etl.extract.page import AnalysedPage
 from etl.extract.prediction import WRITTEN_TYPES, Prediction
-from etl.extract.roles import reader_comments
+from etl.extract.roles import outside_the_frame, reader_comments
 from etl.extract.rules import judge_blocks
 from etl.records import class_names
 from etl.records.arrays import Mask, Numbers
@@ -24,6 +24,7 @@ from etl.settings.recipe import ExtractOptions
 # probability is enough.
 _LEAST_PROBABILITY_OF_DATA = 0.1
 _SURELY_EMPTY = 0.7  # losing a body is worse than keeping a menu
+_LEAST_PROBABILITY_IN_A_FRAME = 0.3
 
 
 @dataclass(slots=True)
@@ -90,9 +91,7 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     """Choose by the prediction, and zero in it what is ruled out, so that the confidence does not count on that."""
     reasons: dict[int, str] = {}
     if prediction.emptiness > _SURELY_EMPTY:
-        everything = np.ones(len(page.paragraphs), np.bool_)
-        scores = prediction.probabilities * (1 - prediction.emptiness)
-        return BodySelection(~everything, scores, reasons=_with_reason(everything, "the page has no body"))
+        return _without_the_frame(page, prediction)
 
     in_manual = is_manual(page, prediction.page_type)
     if (post := post_above_comments(page, prediction.page_type)) is not None:
@@ -125,6 +124,18 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     for reason, paragraphs in not_prose(page, selection.kept, is_written=is_written).items():
         selection.remove(paragraphs, reason)
     return selection
+
+
+def _without_the_frame(page: AnalysedPage, prediction: Prediction) -> BodySelection:
+    """The model takes a page of a few words for one with no body, so it is believed only of menus and the like."""
+    kept = outside_the_frame(page.paragraphs) | (prediction.probabilities > _LEAST_PROBABILITY_IN_A_FRAME)
+    kept &= ~page.paragraphs.hidden
+    if page.headline is not None and len(kept) > 1:
+        kept[page.headline] = False
+    reasons = _with_reason(kept, "the only text outside the site's frame")
+    if not kept.any():
+        reasons = _with_reason(~kept, "the page has no body")
+    return BodySelection(kept, prediction.probabilities, reasons=reasons)
 
 
 def _data_after(page: AnalysedPage, kept: Mask) -> Mask:

@@ -37,7 +37,7 @@ def follow(database, tmp_path, home):
 def test_tutorial(follow, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     output = follow("tutorial")
-    assert output.count("Passed the quality gate") == 2 and "near duplicate" in output
+    assert output.count("Passed the quality gate") == 2 and "two tides a day" in output
     [change] = map(json.loads, (tmp_path / "changes.jsonl").read_text().splitlines())
     assert change["change"] == "changed" and change["url"].endswith("/tides.html")
     assert parquet.read_table(tmp_path / "corpus.parquet").num_rows > 5

@@ -71,6 +71,20 @@ def test_a_page_with_no_body_gives_no_text_and_not_its_menus(reader):
     assert {"navigation", "footer"} <= {block.role for block in result.blocks}
 
 
+@pytest.mark.parametrize("reader", ["markup", "browser"])
+@pytest.mark.parametrize("notice", ["Closed today.", "The tide turns twice a day", "本日休業"])
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "{}",
+        "<nav><a href=/>Home</a></nav><h1>Notice</h1><p>{}</p><footer>© 2024 The Courier</footer>",
+        "<body class=has-sidebar><div class=menu><a href=/>Home</a></div><div>{}</div><div id=footer>Privacy</div>",
+    ],
+)
+def test_a_body_of_a_few_words_is_not_taken_for_none(frame, notice, reader):
+    assert extract_page(frame.format(notice), URL, reader=reader).text == notice
+
+
 def test_a_very_long_page_keeps_every_paragraph():
     prose = [paragraph for seed in range(1100) for paragraph in paragraphs(seed)]
     assert document(f"<main><h1>Manual</h1><p>{'<p>'.join(prose)}</main>").text.endswith("\n\n".join(prose))

@@ -96,7 +96,9 @@ def test_installed_package_runs_the_main_job(folder, how):
         ]
         assert "pagecut" in installed("airflow", "plugins", "--output", "json")
         confined = ["/usr/bin/python3", "-c", WITHOUT_NAMESPACES, "env"]
-        refused = subprocess.run([*confined, "pagecut", "inspect", warc], capture_output=True, text=True, **as_user)
+        refused = subprocess.run(
+            [*confined, "pagecut", "inspect", warc, "-o", "a.html"], capture_output=True, text=True, **as_user
+        )
         assert refused.returncode == 1 and "PAGECUT_CHROMIUM_SANDBOX=off" in refused.stderr
         unboxed = subprocess.check_output([*confined, "PAGECUT_CHROMIUM_SANDBOX=off", "pagecut", "doctor"], **as_user)
         assert b"renders a page, without its sandbox" in unboxed
