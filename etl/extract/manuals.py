@@ -3,6 +3,7 @@
 import numpy as np
 
 from etl.extract.page import AnalysedPage
+from etl.extract.tree import HEADING_TAGS
 from etl.records import class_names
 from etl.records.arrays import Mask
 
@@ -13,11 +14,22 @@ _MOST_GROWTH = 0.25  # of the chosen words; an unmarked element that adds more h
 
 
 def is_manual(page: AnalysedPage, page_type: str) -> bool:
-    """Return whether the model says so, or the page has code or headings that link to themselves."""
+    """Return whether the model says so, or the page has code, headings that link to themselves, or a bare document."""
     if page_type == "documentation":
         return True
     has_code = page_type not in _TYPES_WITH_STRAY_CODE and page.paragraphs.is_code.any()
-    return bool(has_code) or _permalink_count(page) >= _LEAST_PERMALINKS
+    return bool(has_code) or _permalink_count(page) >= _LEAST_PERMALINKS or _is_bare_document(page)
+
+
+def _is_bare_document(page: AnalysedPage) -> bool:
+    """Whether <main> has the headline and further headings as its own children, and no boxes: a converted text."""
+    tree = page.tree
+    if page.headline is None:
+        return False
+    main = int(tree.parents[page.paragraphs.block_holders[page.headline]])
+    if page.layout.tags[main] != "main" or tree.tagged("div section article aside")[main : tree.ends[main]].any():
+        return False
+    return bool((tree.parents[tree.tagged(HEADING_TAGS)] == main).sum() > 1)
 
 
 def _permalink_count(page: AnalysedPage) -> int:

@@ -90,10 +90,10 @@ def _by_rules(page: AnalysedPage, segmentation: Segmentation, options: ExtractOp
 def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     """Choose by the prediction, and zero in it what is ruled out, so that the confidence does not count on that."""
     reasons: dict[int, str] = {}
-    if prediction.emptiness > _SURELY_EMPTY:
+    in_manual = is_manual(page, prediction.page_type)
+    if prediction.emptiness > _SURELY_EMPTY and not in_manual:
         return _without_the_frame(page, prediction)
 
-    in_manual = is_manual(page, prediction.page_type)
     if (post := post_above_comments(page, prediction.page_type)) is not None:
         reasons |= _with_reason(prediction.best_choice() & ~post, "readers' comments")
         prediction.narrow_to_article(post)
