@@ -43,7 +43,8 @@ def _permalink_count(page: AnalysedPage) -> int:
             link, class_names.PERMALINK
         )
         if href.startswith("#") and is_sign:
-            count += any(attributes[each].get("id") == href[1:] for each in (link, heading, tree.parents[heading]))
+            target = href[1:].rpartition("?id=")[2]  # an app's route has it in a query
+            count += any(attributes[each].get("id") == target for each in (link, heading, tree.parents[heading]))
     return count
 
 

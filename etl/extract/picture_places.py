@@ -31,7 +31,7 @@ def place_pictures(page: AnalysedPage, kept: Mask) -> tuple[dict[int, list[Pictu
     figure_of = tree.nearest(page.structure.figures)
     for picture in pictures:
         paragraph = _paragraph_around(page, picture, int(line_of[picture.element]), int(block_of[picture.element]))
-        if paragraph is not None and kept[paragraph]:
+        if paragraph is not None and (kept[paragraph] or paragraph == page.headline):
             inline.setdefault(paragraph, []).append(picture)
             continue
         captioned = int(figure_of[picture.element])

@@ -78,7 +78,10 @@ class _Writer:
 
     def _write_title(self, title: str, passages: list[Passage]) -> None:
         """If the text has the title near its top, that passage moves there and is taken out of `passages`."""
-        headline, markdown, anchor = self._page.headline, escape(title), None
+        near_top = enumerate(passages[: _MOST_PASSAGES_ABOVE_HEADLINE + 1])
+        number = next((number for number, passage in near_top if self._says(passage, title)), None)
+        headline = self._page.headline if number is None else passages[number].paragraph
+        markdown, anchor = escape(title), None
         if headline is not None and " ".join(self._paragraphs.texts[headline].split()) == title:
             pictures = self._inline_pictures.get(headline, [])
             pieces = self._paragraphs.pieces_of(headline)
@@ -86,11 +89,13 @@ class _Writer:
             heading = int(self._heading_of[self._paragraphs.holders[headline]])
             anchor = anchor_of(self._tree, heading) if heading else None
         self._headings.append(Heading(1, title, anchor))
-        for number, passage in enumerate(passages[: _MOST_PASSAGES_ABOVE_HEADLINE + 1]):
-            if passage.kind == "prose" and not self._row_of[passage.holder] and " ".join(passage.text.split()) == title:
-                self._add(passages.pop(number).text, heading_line(1, markdown), Prefixes())
-                return
-        self._attach(heading_line(1, markdown))
+        if number is None:
+            self._attach(heading_line(1, markdown))
+        else:
+            self._add(passages.pop(number).text, heading_line(1, markdown), Prefixes())
+
+    def _says(self, passage: Passage, title: str) -> bool:
+        return passage.kind == "prose" and not self._row_of[passage.holder] and " ".join(passage.text.split()) == title
 
     def _write_prose(self, passage: Passage) -> None:
         prefixes = self._nesting.prefixes(passage.holder)

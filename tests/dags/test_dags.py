@@ -83,6 +83,7 @@ def test_nightly_runs_the_published_method_whole(airflow, query, server):
     assert query("SELECT segmenter, word_count > 200 FROM pages WHERE host = '127.0.0.1'") == [("pixels", True)]
 
 
+@pytest.mark.slow
 def test_nightly_crawls_on_all_its_workers(airflow, query, server):
     def linked(number):
         return article(800 + number, menu="".join(f'</a><a href="/site/{child}">On' for child in range(number, 40)))
@@ -94,6 +95,7 @@ def test_nightly_crawls_on_all_its_workers(airflow, query, server):
     assert query("SELECT count(DISTINCT batch) FROM chunks WHERE run_id = (SELECT max(run_id) FROM runs)") == [(2,)]
 
 
+@pytest.mark.slow
 def test_a_page_past_its_limits_fails_alone_and_the_logs_name_it(airflow, query, tmp_path, monkeypatch):
     pages = {f"http://limits.example/{n}": page for n, page in enumerate([article(700), font_bomb(), article(701)])}
     sources = [str(write_warc(tmp_path / "a.warc", [record(url, page) for url, page in pages.items()]))]
@@ -118,11 +120,13 @@ def test_run_whose_fetches_fail_is_red_and_has_metrics(airflow, query, server):
     ] == ("failed", True)
 
 
+@pytest.mark.slow
 def test_missing_source_is_red(airflow, query, tmp_path):
     assert airflow.run("pagecut_backfill", sources=[str(tmp_path / "absent.warc")]) == "failed"
     assert "no such file" in query("SELECT error FROM runs ORDER BY run_id")[-1][0]
 
 
+@pytest.mark.slow
 def test_airflows_backfill_loads_each_day_from_dated_paths(airflow, query, tmp_path):
     days = [record(f"http://days.example/{n}", article(600 + n), f"2020-03-0{n}T08:00:00Z") for n in (1, 2, 3)]
     write_warc(tmp_path / "2020/03/month.warc.gz", days)
