@@ -30,7 +30,8 @@ _WRITES_CONTENT = re.compile(
 )
 # But not one to a place on the page, such as the "Skip to content" that every page of a WordPress theme makes.
 _WRITES_LINKS = re.compile(
-    r"""(?:<a\s|createElement\(\s*["'`]a["'`])(?!.{0,200}?href\s*=\s*["'`]#[^/!])""", re.IGNORECASE | re.DOTALL
+    r"""(?:<a\s|createElement\(\s*["'`]a["'`])(?!(?:(?!href).){0,200}+href\s*=\s*["'`]#[^/!])""",
+    re.IGNORECASE | re.DOTALL,
 )
 _FEWEST_OWN_LINKS = 3  # a page with fewer may get its menu from a script
 

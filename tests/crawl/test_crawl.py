@@ -175,6 +175,11 @@ def test_scripts_are_not_run_for_a_link_to_a_place_on_the_page(href, wanted):
     assert may_make_links(read_tree(page("Post", "/a", "/b", "/c", head=script), "http://a.example/")) == wanted
 
 
+def test_a_scripts_link_to_a_page_counts_beside_one_to_a_place():
+    script = """<script>menu.innerHTML = '<a href="/more">More</a> <a href="#top">Top</a>'</script>"""
+    assert may_make_links(read_tree(page("Post", "/a", "/b", "/c", head=script), "http://a.example/"))
+
+
 def test_page_links_has_every_link_with_its_role(site):
     site.pages["/"] = sites.news(
         "Tides", body=[*sites.paragraphs(1), 'See <a href="//B.example:8/x">the "tables"</a> too.']
