@@ -101,9 +101,8 @@ def _lines_of(page: _Page) -> dict[int, str]:
         if echoed:
             plain = re.sub(rf"\b(?:{'|'.join(echoed)})\b", "", plain)
         lines += plain.split("\n")
-    if _NUMBERED_PAGE.fullmatch(
-        page.visit.url
-    ):  # its entries may all be known from other lists, and the next page's not
+    # A numbered page's entries may all be known from other lists, while the next page's are not.
+    if _NUMBERED_PAGE.fullmatch(page.visit.url):
         lines.append(" ".join(lines))
     hashes = (blake2b(line.encode(errors="replace"), digest_size=8, salt=seed).digest() for line in lines)
     return {int.from_bytes(digest, signed=True): line for digest, line in zip(hashes, lines, strict=True)}

@@ -1,6 +1,7 @@
 """A short post under which readers wrote more than its author did. The model takes it for a forum's thread."""
 
 from etl.extract.page import PROSE_WORDS, AnalysedPage
+from etl.extract.roles import comment_sections
 from etl.records import class_names
 from etl.records.arrays import Mask
 
@@ -18,8 +19,7 @@ def post_above_comments(page: AnalysedPage, page_type: str) -> Mask | None:
         return None
     if tree.within(names.having(class_names.DISCUSSION))[entries[0]]:  # some forums are built of posts and comments
         return None
-    comments = names.having(class_names.COMMENTS) & tree.tagged("div section ol ul")
-    if not comments[tree.ends[entries[0]] :].any():
+    if not comment_sections(page.paragraphs)[tree.ends[entries[0]] :].any():
         return None
     post = page.paragraphs.within(tree.mask(entries))
     follows_headline = 0 < post.argmax() - page.headline <= _BEFORE_POST

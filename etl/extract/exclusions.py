@@ -6,6 +6,7 @@ import numpy as np
 
 from etl.extract.page import HEADING_RANKS, PROSE_WORDS, AnalysedPage
 from etl.extract.prediction import WRITTEN_TYPES
+from etl.extract.roles import comment_sections
 from etl.records import class_names
 from etl.records.arrays import Indices, Mask, factorize, group_sums
 
@@ -27,7 +28,7 @@ def apart_from_article(page: AnalysedPage, kept: Mask) -> dict[str, Mask]:
 
     An element that holds the headline or the body's opening is never ruled out as a whole.
     """
-    tree, paragraphs, names, headline = page.tree, page.paragraphs, page.paragraphs.names, page.headline
+    tree, paragraphs, headline = page.tree, page.paragraphs, page.headline
     if headline is None:
         return {}
     index = np.arange(len(kept))
@@ -42,8 +43,7 @@ def apart_from_article(page: AnalysedPage, kept: Mask) -> dict[str, Mask]:
     holds_opening = tree.containing(tree.mask([paragraphs.holders[opening]]))
     apart = ~holds_headline & ~holds_opening
 
-    comments = names.having(class_names.COMMENTS) & tree.tagged("div section ol ul")
-    found["readers' comments"] = paragraphs.within(comments & apart)
+    found["readers' comments"] = paragraphs.within(comment_sections(paragraphs) & apart)
     found["a legal notice"] = _legal_notices(page, kept) & (index > opening)
     other_stories = _built_like_the_story(page, headline, holds_headline & holds_opening) & apart
     found["another story"] = paragraphs.within(other_stories) & (index > headline)

@@ -78,14 +78,19 @@ def marked_roles(paragraphs: Paragraphs, kept: Mask) -> Indices:
     return np.where(_apart_from_body(paragraphs, kept), roles, _OTHER)
 
 
-def outside_the_frame(paragraphs: Paragraphs) -> Mask:
+def outside_the_frame(paragraphs: Paragraphs, link_shares: Numbers) -> Mask:
     """Return the paragraphs that no landmark or name gives a role. Links count only on a page that marks its menu."""
     roles = _nearest_role(paragraphs, marked_roles(paragraphs, np.ones(len(paragraphs), np.bool_)))
     in_menu = paragraphs.within(paragraphs.tree.tagged("nav")) | (roles == ROLES.index("navigation"))
     in_landmark = paragraphs.within(paragraphs.tree.tagged("nav header footer aside dialog"))
-    is_link = paragraphs.share_of(paragraphs.node_links > 0) > _MOSTLY_LINKED
+    is_link = link_shares > _MOSTLY_LINKED
     outside: Mask = (roles == _OTHER) & ~in_landmark & (~is_link | in_menu.any())
     return outside
+
+
+def comment_sections(paragraphs: Paragraphs) -> Mask:
+    """Return the containers that are named for readers' comments."""
+    return paragraphs.names.having(class_names.COMMENTS) & paragraphs.tree.tagged("div section ol ul")
 
 
 def reader_comments(paragraphs: Paragraphs, kept: Mask) -> Mask:

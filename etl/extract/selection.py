@@ -128,7 +128,8 @@ def _by_model(page: AnalysedPage, prediction: Prediction) -> BodySelection:
 
 def _without_the_frame(page: AnalysedPage, prediction: Prediction) -> BodySelection:
     """The model takes a page of a few words for one with no body, so it is believed only of menus and the like."""
-    kept = outside_the_frame(page.paragraphs) | (prediction.probabilities > _LEAST_PROBABILITY_IN_A_FRAME)
+    kept = outside_the_frame(page.paragraphs, page.link_shares)
+    kept |= prediction.probabilities > _LEAST_PROBABILITY_IN_A_FRAME
     kept &= ~page.paragraphs.hidden
     if page.headline is not None and len(kept) > 1:
         kept[page.headline] = False

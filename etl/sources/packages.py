@@ -43,7 +43,7 @@ class Package:
         start = stream.read_at(0, 8)
         if start.startswith(b"PK"):
             if not zipfile.is_zipfile(_as_file(stream)):
-                raise OSError("not a whole zip or WACZ: its end is missing")
+                raise OSError("not a whole WACZ or zip: its end is missing")
             self._zip = zipfile.ZipFile(_as_file(stream))
             found = [
                 (each.filename, each.file_size, _zip_time(each), each)

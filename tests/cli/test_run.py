@@ -41,7 +41,7 @@ def test_first_run_on_a_new_home_starts_its_own_database(tmp_path):
         ("a.warc", b"Dear reader, this is a letter.", "not a WARC"),
         ("empty.warc.gz", b"", "it is empty"),
         ("a.html", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not an HTML file"),
-        ("a.wacz", b"PK\x03\x04 cut short", "not a whole zip"),
+        ("a.wacz", b"PK\x03\x04 cut short", "not a whole WACZ"),
     ],
 )
 def test_wrong_file_gets_one_line(query, tmp_path, name, content, cause):
