@@ -15,9 +15,6 @@ _STYLING = frozenset(
 _ACTIVE = re.compile(r"on|auto|(?:src|srcset|srcdoc|data|poster|background|xlink:href|loading|stand-in)$")
 _SELECTED_ATTRIBUTE = re.compile(r"\[(?<!\\\[)\s*([\w-]+)\s*[\]~|^$*=]")
 _SHOWN_ATTRIBUTE = re.compile(r"attr\(\s*([\w-]+)")
-_SELECTED_CLASS = re.compile(r"\.([^\W\d][\w-]*+|-[\w-]++)")
-_PLAIN_NAME = re.compile(r"[^\W\d][\w-]*")
-_MOST_SEARCHED_CSS = 30_000  # characters; finding the classes in more costs more than sending all of a page's
 
 
 @lru_cache(maxsize=32)
@@ -26,28 +23,8 @@ def _attributes_in(css: str) -> set[str]:
     return set(map(str.lower, {*_SELECTED_ATTRIBUTE.findall(css), *_SHOWN_ATTRIBUTE.findall(css)}))
 
 
-class AttributeFilter:
-    """Most of a page's attributes, and most of its class names, change nothing; sending them costs time."""
-
-    def __init__(self, sheets: list[str]) -> None:
-        selected = set[str]().union(*map(_attributes_in, sheets))
-        self.names = _STYLING | {name for name in selected if not _ACTIVE.match(name)}
-        if sheets:
-            self.names |= {"class", "id"}
-        self._all_classes = "class" in selected or sum(map(len, sheets)) > _MOST_SEARCHED_CSS
-        searched = "" if self._all_classes else " ".join(sheets).lower()
-        self._classes = set(_SELECTED_CLASS.findall(searched))
-        self._has_escapes = "\\" in searched
-        self._filtered: dict[str, str] = {}
-
-    def classes(self, value: str) -> str:
-        """Those names in a class attribute that a selector may match."""
-        if self._all_classes:
-            return value
-        if (kept := self._filtered.get(value)) is None:
-            kept = self._filtered[value] = " ".join(
-                name
-                for name in value.split()
-                if name.lower() in self._classes or (self._has_escapes and not _PLAIN_NAME.fullmatch(name))
-            )
-        return kept
+def wanted_attributes(sheets: list[str]) -> frozenset[str]:
+    """Most of a page's attributes change nothing, and sending them costs time."""
+    selected = set[str]().union(*map(_attributes_in, sheets))
+    names = _STYLING | {name for name in selected if not _ACTIVE.match(name)}
+    return names | {"class", "id"} if sheets else names

@@ -4,13 +4,14 @@ No script, no event handler and no reference to anything outside is ever sent.
 """
 
 import re
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
 from selectolax.lexbor import LexborNode
 
 from etl.records.ancestry import within
-from etl.render.attributes import AttributeFilter
+from etl.render.attributes import wanted_attributes
 from etl.render.images import image_url, is_image, stand_in_style
 from etl.render.inlining import Inliner
 from etl.render.tree import MarkupTree, Mask
@@ -27,40 +28,20 @@ def blueprint(tree: MarkupTree, inliner: Inliner) -> dict[str, Any]:
     stand_ins = _stand_ins(tree, inliner)  # first, since images matter more than the backgrounds that CSS asks for
     extras = _extras(tree, inliner)
     sheets = [css for extra in extras for css in extra[3]]
-    selection = AttributeFilter(sheets)
-    wanted = selection.names
-    unbuilt = _inside_wordless_svg(tree).tolist()
     numbers = {style: number for number, style in enumerate(dict.fromkeys(stand_ins.values()))}
-
-    attributes: list[Any] = []  # element, name, value, and so on
-    for element, (tag, given, skip) in enumerate(zip(tree.tags, tree.attributes, unbuilt, strict=True)):
-        if skip:
-            continue
-        if element in stand_ins:
-            attributes += element, "stand-in", numbers[stand_ins[element]]
-        for name in given:
-            if name not in wanted:
-                continue
-            if name == "class":
-                if value := selection.classes(given[name]):
-                    attributes += element, name, value
-            elif name == "style":
-                attributes += element, name, inliner.declarations(given[name], tree.url)
-            else:
-                attributes += element, name, given[name]
-        if tag == "a":
-            if "href" in given and "href" not in wanted:
-                attributes += element, "href", ""
-        elif tag == "slot" and "name" in given:
-            attributes += element, "name", given["name"]
+    stand_in_numbers = {element: str(numbers[style]) for element, style in stand_ins.items()}
+    start_tags, tag_numbers = _start_tags(tree, wanted_attributes(sheets), stand_in_numbers)
+    for _, given in start_tags:
+        if "style" in given:
+            given["style"] = inliner.declarations(given["style"], tree.url)
 
     doctype = _DOCTYPE.match(tree.html)
     return {
         "doctype": " ".join(doctype[1].lower().split()).encode("ascii", "ignore").decode() if doctype else "",
-        "tags": ["" if skip else tag for tag, skip in zip(tree.tags, unbuilt, strict=True)],
+        "startTags": start_tags,
+        "tagNumbers": tag_numbers,
         "parents": tree.parents.tolist(),
         "firstTexts": tree.first_texts.tolist(),
-        "attributes": attributes,
         "texts": tree.texts,
         "worded": np.bincount(tree.worded, minlength=len(tree.texts)).tolist(),
         "textParents": tree.text_parents.tolist(),
@@ -68,6 +49,29 @@ def blueprint(tree: MarkupTree, inliner: Inliner) -> dict[str, Any]:
         "sheets": sheets,
         "standIns": list(numbers),
     }
+
+
+def _start_tags(
+    tree: MarkupTree, wanted: Set[str], stand_ins: dict[int, str]
+) -> tuple[list[tuple[str, dict[str, str]]], list[int]]:
+    """The distinct tags with their wanted attributes, and each element's number among them; -1 if it is not built."""
+    known: dict[tuple[Any, ...], int] = {}
+    numbers = [-1] * len(tree.tags)
+    for element in np.flatnonzero(~_inside_wordless_svg(tree)).tolist():
+        tag, given = tree.tags[element], tree.attributes[element]
+        parts: list[Any] = [tag]
+        for attribute in given.items():
+            if attribute[0] in wanted:
+                parts.append(attribute)
+        if tag == "a":
+            if "href" in given and "href" not in wanted:
+                parts.append(("href", ""))
+        elif element in stand_ins:
+            parts.append(("stand-in", stand_ins[element]))
+        elif tag == "slot" and "name" in given:
+            parts.append(("name", given["name"]))
+        numbers[element] = known.setdefault(tuple(parts), len(known))
+    return [(tag, dict(attributes)) for tag, *attributes in known], numbers
 
 
 def _stand_ins(tree: MarkupTree, inliner: Inliner) -> dict[int, str]:

@@ -1,6 +1,6 @@
-// Replaces the document's content with the tree of a blueprint, and returns its nodes by number.
-// Building it node by node, not from markup, makes it exactly the tree that Python holds.
-(() => {
+// Makes the function that replaces the document's content with the tree of a blueprint, and returns its nodes by
+// number. Building it node by node, not from markup, makes it exactly the tree that Python holds.
+(prune, naming) => {
   const HTML = "http://www.w3.org/1999/xhtml";
   const SVG = "http://www.w3.org/2000/svg";
   const MATHML = "http://www.w3.org/1998/Math/MathML";
@@ -19,10 +19,11 @@
       m|*[stand-in][align="absmiddle" i], m|*[stand-in][align="center" i] { vertical-align: middle }
       m|*[stand-in][align="absbottom" i] { vertical-align: bottom }
       html, body { visibility: visible !important; opacity: 1 !important }
+      style { display: none !important }
     }`;
   let currentDoctype = null;
   // Chromium parses a stylesheet's text again unless a sheet of that same text is still alive.
-  const known = []; // { css, parsed }, numbered as in packing.py
+  const known = []; // { css, parsed } and what prune.js notes, numbered as in packing.py
 
   function clear(doctype) {
     if (doctype !== currentDoctype) {
@@ -33,6 +34,10 @@
       currentDoctype = doctype;
     }
     document.documentElement?.remove();
+    // The document keeps the colour of a <body link> until that attribute is removed.
+    const body = document.createElement("body");
+    body.setAttribute("link", "");
+    body.removeAttribute("link");
   }
 
   function create(namespace, tag) {
@@ -59,14 +64,51 @@
     }
   }
 
+  // The page's classes and ids. They are in lower case, since quirks mode ignores it.
+  function namesIn(startTags) {
+    const written = startTags.map(([, given]) => `${given.class ?? ""} ${given.id ?? ""}`);
+    return new Set(written.join(" ").toLowerCase().split(/\s+/));
+  }
+
+  // Start tags that differ only in names that no selector reads are of one kind.
+  function kindsOf(startTags, selectable) {
+    const known = new Map();
+    return startTags.map(([tag, given]) => {
+      if (given.class) given.class = selectable("class", given.class);
+      if (given.id) given.id = selectable("id", given.id);
+      let key = tag;
+      for (const name in given) key += `\0${name}\0${given[name]}`;
+      if (!known.has(key)) known.set(key, { tag, given, originals: new Map() });
+      return known.get(key);
+    });
+  }
+
+  // The element that all of a kind are copies of, since a copy costs less than a new one.
+  function originalOf({ tag, given, originals }, namespace) {
+    let original = originals.get(namespace);
+    if (original) return original;
+    originals.set(namespace, (original = create(namespace, tag)));
+    for (const name in given) {
+      try {
+        if (name !== "href" || tag === "a") original.setAttribute(name, given[name]);
+      } catch {} // as for tags
+    }
+    return original;
+  }
+
   return (blueprint) => {
-    const { tags, parents, firstTexts, attributes, texts, textParents, worded, extras, sheets, standIns } = blueprint;
+    const { startTags, tagNumbers, parents, firstTexts, texts, textParents, worded, extras, standIns } = blueprint;
     clear(blueprint.doctype);
     known.length = blueprint.rememberedSheets;
     for (const css of blueprint.newSheets) known.push({ css });
+    const names = namesIn(startTags);
+    const sheets = blueprint.sheets.map((number) => prune(known[number], names));
+    const kinds = kindsOf(startTags, naming(sheets.map(({ css }) => css).join("\n")));
+
     const styles = [];
-    const count = tags.length;
+    const count = tagNumbers.length;
     const elements = new Array(count).fill(null);
+    const originals = new Array(count).fill(null);
     const textNodes = []; // those that are not blank
     const containers = new Array(count).fill(null); // where an element's children in the flat tree really go
     const namespaces = new Array(count); // of an element's children
@@ -75,7 +117,7 @@
     const baseStyle = `${BASE_STYLE} @layer pagecut { ${rules.join("")} }`;
     const head = document.createElement("head");
     head.append(sheet(baseStyle));
-    let attribute = 0, text = 0, extra = 0;
+    let text = 0, extra = 0;
 
     for (let i = 0; i <= count; i++) {
       for (const end = i < count ? firstTexts[i] : texts.length; text < end; text++) {
@@ -88,25 +130,18 @@
         const container = (parent >= 0 && containers[parent]) || (sheetCount ? head : null);
         if (!sheetCount) container?.append(document.createElement("link"));
         for (let n = 0; n < sheetCount; n++) {
-          styles.push(container.appendChild(sheet(known[sheets[styles.length]].css, media)));
+          styles.push(container.appendChild(sheet(sheets[styles.length].css, media)));
         }
       }
-      const tag = tags[i], parent = parents[i];
-      if (!tag) continue;
+      const kind = kinds[tagNumbers[i]], parent = parents[i];
+      if (!kind) continue;
 
-      const standsIn = attributes[attribute] === i && attributes[attribute + 1] === "stand-in";
+      const { tag, given } = kind;
+      const standsIn = "stand-in" in given;
       const namespace = standsIn || tag === "math" ? MATHML : tag === "svg" ? SVG : i ? namespaces[parent] : HTML;
-      const element = create(namespace, tag);
-      let isHost = false, isFilled = false;
-      for (; attributes[attribute] === i; attribute += 3) {
-        const name = attributes[attribute + 1];
-        if (name === "shadowrootmode") isHost = true;
-        else if (name === "assigned") isFilled = tag === "slot";
-        else if (name === "href" && tag !== "a") continue;
-        try {
-          element.setAttribute(name, attributes[attribute + 2]);
-        } catch {} // as for tags
-      }
+      originals[i] = originalOf(kind, namespace);
+      const element = originals[i].cloneNode();
+      const isHost = "shadowrootmode" in given, isFilled = tag === "slot" && "assigned" in given;
 
       elements[i] = containers[i] = element;
       namespaces[i] = tag === "foreignobject" || tag === "mtext" ? HTML : namespace;
@@ -122,7 +157,7 @@
       (i ? containers[parent] : element).appendChild(i ? element : head);
     }
     document.appendChild(elements[0]);
-    styles.forEach((style, n) => (known[sheets[n]].parsed = style.sheet));
-    return { elements, textNodes };
+    styles.forEach((style, n) => (known[blueprint.sheets[n]].parsed = style.sheet));
+    return { elements, originals, textNodes, sheets };
   };
-})()
+}

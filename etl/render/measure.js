@@ -1,6 +1,6 @@
 // Reads the box and style of each built node. Returns integers joined by commas, which measurements.py takes apart:
 // the page's width and height, eight for each element, then four for each text node that is not blank.
-(() => {
+(sharedStyles) => {
   // The bits of Layout.flags, then two more for measurements.py.
   const BLOCK = 1, HIDDEN = 2, PREFORMATTED = 4, BOLD = 8, ITALIC = 16, PINNED = 32, FLOATED = 64;
   const BORDER_TOP = 128, BORDER_RIGHT = 256, BORDER_BOTTOM = 512, BORDER_LEFT = 1024, BACKGROUND_IMAGE = 2048;
@@ -70,8 +70,10 @@
   }
 
   // A transparent section that keeps a large hole in the page is one that a script fades in. Menus keep none.
-  const waitsToFadeIn = (style, box) =>
-    box.width >= 300 && box.height >= 150 && style.opacity === "0" && style.pointerEvents !== "none";
+  function waitsToFadeIn(element, box) {
+    const style = box.width >= 300 && box.height >= 150 && getComputedStyle(element);
+    return style && style.opacity === "0" && style.pointerEvents !== "none";
+  }
 
   function flagsOf(style, display, position) {
     let flags = 0;
@@ -99,6 +101,26 @@
     return flags;
   }
 
+  // All that is read of a computed style, or null if it is not displayed.
+  function lookOf(element) {
+    const style = getComputedStyle(element), display = style.display;
+    if (display === "none" || !display) return null;
+    const position = style.position, flags = flagsOf(style, display, position);
+    const outOfFlow = position === "absolute" || position === "fixed";
+    return {
+      flags,
+      position,
+      outOfFlow,
+      hasBox: display !== "contents",
+      isPainted: element.checkVisibility(VISIBLE),
+      isCutAway: outOfFlow && isCutAway(style),
+      overflow: flags & (BLOCK | INLINE_BOX) ? style.overflow : "visible",
+      fontSize: round(10 * parseFloat(style.fontSize)),
+      color: Math.max(packed(style.color), 0),
+      background: packed(style.backgroundColor),
+    };
+  }
+
   async function settle(body) {
     // A page that hides all of itself is waiting for a script to show it.
     for (const element of [document.documentElement, body]) {
@@ -115,12 +137,15 @@
     }
     scrollTo({ left: 0, top: 0, behavior: "instant" });
     document.documentElement.getBoundingClientRect();
-    if (document.fonts.status === "loading") await Promise.allSettled([...document.fonts].map((f) => f.status === "loading" && f.loaded));
+    if (document.fonts.status !== "loading") return;
+    await Promise.allSettled([...document.fonts].map((font) => font.status === "loading" && font.loaded));
   }
 
-  return async ({ tags, parents, textParents, worded }, { elements, textNodes }) => {
+  return async (blueprint, built) => {
+    const { startTags, tagNumbers, parents, textParents, worded } = blueprint, { elements, textNodes } = built;
     await settle(document.body);
     colors.clear();
+    const styles = sharedStyles(blueprint, built);
     const count = elements.length;
     const rows = new Int32Array(2 + 8 * count + 4 * textNodes.length);
     const clips = new Array(count).fill(null); // of an element's content; null where it has no style
@@ -130,9 +155,8 @@
 
     for (let i = 0, at = 2; i < count; i++, at += 8) {
       const element = elements[i], parent = parents[i], above = 2 + 8 * parent;
-      const style = element && (!i || clips[parent]) && getComputedStyle(element);
-      const display = style ? style.display : "none";
-      if (display === "none" || !display) {
+      const look = element && (!i || clips[parent]) && (styles[i].look ??= lookOf(element));
+      if (!look) {
         rows[at] = UNSTYLED | (element || !showsText[parent] ? HIDDEN : 0);
         if (!element) showsText[i] = showsText[parent];
         rows[at + 5] = i ? rows[above + 5] : 160;
@@ -140,36 +164,34 @@
         rows[at + 7] = -1;
         continue;
       }
-      const position = style.position, box = element.getBoundingClientRect();
-      let flags = flagsOf(style, display, position);
-      const outOfFlow = position === "absolute" || position === "fixed";
+      const { position, outOfFlow, hasBox, overflow } = look;
+      const tag = startTags[tagNumbers[i]][0], box = element.getBoundingClientRect();
       let clip = !i ? pageClip() : position === "absolute" ? positionedClips[parent] : clips[parent];
       if (position === "fixed") clip = [0, 0, innerWidth, FAR];
-      if (outOfFlow && isCutAway(style)) clip = NOWHERE;
-      let painted = display === "contents" ? showsText[parent] : element.checkVisibility(VISIBLE);
-      if (!painted && showsText[parent] && !outOfFlow && waitsToFadeIn(style, box) && fades++ < MAX_FADES) {
+      if (look.isCutAway) clip = NOWHERE;
+
+      // A section that was faded in no longer looks like those that it shared its style with.
+      let painted = !hasBox ? showsText[parent] : fades ? element.checkVisibility(VISIBLE) : look.isPainted;
+      if (!painted && showsText[parent] && !outOfFlow && waitsToFadeIn(element, box) && fades++ < MAX_FADES) {
         element.style.cssText += "; opacity: 1 !important; transition: none !important";
         painted = element.checkVisibility(VISIBLE);
       }
-      if (!painted || (display !== "contents" && !touches(box, clip))) flags |= HIDDEN;
-      showsText[i] = painted && (tags[i] !== "details" || element.open);
+      const isHidden = !painted || (hasBox && !touches(box, clip));
+      showsText[i] = painted && (tag !== "details" || element.open);
 
       // The overflow of the root and the body belongs to the window.
-      if (flags & (BLOCK | INLINE_BOX) && i && tags[i] !== "body") {
-        const overflow = style.overflow;
-        if (overflow !== "visible") clip = narrowed(clip, box, overflow);
-      }
+      if (overflow !== "visible" && i && tag !== "body") clip = narrowed(clip, box, overflow);
       clips[i] = clip;
       positionedClips[i] = !i || position !== "static" ? clip : positionedClips[parent];
 
-      rows[at] = flags;
+      rows[at] = look.flags | (isHidden ? HIDDEN : 0);
       rows[at + 1] = round(box.left);
       rows[at + 2] = round(box.top);
       rows[at + 3] = round(box.right);
       rows[at + 4] = round(box.bottom);
-      rows[at + 5] = round(10 * parseFloat(style.fontSize));
-      rows[at + 6] = Math.max(packed(style.color), 0);
-      rows[at + 7] = packed(style.backgroundColor);
+      rows[at + 5] = look.fontSize;
+      rows[at + 6] = look.color;
+      rows[at + 7] = look.background;
     }
 
     const range = new Range();
@@ -192,4 +214,4 @@
     rows[1] = Math.max(page.scrollHeight, innerHeight);
     return rows.join();
   };
-})()
+}

@@ -25,4 +25,4 @@ class Packer:
         self._characters += sum(map(len, new))
         numbers = [self._numbers[css] for css in blueprint["sheets"]]
         message = blueprint | {"sheets": numbers, "rememberedSheets": remembered, "newSheets": new}
-        return base64.b64encode(zlib_ng.compress(msgspec.json.encode(message), 1)).decode()
+        return base64.b64encode(zlib_ng.compress(msgspec.json.encode(message), 2)).decode()

@@ -20,6 +20,10 @@ def script(name: str) -> str:
     return files("etl.render").joinpath(name).read_text()
 
 
+def _called(name: str, *arguments: str) -> str:
+    return f"({script(name)})({', '.join(arguments)})"
+
+
 def value_of(answer: dict[str, Any]) -> Any:
     """What a call into the page returned."""
     if "exceptionDetails" in answer:
@@ -60,7 +64,8 @@ class Tab:
         self._crashed = asyncio.get_running_loop().create_future()
         page.once("crash", self._crashed.set_result)
         self._session = await page.context.new_cdp_session(page)
-        tools = f"({script('lay_out.js')})({script('build.js')}, {script('measure.js')})"
+        build = _called("build.js", script("prune.js"), script("naming.js"))
+        tools = _called("lay_out.js", build, _called("measure.js", script("sharing.js")))
         self._tools = (await self._send("Runtime.evaluate", {"expression": tools}))["result"]["objectId"]
 
     async def _send(self, method: str, parameters: dict[str, Any]) -> dict[str, Any]:
