@@ -111,15 +111,16 @@ class _ChunkPass:
         return records
 
     def render(self, records: Records) -> Records:
+        fetched = list(records)
         if self._chunk.kind == "records":
             archives, awaited = self._worker.archives, {}
-            for record in records:
+            archives.expect([record.url for record in fetched])
+            for record in fetched:
                 rendered = self._rendered(record, archives.capture)
                 awaited[record.position] = archives.take_awaited()
                 yield rendered
             note_awaited(self._chunk, awaited)
             return
-        fetched = list(records)
         if all(isinstance(record, Settled) for record in fetched):
             yield from fetched
             return

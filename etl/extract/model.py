@@ -25,6 +25,7 @@ SHIPPED_MODEL = Path(__file__).with_name("body.model")
 _NAMES_OF_FORMAT_2 = Path(__file__).with_name("format_2.json")  # its files do not list what they read
 
 _FOREST_WEIGHT = 0.25
+_SURE_ENOUGH = 0.95  # a confidence from which further networks change the mean F1 by less than 0.001
 _PEER_WEIGHT = 0.4  # how far a probability is drawn to the mean of the paragraphs with the same path
 
 
@@ -38,8 +39,19 @@ class Model:
     forest: Forest | None = None  # a model of format 2 also has boosted trees
 
     def predict(self, inputs: ModelInputs) -> Prediction:
+        """Most pages are plain to the first network, and the others are not asked about those."""
         encoded = self.encoder.encode(inputs)
-        logits = np.array([forward(weights, encoded) for weights in self.networks], np.float64)
+        first, *others = self.networks
+        logits = [forward(first, encoded)]
+        if others and not self.forest:
+            alone = self._combined(np.array(logits, np.float64), inputs)
+            if alone.confidence(alone.best_choice(), self.calibration) >= _SURE_ENOUGH:
+                return alone
+        logits += [forward(weights, encoded) for weights in others]
+        return self._combined(np.array(logits, np.float64), inputs)
+
+    def _combined(self, logits: Numbers, inputs: ModelInputs) -> Prediction:
+        """`logits` are by network, paragraph and kind."""
         mean_logits = logits.mean(0)
         votes = inputs.masses @ mean_logits / inputs.masses.sum()
 

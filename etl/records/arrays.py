@@ -1,5 +1,7 @@
 """Array types and helpers for the code that answers a question for a whole page at once."""
 
+import itertools
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -32,8 +34,9 @@ def group_sums(groups: Numbers, values: Numbers | None = None) -> Numbers:
 
 def factorize(values: list[Any]) -> tuple[list[Any], Indices]:
     """Return the distinct values in order of appearance, and each value's index among them."""
-    indices = {value: index for index, value in enumerate(dict.fromkeys(values))}
-    return list(indices), np.fromiter(map(indices.__getitem__, values), np.intp, len(values))
+    indices: dict[Any, int] = defaultdict(itertools.count().__next__)
+    codes = np.fromiter(map(indices.__getitem__, values), np.intp, len(values))
+    return list(indices), codes
 
 
 def lengths_of(texts: list[str], *, stripped: bool = False) -> Indices:
@@ -51,5 +54,5 @@ def weighted_median(values: Numbers, weights: Numbers) -> float:
 def sum_by(rows: Numbers, groups: Numbers, count: int) -> Numbers:
     """Return for each of `count` groups the sum of its rows, in single precision."""
     width = rows.shape[1]
-    cells = groups[:, None] * width + np.arange(width)
+    cells = np.arange(count * width).reshape(count, width).take(groups, 0)
     return np.bincount(cells.ravel(), rows.ravel(), count * width).reshape(count, width).astype(np.float32)

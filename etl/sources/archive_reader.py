@@ -4,7 +4,7 @@ from collections import OrderedDict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
 from uuid import UUID
 
@@ -52,6 +52,7 @@ class ArchiveReader:
         self._cache: dict[Entry, Resource] = {}
         self._cached_bytes = 0
         self._awaited: dict[UUID, timedelta | None] = {}
+        self._without_robots: set[str] = set()  # origins
         self._content_signals = lru_cache(_REMEMBERED_SITES)(self._read_content_signals)
 
     def take_awaited(self) -> dict[UUID, timedelta | None]:
@@ -62,6 +63,12 @@ class ArchiveReader:
     def close(self) -> None:
         while self._files:
             self._files.popitem()[1].close()
+
+    def expect(self, urls: Collection[str]) -> None:
+        """Look for the robots.txt of all these pages at once, since most archives hold none."""
+        origins = {_robots_key(origin): origin for origin in set(map(origin_of, urls))}
+        held = self._lookup.nearest(origins.keys(), datetime.now(UTC))
+        self._without_robots = {origin for key, origin in origins.items() if key not in held}
 
     def capture(self, entry: Entry) -> Capture:
         assert entry.url and entry.captured_at
@@ -128,12 +135,12 @@ class ArchiveReader:
         return None
 
     def _opt_outs_of_site(self, url: str, moment: datetime) -> set[str]:
-        day = moment.replace(hour=12, minute=0, second=0, microsecond=0)
-        return opt_outs_for(url, self._content_signals(origin_of(url), day))
+        origin, day = origin_of(url), moment.replace(hour=12, minute=0, second=0, microsecond=0)
+        return set() if origin in self._without_robots else opt_outs_for(url, self._content_signals(origin, day))
 
     def _read_content_signals(self, origin: str, moment: datetime) -> dict[str, set[str]]:
         """Those of the site's robots.txt, if an archive holds one from about that time."""
-        key = url_key(f"{origin}/robots.txt")
+        key = _robots_key(origin)
         entry = self._lookup.nearest([key], moment).get(key)
         if entry and entry.captured_at and is_success(entry) and abs(entry.captured_at - moment) <= _FURTHEST_DATA:
             with suppress(PageError, UnreadableFileError):
@@ -191,6 +198,10 @@ class ArchiveReader:
         except UnreadableFileError:
             self._lookup.unreadable.add(archive)
             raise
+
+
+def _robots_key(origin: str) -> UUID:
+    return url_key(f"{origin}/robots.txt")
 
 
 def _is_near_enough(resource: Resource, distance: timedelta) -> bool:
