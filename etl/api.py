@@ -17,7 +17,7 @@ from etl.export.passages import USUAL_WORDS
 from etl.runners.local import run_pipeline
 from etl.settings.collections import choose_collection, current_collection
 from etl.settings.config import effective_settings, sources_or_own
-from etl.settings.run import FilterOptions, moment_of
+from etl.settings.run import FilterOptions, last_moment_of
 
 Source = str | os.PathLike[str]
 
@@ -46,7 +46,7 @@ def pages(
     as_of: datetime | str | None = None,
     blocks: bool = False,
     chunks: bool = False,
-    chunk_words: int = USUAL_WORDS,
+    chunk_words: int | None = None,
     languages: str | Iterable[str] = (),
     **filters: Any,
 ) -> Iterator[dict[str, Any]]:
@@ -58,22 +58,22 @@ def pages(
         run=run,
         corpus=corpus,
         since=since,
-        as_of=moment_of(as_of) if as_of else None,
+        as_of=last_moment_of(as_of) if as_of else None,
         blocks=blocks,
-        chunks=chunks,
+        chunks=chunks or bool(chunk_words),
         languages=languages.split(",") if isinstance(languages, str) else list(languages),
         filters=FilterOptions(**filters),
     )
-    context = copy_context()
-    context.run(choose_collection, collection or current_collection())
-    context.run(lambda: require_known(current_collection()))
+    name, context = collection or current_collection(), copy_context()
+    context.run(choose_collection, name)
+    context.run(require_known, name)
 
     def rows() -> Iterator[dict[str, Any]]:
         with context.run(transaction) as connection:
             columns, stored = exported_rows(connection, choice)
             batches: Batches = stored
-            if chunks:
-                columns, batches = chunk_rows(columns, stored, chunk_words)
+            if choice.chunks:
+                columns, batches = chunk_rows(columns, stored, chunk_words or USUAL_WORDS)
             for batch in batches:
                 yield from msgspec.to_builtins(records_of(columns, batch))
 

@@ -2,8 +2,7 @@
 
 import gzip
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
-from datetime import UTC, date, datetime, time
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
@@ -21,14 +20,8 @@ from etl.export.output import output
 from etl.export.passages import USUAL_WORDS
 from etl.export.shards import remote_file, write_shards
 from etl.quality.gate import counted
-from etl.settings.run import FilterOptions, moment_of
+from etl.settings.run import FilterOptions, last_moment_of
 from etl.web.urls import masked_source
-
-
-def _moment(given: str) -> datetime:
-    with suppress(ValueError):
-        return datetime.combine(date.fromisoformat(given), time.max, UTC)
-    return moment_of(given)
 
 
 @with_options(FilterOptions)
@@ -64,7 +57,9 @@ def _moment(given: str) -> datetime:
 @click.option("--corpus", is_flag=True, help="The cleaned, distinct documents.")
 @click.option("--run", type=int, metavar="RUN", help="The pages of this run's inputs.")
 @click.option("--since", type=int, metavar="RUN", help="All that changed after this run ended; adds `change`.")
-@click.option("--as-of", type=_moment, metavar="DATE", help="Each URL's page at this time, or this day's end (UTC).")
+@click.option(
+    "--as-of", type=last_moment_of, metavar="DATE", help="Each URL's page at this time, or this day's end (UTC)."
+)
 @click.option("--all-captures", is_flag=True, help="A row for each capture that has a page.")
 @click.option("--language", "languages", multiple=True, metavar="CODE", help="Take only these. May be repeated.")
 def command(target: str | None, form: str | None, chunk_words: int | None, shard_mb: float, **options: Any) -> None:

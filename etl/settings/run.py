@@ -2,7 +2,8 @@
 
 import os
 import re
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
@@ -20,6 +21,13 @@ def moment_of(given: object) -> datetime:
     except ValueError:
         raise ValueError("give a date or time such as 2024-05-31 or 2024-05-31T12:00") from None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def last_moment_of(given: object) -> datetime:
+    """A bare date means the end of that day."""
+    with suppress(ValueError):
+        return datetime.combine(date.fromisoformat(str(given).strip()), time.max, UTC)
+    return moment_of(given)
 
 
 def _stored_host(given: str) -> str:

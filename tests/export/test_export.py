@@ -1,9 +1,11 @@
 import json
+from datetime import datetime
 
 import duckdb
 import pandas as pd
 import pytest
 
+import etl
 from etl.errors import PagecutError
 from etl.export.output import output
 from tests.quality.runs import run, story
@@ -40,6 +42,20 @@ def test_each_way_to_choose_pages(night, export, tmp_path):
     assert len(history) == 5
     for file, offset, record_id in history:
         assert record_id.strip("<>").encode() in (tmp_path / file).read_bytes()[offset:].split(b"\r\n\r\n")[0]
+
+
+def test_in_python_too_a_bare_date_means_the_end_of_that_day(night):
+    night({A: story(1)})
+
+    assert [row["url"] for row in etl.pages(as_of="2024-05-01")] == [A]
+    assert list(etl.pages(as_of="2024-05-01T11:59")) == list(etl.pages(as_of=datetime(2024, 5, 1))) == []
+
+
+def test_in_python_too_a_number_of_words_asks_for_passages(night, cli):
+    night({A: story(1)})
+
+    passages = list(map(json.loads, cli("export", "--chunk-words", 20).splitlines()))
+    assert list(etl.pages(chunk_words=20)) == passages
 
 
 def test_since_gives_additions_changes_and_removals_whatever_their_cause(database, server, export):
