@@ -18,6 +18,7 @@ from sqlalchemy import (
     Text,
     Uuid,
     all_,
+    and_,
     bindparam,
     cast,
     column,
@@ -35,8 +36,17 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 from etl.db.copying import copy_line, copy_lines, copy_rows
 from etl.db.engine import DATABASE_ERRORS, own_connection, transaction
-from etl.db.expressions import AnyRow, Query, array_literal, as_table, set_until_commit, static_statement
-from etl.db.tables import archives, awaited, inputs, records, run_archives
+from etl.db.expressions import (
+    AnyRow,
+    Condition,
+    Query,
+    array_literal,
+    as_table,
+    in_chunk,
+    set_until_commit,
+    static_statement,
+)
+from etl.db.tables import RECORD_PLACE, archives, awaited, inputs, records, run_archives
 from etl.keys import key_of
 from etl.records.archive import Archive, Entry, RecordTest, holds_payload
 from etl.records.work import Chunk
@@ -62,6 +72,10 @@ def select_entries() -> Query:
     """Rows for `entry_from`."""
     of_archive = records.c.archive_id == archives.c.archive_id
     return select(*_ARCHIVE_COLUMNS, *_ENTRY_COLUMNS).select_from(records.join(archives, of_archive))
+
+
+def has_place_of_input(table: Table) -> Condition:
+    return and_(*(table.c[name] == inputs.c[name] for name in RECORD_PLACE))
 
 
 def entry_from(row: AnyRow) -> Entry:
@@ -136,16 +150,14 @@ def record_fault(connection: Connection, run_id: int, archive_id: int, fault: st
 
 def note_awaited(chunk: Chunk, by_position: Mapping[int, Mapping[UUID, timedelta | None]]) -> None:
     """Replace what the chunk's pages await: for each, the URLs that it lacked or had only from so far away in time."""
-    place = ("archive_id", "record_offset", "inner_offset")
-    in_chunk = (inputs.c.run_id == chunk.run.run_id) & (inputs.c.chunk == chunk.number)
     rows = [(position, *each) for position, urls in by_position.items() for each in urls.items()]
     new = as_table([inputs.c.position, awaited.c.url_key, awaited.c.distance], rows)
-    moment = select(records.c.captured_at).where(*(records.c[name] == inputs.c[name] for name in place))
-    noted = select(*new.c["url_key", "distance"], inputs.c.url_key, moment.scalar_subquery(), *inputs.c[place])
-    noted = noted.add_columns(literal(chunk.run.started_at)).where(in_chunk, inputs.c.position == new.c.position)
+    moment = select(records.c.captured_at).where(has_place_of_input(records))
+    noted = select(*new.c["url_key", "distance"], inputs.c.url_key, moment.scalar_subquery(), *inputs.c[RECORD_PLACE])
+    noted = noted.add_columns(literal(chunk.run.started_at)).where(in_chunk(chunk), inputs.c.position == new.c.position)
     with transaction() as connection:
-        is_theirs = [awaited.c.page_key == inputs.c.url_key, *(awaited.c[name] == inputs.c[name] for name in place)]
-        connection.execute(delete(awaited).where(in_chunk, *is_theirs))
+        is_theirs = (awaited.c.page_key == inputs.c.url_key) & has_place_of_input(awaited)
+        connection.execute(delete(awaited).where(in_chunk(chunk), is_theirs))
         if rows:
             connection.execute(insert(awaited).from_select(list(awaited.c), noted))
 

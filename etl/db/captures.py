@@ -10,9 +10,8 @@ from sqlalchemy import Connection, case, delete, exists, func, select, true, tup
 from sqlalchemy.dialects.postgresql import insert
 
 from etl.db.changes import log_page_changes
-from etl.db.chunks import in_chunk
 from etl.db.copying import copy_rows, storable
-from etl.db.expressions import AnyRow, Condition, Expression, as_table, is_among, url_state
+from etl.db.expressions import AnyRow, Condition, Expression, as_table, in_chunk, is_among, url_state
 from etl.db.forgetting import hidden_url_values
 from etl.db.tables import captures, cleaned_pages, inputs, pages, unclean_urls, unjudged, urls
 from etl.records.fetching import LastAnswer
@@ -82,14 +81,14 @@ def lock_urls(connection: Connection, chunk: Chunk, attempted: Collection[int]) 
     return {row.url_key: LatestPage(row.page_id, row.captured_at) for row in rows}
 
 
-def settled_urls(connection: Connection, url_keys: Collection[UUID]) -> set[UUID]:
+def steady_urls(connection: Connection, url_keys: Collection[UUID]) -> set[UUID]:
     """Those whose newest capture is sound, their latest, and no redirect."""
     newest = select(func.max(captures.c.captured_at)).where(captures.c.url_key == urls.c.url_key).scalar_subquery()
     defect = select(captures.c.defect).where(captures.c.capture_id == urls.c.capture_id).scalar_subquery()
-    is_settled = (
+    is_steady = (
         (urls.c.captured_at == newest) & defect.is_(None) & urls.c.moved_to.is_(None) & ~_is_unjudged(urls.c.url_key)
     )
-    return set(connection.scalars(select(urls.c.url_key).where(is_among(urls.c.url_key, url_keys), is_settled)))
+    return set(connection.scalars(select(urls.c.url_key).where(is_among(urls.c.url_key, url_keys), is_steady)))
 
 
 def _is_unjudged(url_key: Expression, capture_id: Expression = unjudged.c.capture_id) -> Condition:
@@ -167,9 +166,8 @@ def refresh_urls(connection: Connection, url_keys: Collection[UUID], rewritten_p
         tuple_(state.c.page_id, func.coalesce(state.c.gone, False), state.c.moved_to)
     )
     cleaned = select(cleaned_pages.c.page_id).where(cleaned_pages.c.url_key == before.c.url_key).scalar_subquery()
-    is_stale = (has_moved | cleaned.is_distinct_from(state.c.page_id)) & ~_is_unjudged(
-        before.c.url_key, state.c.capture_id
-    )
+    is_judged = ~_is_unjudged(before.c.url_key, state.c.capture_id)
+    is_stale = (has_moved | cleaned.is_distinct_from(state.c.page_id)) & is_judged
     has_changed = is_stale | is_among(state.c.page_id, rewritten_pages)
     fresh = (
         select(before.c.url_key, state, has_changed.label("has_changed"))

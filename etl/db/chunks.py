@@ -1,5 +1,6 @@
 """A run's chunks: how its inputs are cut into them, and what each holds."""
 
+import math
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import get_args
@@ -7,6 +8,7 @@ from typing import get_args
 from sqlalchemy import (
     BigInteger,
     Connection,
+    Update,
     and_,
     cast,
     exists,
@@ -19,9 +21,9 @@ from sqlalchemy import (
     update,
 )
 
-from etl.db.archives import entry_from, select_entries
+from etl.db.archives import entry_from, has_place_of_input, select_entries
 from etl.db.engine import transaction
-from etl.db.expressions import AnyRow, Condition, Query, array_for, is_among, lock_until_commit, lookup
+from etl.db.expressions import AnyRow, Query, array_for, in_chunk, is_among, lock_until_commit, lookup
 from etl.db.recipes import RunRecipes
 from etl.db.tables import captures, chunks, crawls, frontier, inputs, records, unjudged, urls
 from etl.records.archive import Entry
@@ -29,8 +31,8 @@ from etl.records.fetching import CrawlRole, FetchRequest, UrlInput
 from etl.records.work import POSTPONED_BATCH, Chunk, ChunkKind, Run
 from etl.web.scopes import Scope
 
-_RECORD_PLACE = ("archive_id", "record_offset", "inner_offset")
-_IS_INPUTS_RECORD = and_(*(records.c[name] == inputs.c[name] for name in _RECORD_PLACE))
+_LEAST_CHUNK_PAGES = 8
+_IS_INPUTS_RECORD = has_place_of_input(records)
 
 
 def _unsettled(run_id: int, kind: ChunkKind) -> Query:
@@ -62,6 +64,10 @@ def work_left(connection: Connection, run_id: int, kind: ChunkKind) -> tuple[int
     unsettled = _unsettled(run_id, kind).subquery()
     pages, size = connection.execute(select(func.count(), cast(func.sum(unsettled.c.size), BigInteger))).one()
     return pages, size or 0
+
+
+def pages_per_chunk(run: Run, pages: int, wanted_chunks: int) -> int:
+    return min(run.settings.chunk_pages, max(_LEAST_CHUNK_PAGES, math.ceil(pages / wanted_chunks)))
 
 
 def cut_chunks(
@@ -109,6 +115,10 @@ def stalest_urls(connection: Connection, run_id: int) -> Iterable[tuple[int, str
     return ((position, host) for position, host in connection.execute(query))
 
 
+def _update_of(chunk: Chunk) -> Update:
+    return update(chunks).where(chunks.c.run_id == chunk.run.run_id, chunks.c.chunk == chunk.number)
+
+
 def postpone(chunk: Chunk, positions: Collection[int]) -> None:
     """Move some of a chunk's URLs into a new one, which is done after all others."""
     run_id = chunk.run.run_id
@@ -120,13 +130,11 @@ def postpone(chunk: Chunk, positions: Collection[int]) -> None:
         connection.execute(
             insert(chunks).values(run_id=run_id, chunk=number, batch=POSTPONED_BATCH, kind="urls", inputs=count)
         )
-        left = update(chunks).where(chunks.c.run_id == run_id, chunks.c.chunk == chunk.number)
-        connection.execute(left.values(inputs=chunks.c.inputs - count))
+        connection.execute(_update_of(chunk).values(inputs=chunks.c.inputs - count))
 
 
 def note_worker(connection: Connection, chunk: Chunk, worker: str, environment: str) -> None:
-    of_chunk = update(chunks).where(chunks.c.run_id == chunk.run.run_id, chunks.c.chunk == chunk.number)
-    connection.execute(of_chunk.values(worker=worker, environment=environment))
+    connection.execute(_update_of(chunk).values(worker=worker, environment=environment))
 
 
 def chunked_inputs(connection: Connection, run_id: int) -> int:
@@ -158,14 +166,8 @@ def pending_chunks(run: Run, batch: int | None = None) -> list[Chunk]:
 
 def claim_chunk(connection: Connection, chunk: Chunk) -> bool:
     """Mark it as loaded. False if it was; a second attempt waits here for the first one's transaction."""
-    unloaded = update(chunks).where(
-        chunks.c.run_id == chunk.run.run_id, chunks.c.chunk == chunk.number, chunks.c.loaded_at.is_(None)
-    )
+    unloaded = _update_of(chunk).where(chunks.c.loaded_at.is_(None))
     return bool(connection.execute(unloaded.values(loaded_at=func.now())).rowcount)
-
-
-def in_chunk(chunk: Chunk) -> Condition:
-    return (inputs.c.run_id == chunk.run.run_id) & (inputs.c.chunk == chunk.number)
 
 
 def url_inputs(chunk: Chunk, recipes: RunRecipes) -> list[UrlInput]:

@@ -16,7 +16,6 @@ from etl.db.expressions import (
     as_table,
     is_among,
     lock_until_commit,
-    set_until_commit,
 )
 from etl.db.tables import clean_options, cleaned_pages, pages, unclean_urls, urls
 from etl.settings.run import CleanOptions
@@ -57,11 +56,6 @@ class CleanedRow:
 
 def lock_cleaning(connection: Connection) -> None:
     lock_until_commit(connection, "clean")
-
-
-def look_up_by_index_only(connection: Connection) -> None:
-    """A scan costs as much as the corpus is large, and the planner would choose one for a table that has just grown."""
-    set_until_commit(connection, enable_seqscan="off", enable_hashjoin="off", enable_mergejoin="off")
 
 
 def stored_options(connection: Connection) -> CleanOptions | None:

@@ -30,10 +30,12 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.sql.selectable import LateralFromClause
 
-from etl.db.tables import forgotten, urls
+from etl.db.tables import forgotten, inputs, urls
 from etl.paths import bundled
+from etl.records.work import Chunk
 from etl.settings.collections import current_schema
 from etl.settings.run import FilterOptions
+from etl.web.urls import without_www
 
 AnyRow = Row[*tuple[Any, ...]]
 Query = Select[*tuple[Any, ...]]
@@ -95,13 +97,31 @@ def set_until_commit(connection: Connection, **settings: str) -> None:
     connection.execute(select(*(func.set_config(name, value, True) for name, value in settings.items())))
 
 
+def look_up_by_index_only(connection: Connection) -> None:
+    """A scan costs as much as the corpus is large, and the planner would choose one for a table that has just grown."""
+    set_until_commit(connection, enable_seqscan="off", enable_hashjoin="off", enable_mergejoin="off")
+
+
 def lock_until_commit(connection: Connection, name: str, *, shared: bool = False) -> None:
     take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
-    connection.execute(select(take(func.hashtextextended(f"{current_schema()} {name}", 0))))
+    connection.execute(select(take(_lock_key(name))))
 
 
 def lock_until_closed(connection: Connection, name: str) -> None:
-    connection.execute(select(func.pg_advisory_lock(func.hashtextextended(f"{current_schema()} {name}", 0))))
+    connection.execute(select(func.pg_advisory_lock(_lock_key(name))))
+
+
+def _lock_key(name: str) -> Expression:
+    return func.hashtextextended(f"{current_schema()} {name}", 0)
+
+
+def in_chunk(chunk: Chunk) -> Condition:
+    return (inputs.c.run_id == chunk.run.run_id) & (inputs.c.chunk == chunk.number)
+
+
+def is_on_sites(host: Expression, sites: Iterable[str]) -> Condition:
+    """Whether the host is one of these, with `www.` or without."""
+    return is_among(host, {prefix + without_www(site) for site in sites for prefix in ("", "www.")})
 
 
 def reason_kind(reason: Expression) -> Expression:

@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlalchemy import Connection, Table, case, delete, exists, func, null, or_, select, true, union, update
 from sqlalchemy.dialects.postgresql import insert
 
-from etl.db.expressions import AnyRow, Condition, Expression, Query, id_from, is_among, lookup, reason_kind
+from etl.db.expressions import AnyRow, Condition, Expression, Query, id_from, is_among, is_on_sites, lookup, reason_kind
 from etl.db.tables import (
     awaited,
     captures,
@@ -28,7 +28,7 @@ from etl.db.tables import (
     unjudged,
     urls,
 )
-from etl.web.urls import host_of, url_key, without_www
+from etl.web.urls import host_of, url_key
 
 _MOST_NOTICE_WORDS = 50
 
@@ -75,7 +75,7 @@ def count_stored(connection: Connection, target: UrlsOrHost) -> tuple[int, int]:
 
 
 def spellings_on_host(connection: Connection, host: str) -> dict[UUID, str]:
-    return _spellings(connection, urls.c.host.in_(_with_and_without_www(host)))
+    return _spellings(connection, is_on_sites(urls.c.host, [host]))
 
 
 def spellings_of(connection: Connection, url_keys: Collection[UUID]) -> dict[UUID, str]:
@@ -86,10 +86,6 @@ def _spellings(connection: Connection, is_wanted: Condition) -> dict[UUID, str]:
     spelling = lookup(select(captures.c.url).where(captures.c.url_key == urls.c.url_key).limit(1))
     query = select(urls.c.url_key, spelling.c.url).join_from(urls, spelling, true()).where(is_wanted)
     return dict(connection.execute(query).all())
-
-
-def _with_and_without_www(host: str) -> list[str]:
-    return [without_www(host), f"www.{without_www(host)}"]
 
 
 def redirect_targets(connection: Connection) -> list[AnyRow]:
@@ -107,7 +103,7 @@ def _sound_pages(url_keys: Collection[UUID]) -> Query:
         of_url.order_by(first.c.extracted_from).limit(1).scalar_subquery()
     )
     is_direct_article = is_sound.where(captures.c.moved_to.is_(None)) & (pages.c.word_count > _MOST_NOTICE_WORDS)
-    return select(pages).where(is_among(pages.c.url_key, url_keys), is_sound & has_first_title | is_direct_article)
+    return select(pages).where(is_among(pages.c.url_key, url_keys), (is_sound & has_first_title) | is_direct_article)
 
 
 def sound_pages(connection: Connection, url_keys: Collection[UUID]) -> list[AnyRow]:
@@ -117,9 +113,9 @@ def sound_pages(connection: Connection, url_keys: Collection[UUID]) -> list[AnyR
 
 def same_pages(connection: Connection, url_keys: Collection[UUID], host: str) -> set[UUID]:
     """The URLs of the host whose latest page has a title and text of these; and those that only redirect to these."""
-    on_host, own, other = _with_and_without_www(host), _sound_pages(url_keys).subquery(), pages.alias()
+    own, other = _sound_pages(url_keys).subquery(), pages.alias()
     is_latest = exists().where(urls.c.page_id == other.c.page_id)
-    is_alike = other.c.host.in_(on_host) & other.c.title.is_not_distinct_from(own.c.title) & is_latest
+    is_alike = is_on_sites(other.c.host, [host]) & other.c.title.is_not_distinct_from(own.c.title) & is_latest
     is_match = exists().where(
         or_(
             (cleaned_pages.c.page_id == other.c.page_id) & (cleaned_pages.c.duplicate_of == own.c.page_id),

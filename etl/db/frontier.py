@@ -27,8 +27,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import insert
 
-from etl.db.chunks import in_chunk, next_chunk_number
-from etl.db.cleaning import look_up_by_index_only
+from etl.db.chunks import next_chunk_number, pages_per_chunk
 from etl.db.engine import transaction
 from etl.db.expressions import (
     Condition,
@@ -37,9 +36,12 @@ from etl.db.expressions import (
     array_literal,
     as_table,
     filter_conditions,
+    in_chunk,
     is_among,
     is_forgotten,
+    is_on_sites,
     lock_until_commit,
+    look_up_by_index_only,
     lookup,
 )
 from etl.db.sources import is_time_to_check, last_position
@@ -47,12 +49,11 @@ from etl.db.tables import chunks, crawled_lines, crawls, frontier, inputs
 from etl.records.work import POSTPONED_BATCH, Chunk, Run
 from etl.settings.run import FilterOptions
 from etl.web.scopes import Scope
-from etl.web.urls import host_of, url_key, without_www
+from etl.web.urls import host_of, url_key
 
 BARREN_LIMIT = 3  # a URL with a chain this long is not fetched; the frontier's index has the same number
 
 _FRESH_VISIT = timedelta(hours=12)  # a pass that is resumed does not ask again for what it had so lately
-_LEAST_CHUNK_PAGES = 8
 _CHUNK_SECONDS = 30  # of waiting for one host, so that links become known and a kill loses little
 _LEADS_AT_ONCE = 20_000
 _FIRST_ANALYSIS = 1024  # inputs; the statistics are renewed whenever their number has doubled
@@ -203,7 +204,7 @@ def take_chunk(run: Run, batch: int) -> Chunk | None:
         lock_until_commit(connection, "forget", shared=True)
         lock_frontier(connection)
         while ready := _ready_rows(connection, run):
-            size = min(settings.chunk_pages, max(_LEAST_CHUNK_PAGES, math.ceil(len(ready) / settings.worker_count)))
+            size = pages_per_chunk(run, len(ready), settings.worker_count)
             if chunk := _as_chunk(connection, run, batch, ready[:size]):
                 return chunk
     return None
@@ -297,9 +298,9 @@ def visits_of(connection: Connection, chunk: Chunk) -> tuple[dict[int, Visit], t
     row = lookup(with_scope.where(is_taken).limit(1))
     rows = connection.execute(select(inputs.c.position, row).join_from(inputs, row, true()).where(in_chunk(chunk)))
     visits = {position: Visit(Scope(origin, folder), *rest) for position, origin, folder, *rest in rows}
-    hosts = {prefix + without_www(host_of(visit.scope.origin)) for visit in visits.values() for prefix in ("", "www.")}
+    hosts = {host_of(visit.scope.origin) for visit in visits.values()}
     on_hosts = select(*crawls.c["origin", "folder"]).where(
-        crawls.c.run_id == chunk.run.run_id, is_among(crawls.c.host, hosts)
+        crawls.c.run_id == chunk.run.run_id, is_on_sites(crawls.c.host, hosts)
     )
     narrowest_first = on_hosts.order_by(func.length(crawls.c.folder).desc(), crawls.c.scope_key)
     return visits, tuple(Scope(*row) for row in connection.execute(narrowest_first))

@@ -9,7 +9,7 @@ from etl.db.forgetting import hidden_url_values
 from etl.db.recipes import RunRecipes
 from etl.db.runs import earlier_intervals
 from etl.db.sources import last_position
-from etl.db.tables import archives, captures, inputs, records, run_archives, runs, urls
+from etl.db.tables import RECORD_PLACE, archives, captures, inputs, records, run_archives, runs, urls
 from etl.records.work import Run
 
 
@@ -42,7 +42,7 @@ def add_records(connection: Connection, run: Run) -> None:
     same_capture = [captures.c[column.name] == column for column in identity]
     loaded = lookup(select(*captures.c["capture_id", "recipe_id", "fell_back"]).where(*same_capture))
 
-    place = record.c["archive_id", "record_offset", "inner_offset"]
+    place = record.c[RECORD_PLACE]
     is_damage = record.c.kind == "damage"
     reason = case(
         (is_forgotten(record.c.url_key, record.c.host), "forgotten"),
@@ -68,8 +68,7 @@ def add_records(connection: Connection, run: Run) -> None:
     )
     status = case((judged.c.reason == judged.c.damage, "failed"), (judged.c.reason.is_not(None), "skipped"))
     copied = [column for column in judged.c if column.name != "damage"]
-    order = judged.c["archive_id", "record_offset", "inner_offset"]
-    _append_inputs(connection, run, select(*copied, status.label("status")), list(order))
+    _append_inputs(connection, run, select(*copied, status.label("status")), list(judged.c[RECORD_PLACE]))
 
 
 def add_unreadable_archives(connection: Connection, run: Run) -> None:

@@ -14,6 +14,7 @@ from etl.db.expressions import (
     Expression,
     id_from,
     is_among,
+    is_on_sites,
     lookup,
     reason_kind,
     set_until_commit,
@@ -202,7 +203,7 @@ def search(connection: Connection, words: str, start: int, count: int) -> Rows:
 
 
 def pages_of_host(connection: Connection, host: str, start: int, count: int) -> Rows:
-    latest = select(urls.c.page_id).where(urls.c.host.in_([host, f"www.{host}"]), urls.c.page_id.is_not(None))
+    latest = select(urls.c.page_id).where(is_on_sites(urls.c.host, [host]), urls.c.page_id.is_not(None))
     chosen = latest.order_by(urls.c.page_id).offset(start).limit(count)
     snippet = func.left(pages.c.text, _SNIPPET_CHARACTERS).label("snippet")
     query = select(*pages.c["page_id", "url", "title"], snippet).where(pages.c.page_id.in_(chosen))

@@ -65,6 +65,7 @@ DOCUMENT_COLUMNS = _fields_of(
     but=("url", "blocks", "links", "page_links", "leads", "headings", "defect", "unmatched_selectors", "environment"),
 )
 BLOCK_COLUMNS = _fields_of(Block)
+RECORD_PLACE = ("archive_id", "record_offset", "inner_offset")  # in `records`, `inputs` and `awaited`
 
 # Runs and their work.
 runs = _table(

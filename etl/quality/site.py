@@ -109,7 +109,7 @@ def find(q: str = "", start: Annotated[int, Query(ge=0, le=_MOST_FOUND)] = 0) ->
     query = storable(q).strip()
     host = host_of(query if "://" in query else f"http://{query}") if _HOST_ALONE.fullmatch(query) else ""
     with transaction() as connection:
-        pages = db.pages_of_host(connection, without_www(host), start, _LISTED_PAGES + 1) if host else []
+        pages = db.pages_of_host(connection, host, start, _LISTED_PAGES + 1) if host else []
         # A host with a scheme or a slash may mean its home page.
         for keys in () if pages and "/" not in query else _spellings(query):
             if outcomes := db.last_outcomes(connection, keys, _LISTED_OUTCOMES):

@@ -18,6 +18,7 @@ from etl.db import cleaning as db
 from etl.db.captures import delete_unused_pages
 from etl.db.changes import log_corpus_changes
 from etl.db.engine import transaction
+from etl.db.expressions import look_up_by_index_only
 from etl.settings.run import CleanOptions
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,7 @@ def clean(options: CleanOptions | None, run_id: int | None = None) -> None:
     while True:
         with transaction() as connection:
             db.lock_cleaning(connection)
-            db.look_up_by_index_only(connection)
+            look_up_by_index_only(connection)
             url_keys = db.take_from_queue(connection, PAGES_AT_ONCE)
             if not url_keys:
                 return

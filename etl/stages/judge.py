@@ -16,9 +16,8 @@ from more_itertools import chunked
 from sqlalchemy import Connection
 
 from etl.db import judging as db
-from etl.db.cleaning import look_up_by_index_only
 from etl.db.engine import own_connection, transaction
-from etl.db.expressions import Condition, lock_until_closed
+from etl.db.expressions import Condition, lock_until_closed, look_up_by_index_only
 from etl.judge.history import HistoryJudge, Verdict
 from etl.judge.stand_ins import SMALL_HOST, outage_of
 from etl.judge.versions import Version

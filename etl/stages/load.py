@@ -59,7 +59,7 @@ class _Load:
         attempted = {record.position for record in records} - deferred if chunk.kind == "urls" else set()
         self._latest = db.lock_urls(connection, chunk, attempted)
         self._url_keys = db.url_keys_by_position(connection, chunk)
-        self._settled_urls = db.settled_urls(connection, self._latest.keys())
+        self._steady_urls = db.steady_urls(connection, self._latest.keys())
         self._awaiting = db.awaiting_positions(connection, chunk) if chunk.kind == "records" else set()
 
         captured = [(record, record.provenance) for record in records if record.provenance]
@@ -121,7 +121,7 @@ class _Load:
         self._written.append(capture)
         if old or self._needs_judging(capture, latest_page_id):
             self._doubtful.append((capture, old is None))
-            self._settled_urls.discard(capture.url_key)
+            self._steady_urls.discard(capture.url_key)
         return Outcome(position, status, reason, capture_id)
 
     def _needs_judging(self, capture: StoredCapture, latest_page_id: int | None) -> bool:
@@ -129,7 +129,7 @@ class _Load:
         provenance = capture.provenance
         if provenance.defect or capture.moved_to or provenance.http_status in defects.MISSING_STATUSES:
             return True
-        is_as_it_was = capture.page_id == latest_page_id and capture.url_key in self._settled_urls
+        is_as_it_was = capture.page_id == latest_page_id and capture.url_key in self._steady_urls
         return capture.page_id is not None and not is_as_it_was
 
     def _answers(self) -> dict[UUID, LastAnswer]:

@@ -18,7 +18,6 @@ from etl.records.work import MOST_MAPPED_TASKS, ChunkKind, Run
 log = logging.getLogger(__name__)
 
 _CHUNK_BYTES = 64 * 2**20
-_LEAST_CHUNK_PAGES = 8
 _LEAST_CHUNK_BYTES = 2**19
 # Many chunks a worker, so that all finish together; fewer for URLs, which are fetched a chunk at a time.
 _CHUNKS_PER_WORKER = {"records": 10, "layouts": 10, "urls": 2}
@@ -71,7 +70,7 @@ def _cut_chunks(connection: Connection, run: Run, kind: ChunkKind) -> None:
     if not pages:
         return
     wanted = run.settings.worker_count * _CHUNKS_PER_WORKER[kind]
-    most_pages = min(run.settings.chunk_pages, max(_LEAST_CHUNK_PAGES, math.ceil(pages / wanted)))
+    most_pages = chunks.pages_per_chunk(run, pages, wanted)
     most_bytes = min(_CHUNK_BYTES, max(_LEAST_CHUNK_BYTES, 2 * size // wanted))
     order = _order_under_budget(connection, run) if kind == "urls" and run.settings.fetch_budget else None
     chunks.cut_chunks(connection, run.run_id, kind, most_pages, most_bytes, order)
