@@ -10,10 +10,9 @@ import msgspec
 
 from etl.admin.collections import require_known
 from etl.db.engine import transaction
-from etl.db.exports import ExportChoice, exported_rows
-from etl.export.chunk_rows import chunk_rows
-from etl.export.formats import Batches, records_of
-from etl.export.passages import USUAL_WORDS
+from etl.db.exports import ExportChoice
+from etl.export.formats import records_of
+from etl.export.rows import rows_to_export
 from etl.runners.local import run_pipeline
 from etl.settings.collections import choose_collection, current_collection
 from etl.settings.config import effective_settings, sources_or_own
@@ -70,10 +69,7 @@ def pages(
 
     def rows() -> Iterator[dict[str, Any]]:
         with context.run(transaction) as connection:
-            columns, stored = exported_rows(connection, choice)
-            batches: Batches = stored
-            if choice.chunks:
-                columns, batches = chunk_rows(columns, stored, chunk_words or USUAL_WORDS)
+            columns, batches = rows_to_export(connection, choice, chunk_words)
             for batch in batches:
                 yield from msgspec.to_builtins(records_of(columns, batch))
 

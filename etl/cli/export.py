@@ -11,13 +11,13 @@ import click
 
 from etl.cli._options import with_options
 from etl.db.engine import DATABASE_ERRORS, describe, transaction
-from etl.db.exports import ExportChoice, exported_rows
+from etl.db.exports import ExportChoice
 from etl.db.expressions import Expression
 from etl.errors import PagecutError
-from etl.export.chunk_rows import chunk_rows
 from etl.export.formats import WRITERS, Batches
 from etl.export.output import output
 from etl.export.passages import USUAL_WORDS
+from etl.export.rows import rows_to_export
 from etl.export.shards import remote_file, write_shards
 from etl.quality.gate import counted
 from etl.settings.run import FilterOptions, last_moment_of
@@ -69,24 +69,26 @@ def command(target: str | None, form: str | None, chunk_words: int | None, shard
     choice = ExportChoice(**options, filters=filters)
     try:
         with transaction() as connection:
-            columns, pages = exported_rows(connection, choice)
-            batches: Batches = pages
-            if choice.chunks:
-                columns, batches = chunk_rows(columns, pages, chunk_words or USUAL_WORDS)
+            columns, batches = rows_to_export(connection, choice, chunk_words)
             if target and _is_folder(target):
-                form = form or "parquet"
-                extension = form if form == "parquet" else f"{form}.gz"
-                write = partial(_write, form, form != "parquet", columns)
-                count = write_shards(target, extension, batches, int(shard_mb * 2**20) + 1, write)
-                click.echo(f"Wrote {counted(count, 'shard')} to {masked_source(target)}", err=True)
-                return
-            with (
-                remote_file(target) if target and "://" in target else output(Path(target) if target else None) as file
-            ):
-                is_gzipped = (target or "").lower().endswith(".gz")
-                _write(form or _format_in_name(target or "") or "jsonl", is_gzipped, columns, file, batches)
+                _write_folder(target, form or "parquet", shard_mb, columns, batches)
+            else:
+                _write_file(target or "", form, columns, batches)
     except DATABASE_ERRORS as error:
         raise PagecutError(f"the export failed: {describe(error)}") from None
+
+
+def _write_folder(target: str, form: str, shard_mb: float, columns: Sequence[Expression], batches: Batches) -> None:
+    is_gzipped = form != "parquet"
+    write = partial(_write, form, is_gzipped, columns)
+    count = write_shards(target, f"{form}.gz" if is_gzipped else form, batches, int(shard_mb * 2**20) + 1, write)
+    click.echo(f"Wrote {counted(count, 'shard')} to {masked_source(target)}", err=True)
+
+
+def _write_file(target: str, form: str | None, columns: Sequence[Expression], batches: Batches) -> None:
+    """Without a target, to standard output."""
+    with remote_file(target) if "://" in target else output(Path(target) if target else None) as file:
+        _write(form or _format_in_name(target) or "jsonl", target.lower().endswith(".gz"), columns, file, batches)
 
 
 def _format_in_name(name: str) -> str | None:

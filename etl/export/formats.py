@@ -40,7 +40,7 @@ def _bare_if_forgotten(record: dict[str, Any]) -> dict[str, Any]:
     return {name: record[name] for name in ("change", "url_key")} if record["url"] is None else record
 
 
-def write_table(file: IO[bytes], columns: Sequence[Expression], batches: Batches) -> None:
+def write_csv_rows(file: IO[bytes], columns: Sequence[Expression], batches: Batches) -> None:
     write_csv(file, _names(columns), batches)
 
 
@@ -84,4 +84,4 @@ def records_of(
     return records
 
 
-WRITERS = {"jsonl": write_jsonl, "parquet": write_parquet, "csv": write_table}
+WRITERS = {"jsonl": write_jsonl, "parquet": write_parquet, "csv": write_csv_rows}

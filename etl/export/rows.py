@@ -1,22 +1,32 @@
-"""The rows of `export --chunks`, from those of the pages."""
+"""The rows of an export: those of the pages, or under `--chunks` those of their passages."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Integer, Text, column
+from sqlalchemy import Connection, Integer, Text, column
 from sqlalchemy.dialects.postgresql import ARRAY
 
+from etl.db.exports import ExportChoice, exported_rows
 from etl.db.expressions import AnyRow, Expression
-from etl.export.passages import SearchPassage, passages_of_body
+from etl.export.formats import Batches
+from etl.export.passages import USUAL_WORDS, SearchPassage, passages_of_body
 
 _OWN_TYPES: dict[str, Any] = {"position": Integer(), "word_count": Integer(), "headings": ARRAY(Text)}
 _OF_THE_PAGE = ("url", "title", "language", "published", "page_id", "captured_at", "change", "url_key")
 _own_values = attrgetter(*(field.name for field in fields(SearchPassage)))
 
 
-def chunk_rows(
+def rows_to_export(
+    connection: Connection, choice: ExportChoice, chunk_words: int | None
+) -> tuple[list[Expression], Batches]:
+    """The columns, and the rows in batches."""
+    columns, pages = exported_rows(connection, choice)
+    return _passage_rows(columns, pages, chunk_words or USUAL_WORDS) if choice.chunks else (columns, pages)
+
+
+def _passage_rows(
     page_columns: Sequence[Expression], batches: Iterable[Sequence[AnyRow]], words: int
 ) -> tuple[list[Expression], Iterator[list[Sequence[Any]]]]:
     """A page that has left, or lost its text, has one row without a passage, so that its passages can be deleted."""
