@@ -97,9 +97,7 @@ class ArchiveReader:
             asked, wanted = wanted, {}
             for url, key in asked.items():
                 entry = entries.get(key)
-                distance = abs(entry.captured_at - moment) if entry and entry.captured_at else None
-                if distance is None or distance > _NEAR_ENOUGH:
-                    self._awaited[key] = distance
+                distance = self._note_distance(key, entry, moment)
                 if entry is None or distance is None:
                     continue
                 if is_redirect(entry):
@@ -120,9 +118,7 @@ class ArchiveReader:
         for _ in range(MOST_REDIRECTS):
             key = url_key(url)
             entry = self._lookup.nearest([key], moment, test).get(key)
-            distance = abs(entry.captured_at - moment) if entry and entry.captured_at else None
-            if distance is None or distance > _NEAR_ENOUGH:
-                self._awaited[key] = distance
+            distance = self._note_distance(key, entry, moment)
             if entry is None or distance is None or distance > _FURTHEST_DATA:
                 return None
             if not is_redirect(entry):
@@ -133,6 +129,13 @@ class ArchiveReader:
             if entry.http_status not in REPEATING_REDIRECTS:
                 return self.resources([url], moment).get(url)
         return None
+
+    def _note_distance(self, key: UUID, entry: Entry | None, moment: datetime) -> timedelta | None:
+        """Return how far in time the entry is. If it is far or missing, a nearer one is awaited."""
+        distance = abs(entry.captured_at - moment) if entry and entry.captured_at else None
+        if distance is None or distance > _NEAR_ENOUGH:
+            self._awaited[key] = distance
+        return distance
 
     def _opt_outs_of_site(self, url: str, moment: datetime) -> set[str]:
         origin, day = origin_of(url), moment.replace(hour=12, minute=0, second=0, microsecond=0)

@@ -68,16 +68,8 @@ def files_of(source: str, *, must_exist: bool = True) -> Iterator[Found]:
             yield ListFile(source, is_stream=True)
             return
         if not is_folder and not glob.has_magic(path):
-            if (
-                must_exist
-                and not kind_by_name(source.partition("/")[0])
-                and (url := as_url(source)) not in (None, source)
-            ):
-                raise UnreadableFileError(
-                    f"{source}: no such file or folder; if it is a URL, write {masked_source(url or source)}"
-                )
             if must_exist:
-                raise FileNotFoundError
+                raise UnreadableFileError(f"{source}: no such file or folder{_url_hint(source)}")
             return
         matches = [path] if is_folder else system.glob(_literal_start_escaped(system, path))
         files = {name: info for match in matches for name, info in _files_under(system, match)}
@@ -93,9 +85,17 @@ def files_of(source: str, *, must_exist: bool = True) -> Iterator[Found]:
 
 def unread_archive(location: str) -> Archive:
     """One of the many that a list names. It is taken not to change, since asking after each would take hours."""
-    return Archive(
-        _checked_url(location) if is_web_url(location) else location, size=_USUAL_ARCHIVE_BYTES, stamp="listed"
-    )
+    if is_web_url(location):
+        _refuse_secrets(location)
+    return Archive(location, size=_USUAL_ARCHIVE_BYTES, stamp="listed")
+
+
+def _url_hint(source: str) -> str:
+    """For a missing file whose name may be a URL without its scheme."""
+    url = as_url(source)
+    if url is None or url == source or kind_by_name(source.partition("/")[0]):
+        return ""
+    return f"; if it is a URL, write {masked_source(url)}"
 
 
 def _literal_start_escaped(system: Any, pattern: str) -> str:
@@ -136,11 +136,8 @@ def _named_file(file: Archive) -> Iterator[Found]:
                 if b"\nWARC-" not in stream.read_at(0, 2**20) and not members_of_archive(stream):
                     raise PagecutError(f"{file.location}: not a WARC or ARC file" + ("" if start else ": it is empty"))
                 kind = "archive"
-        if (
-            kind is None
-            and named == "html"
-            and (start.startswith(b"%PDF") or (b"\0" in start[:64] and b"<" not in start[:8]))
-        ):
+        is_binary = start.startswith(b"%PDF") or (b"\0" in start[:64] and b"<" not in start[:8])
+        if named == "html" and kind is None and is_binary:
             raise PagecutError(f"{file.location}: not an HTML file")
         if named == "list" and kind == "package":  # a spreadsheet is a zip
             kind = None
@@ -170,7 +167,10 @@ def _contents(file: Archive, kind: FileKind | None) -> Iterator[Found]:
         yield from _members(file)
     elif kind == "paths":
         for location in archive_locations(file):
-            yield from [unread_archive(location)] if "://" in location else _one_of_many(_local_file(location), False)
+            if "://" in location:
+                yield unread_archive(location)
+            else:
+                yield from _one_of_many(_local_file(location), may_be_list=False)
     elif kind == "list":
         yield ListFile(file.location)
     else:
@@ -207,14 +207,14 @@ def _local_file(path: str) -> Archive:
 
 
 def _web_file(url: str) -> Archive:
+    _refuse_secrets(url)
     with reading(masked_source(url)):
-        return _file(url, web_files().info(_checked_url(url)))
+        return _file(url, web_files().info(url))
 
 
-def _checked_url(url: str) -> str:
+def _refuse_secrets(url: str) -> None:
     if without_secrets(url) != url:
         raise PagecutError(
             f"{masked_source(url)}: an archive's URL is stored, so it may hold no password or token;"
             " put a password in .netrc, or give its s3:// URL"
         )
-    return url

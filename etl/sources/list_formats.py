@@ -11,10 +11,9 @@ from typing import Any
 from etl.errors import PagecutError
 from etl.records.fetching import ListedUrl
 from etl.sources.sitemaps import absolute_link
-from etl.sources.url_lists import Row, as_url, holds_url
+from etl.sources.url_lists import SAMPLED_ROWS, Row, as_url, holds_url
 
-_UNPACKED_BYTES = 256 << 20  # of a spreadsheet, or of a Parquet file's columns of URLs
-_SAMPLED_ROWS = 200
+MAX_UNPACKED_BYTES = 256 << 20  # of a gzip file, a spreadsheet, or a Parquet file's columns of URLs
 _JSON_FEED = re.compile(r'\s*\{.*?"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org', re.DOTALL)
 _JSON_START = re.compile(r'\s*(\{|\[\s*[\]\[{"])')
 _MARKDOWN_NAME = re.compile(r"\.(md|markdown)(\.gz)?$", re.IGNORECASE)
@@ -22,7 +21,7 @@ _MARKDOWN_LINK_LINE = re.compile(r"^\s*(?:(?:[-*+]|\d+[.)])\s+)?\[[^]\n]*\]\(htt
 _BARE_URL = re.compile(r"https?://[^\s<>|]*[^\s<>|.,;:!?]")
 
 
-def stored_rows(source: str, content: bytes) -> list[Row] | None:
+def binary_rows(source: str, content: bytes) -> list[Row] | None:
     """The rows of an Excel workbook or a Parquet file; None for any other content."""
     is_parquet = content.startswith(b"PAR1")
     if not is_parquet and not content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -39,7 +38,7 @@ def _workbook_rows(source: str, content: bytes) -> list[Row]:
     """Of the first sheet that has a URL. A cell that shows a title and links to its page counts as the link."""
     import openpyxl
 
-    _check_size(source, sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+    check_unpacked_size(source, sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()))
     for sheet in openpyxl.load_workbook(io.BytesIO(content), data_only=True).worksheets:
         by_row: dict[int, dict[int, str]] = {}
         for (row, column), cell in sorted(sheet._cells.items()):  # `rows` would make every empty cell too
@@ -50,7 +49,7 @@ def _workbook_rows(source: str, content: bytes) -> list[Row]:
         rows = [
             (number, [cells.get(column + 1, "") for column in range(max(cells))]) for number, cells in by_row.items()
         ]
-        if any(holds_url(cell) for _, cells in rows[:_SAMPLED_ROWS] for cell in cells):
+        if any(holds_url(cell) for _, cells in rows[:SAMPLED_ROWS] for cell in cells):
             return [row for row in rows if any(row[1])]
     return []
 
@@ -59,19 +58,20 @@ def _parquet_rows(source: str, content: bytes) -> list[Row]:
     from pyarrow import parquet
 
     file = parquet.ParquetFile(io.BytesIO(content))
-    sample = next(file.iter_batches(_SAMPLED_ROWS), None)
+    sample = next(file.iter_batches(SAMPLED_ROWS), None)
     columns = sample.to_pydict() if sample else {}
     names = [name for name, values in columns.items() if any(isinstance(each, str) and as_url(each) for each in values)]
     rows, size = [names], 0
     for batch in file.iter_batches(columns=names) if names else ():
-        _check_size(source, size := size + batch.nbytes)
+        size += batch.nbytes
+        check_unpacked_size(source, size)
         rows += [[str(value or "") for value in row.values()] for row in batch.to_pylist()]
     return list(enumerate(rows))
 
 
-def _check_size(source: str, unpacked_bytes: int) -> None:
-    if unpacked_bytes > _UNPACKED_BYTES:
-        raise PagecutError(f"{source} is too large: over {_UNPACKED_BYTES:,} bytes when unpacked")
+def check_unpacked_size(source: str, unpacked_bytes: int) -> None:
+    if unpacked_bytes > MAX_UNPACKED_BYTES:
+        raise PagecutError(f"{source} is too large: over {MAX_UNPACKED_BYTES:,} bytes when unpacked")
 
 
 def json_rows(source: str, text: str) -> list[Row] | None:
@@ -82,7 +82,7 @@ def json_rows(source: str, text: str) -> list[Row] | None:
         items = _json_items(text)
     except (ValueError, RecursionError) as error:
         raise PagecutError(f"{source} is damaged JSON, or not a list of URLs: {error}") from None
-    names = list(dict.fromkeys(chain.from_iterable(item for item in items[:_SAMPLED_ROWS] if isinstance(item, dict))))
+    names = list(dict.fromkeys(chain.from_iterable(item for item in items[:SAMPLED_ROWS] if isinstance(item, dict))))
 
     def cells(item: Any) -> list[str]:
         values = map(item.get, names) if isinstance(item, dict) else item if isinstance(item, list) else [item]
@@ -101,7 +101,7 @@ def _json_items(text: str) -> list[Any]:
     if isinstance(whole, list):
         return whole
     with_urls = [
-        value for value in whole.values() if isinstance(value, list) and "://" in json.dumps(value[:_SAMPLED_ROWS])
+        value for value in whole.values() if isinstance(value, list) and "://" in json.dumps(value[:SAMPLED_ROWS])
     ]
     return [whole] if "url" in whole or not with_urls else max(with_urls, key=len)
 

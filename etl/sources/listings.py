@@ -10,14 +10,21 @@ from etl.errors import PagecutError, PageError
 from etl.records.capture import Resource
 from etl.records.fetching import ListedUrl
 from etl.sources.kinds import is_listing_name
-from etl.sources.list_formats import is_json_feed, json_feed_entries, json_rows, markdown_rows, stored_rows
+from etl.sources.list_formats import (
+    MAX_UNPACKED_BYTES,
+    binary_rows,
+    check_unpacked_size,
+    is_json_feed,
+    json_feed_entries,
+    json_rows,
+    markdown_rows,
+)
 from etl.sources.sitemaps import next_page, root_name, xml_entries
 from etl.sources.url_lists import list_entries, not_a_list, table_entries
 from etl.web.charset import decode
 from etl.web.media import is_html
 from etl.web.urls import masked_source, normal_form
 
-_UNPACKED_BYTES = 256 << 20
 _NESTED_INDEXES = 4
 _MOST_SITEMAPS = 50_000  # under one source; the protocol's limit for one index
 _MOST_FEED_PAGES = 1_000
@@ -31,8 +38,9 @@ def listed_urls(
 
     `final_url` is where the source's redirects ended, and so the base of its relative links.
     """
-    name, content = masked_source(source), unpacked(masked_source(source), content)
-    if (rows := stored_rows(name, content)) is not None:
+    name = masked_source(source)
+    content = unpacked(name, content)
+    if (rows := binary_rows(name, content)) is not None:
         return table_entries(name, rows)
     return _Walk(source, download).entries(name, _text(name, content), final_url or source, 0)
 
@@ -98,7 +106,7 @@ def is_listing(resource: Resource) -> bool:
     name = resource.url
     try:
         content = unpacked(name, resource.body)
-        if stored_rows(name, content) is not None:
+        if binary_rows(name, content) is not None:
             return True
         start = _text(name, content[:_SNIFFED_CHARACTERS])
         if root_name(start):
@@ -121,11 +129,10 @@ def unpacked(source: str, content: bytes) -> bytes:
     if not content.startswith(b"\x1f\x8b"):
         return content
     try:
-        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(_UNPACKED_BYTES + 1)
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_UNPACKED_BYTES + 1)
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise PagecutError(f"{source} is a damaged gzip file") from None
-    if len(content) > _UNPACKED_BYTES:
-        raise PagecutError(f"{source} is too large: over {_UNPACKED_BYTES:,} bytes when unpacked")
+    check_unpacked_size(source, len(content))
     return content
 
 

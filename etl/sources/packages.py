@@ -45,12 +45,8 @@ class Package:
             if not zipfile.is_zipfile(_as_file(stream)):
                 raise OSError("not a whole WACZ or zip: its end is missing")
             self._zip = zipfile.ZipFile(_as_file(stream))
-            found = [
-                (each.filename, each.file_size, _zip_time(each), each)
-                for each in self._zip.infolist()
-                if not each.is_dir()
-            ]
-            self.files = {_plain(name): PackedFile(*rest) for name, *rest in found}  # type: ignore[arg-type]
+            infos = (each for each in self._zip.infolist() if not each.is_dir())
+            self.files = {_plain(each.filename): PackedFile(each.file_size, _zip_time(each), each) for each in infos}
             return
         if start.startswith(zstandard.FRAME_HEADER):
             reader = zstandard.ZstdDecompressor().stream_reader(_as_file(stream), read_across_frames=True)

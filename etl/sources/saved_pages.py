@@ -53,13 +53,11 @@ def saved_page(archive: Archive) -> tuple[Entry, Resource, Resources]:
     captured_at = saved_at or _file_date(archive)
     if saved_at is None and page.url != own_url:  # a copy of an old file is as new as any
         page = replace(page, defect=f"{UNDATED}: it is a saved page, and only its file has a date")
-    url = (
-        archive.location + inside
-        if page.url == own_url and not (system and is_local(system))
-        else without_credentials(page.url)
-    )
+    is_remote = not (system and is_local(system))
+    url = archive.location + inside if page.url == own_url and is_remote else without_credentials(page.url)
     record_id = "sha1:" + hashlib.sha1(content).hexdigest()
-    return Entry(archive, 0, 0, "content", url, captured_at, record_id, len(page.body), 200, True), page, resources
+    entry = Entry(archive, 0, 0, "content", url, captured_at, record_id, len(page.body), http_status=200, is_html=True)
+    return entry, page, resources
 
 
 def _stated_date(text: str) -> datetime | None:

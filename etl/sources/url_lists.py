@@ -15,9 +15,10 @@ from etl.web.urls import without_credentials
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
+SAMPLED_ROWS = 200  # from the top, by which the shape of a list is judged
+
 _DELIMITERS = "\t,;|"
 _LONGEST_URL = 32_768
-_SAMPLED_ROWS = 200
 _LINES_OF_A_ROW = 100
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 _COMMENT = re.compile(r"""\s*(#|//\s|```|"#[^"]*"[\s,;]*$)""")
@@ -64,12 +65,12 @@ def not_a_list(source: str) -> PagecutError:
 def list_entries(source: str, text: str) -> Iterator[ListedUrl]:
     """A text is a table if a delimiter cuts it into one, and else has a URL on each line."""
     lines = re.split(r"\r\n|\r|\n", text.translate(_INVISIBLE))
-    samples = {each: [cells for _, cells in islice(_rows(lines, each), _SAMPLED_ROWS)] for each in _DELIMITERS}
+    samples = {each: [cells for _, cells in islice(_rows(lines, each), SAMPLED_ROWS)] for each in _DELIMITERS}
     possible = [delimiter for delimiter, rows in samples.items() if _is_table(rows, delimiter)]
     delimiter = max(possible, key=lambda each: len(_split_heading(samples[each])[0]) > 1, default=None)
     rows = _rows(lines, delimiter)
     # "URL title", with only a space between. An odd space is part of its URL, as in a browser's address bar.
-    lone_cells = (cells for _, cells in islice(_rows(lines, None), _SAMPLED_ROWS))
+    lone_cells = (cells for _, cells in islice(_rows(lines, None), SAMPLED_ROWS))
     if not delimiter and _is_table([cell.split() for [cell] in _split_heading(list(lone_cells))[1]], " "):
         rows = ((number, _bare(cell).split(" ")[:1]) for number, [cell] in rows)
     return table_entries(source, rows)
@@ -77,7 +78,7 @@ def list_entries(source: str, text: str) -> Iterator[ListedUrl]:
 
 def table_entries(source: str, rows: Iterable[Row]) -> Iterator[ListedUrl]:
     """Titles and headings above the first URL are passed over."""
-    first_rows, rows = spy(rows, _SAMPLED_ROWS)
+    first_rows, rows = spy(rows, SAMPLED_ROWS)
     sample = [cells for _, cells in first_rows if cells]
     heading, body = _split_heading(sample)
     if not body and len(sample) <= 1 and all(re.search(r"\burls?\b", " ".join(row), re.IGNORECASE) for row in sample):

@@ -22,9 +22,8 @@ from etl.web.urls import without_credentials
 
 _HTTP_HEAD_BYTES = (16 * 2**10, 256 * 2**10)
 _STATUS_LINE = re.compile(r"HTTP/\S+ +([0-9]{3})")
-_INTERIM_RESPONSES = re.compile(
-    rb"(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*+(?:\r?\n)+(?=HTTP/))+"
-)  # such as 100 Continue
+# Such as 100 Continue.
+_INTERIM_RESPONSES = re.compile(rb"(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*+(?:\r?\n)+(?=HTTP/))+")
 _OTHER_METHOD = re.compile(rb"(POST|PUT|PATCH|DELETE|HEAD|OPTIONS) ")
 _NUMBER = re.compile(r"[0-9]{1,9}")
 _CONTENT_RANGE = re.compile(r"bytes 0-[0-9]+/([0-9]{1,15})")
@@ -59,20 +58,17 @@ def entry_of(archive: Archive, stream: Stream, frame: Frame, position: tuple[int
     number = fields.get("warc-segment-number", "")
     segment = int(number) if _NUMBER.fullmatch(number) else None
     if record_type == "continuation":
-        origin = _record_id(fields.get("warc-segment-origin-id", ""))
-        own_id = record_id_of(stream, frame)
         return Entry(
             archive,
             *position,
-            "continuation",
-            url,
-            captured_at,
-            own_id,
-            frame.block_size,
-            0,
-            False,
-            None,
-            origin,
+            kind="continuation",
+            url=url,
+            captured_at=captured_at,
+            record_id=record_id_of(stream, frame),
+            size=frame.block_size,
+            http_status=0,
+            is_html=False,
+            target=_record_id(fields.get("warc-segment-origin-id", "")),
             segment=segment,
         )
     message = _message(stream, frame)
@@ -175,7 +171,8 @@ def content_of(stream: Stream, frame: Frame, url: str, continued: bytes = b"") -
     sent = stream.read_at(frame.block_offset + message.head_size, size) + continued
     body = _decoded(sent, message.headers)
     cors_headers = tuple((name, message.headers[name]) for name in CORS_HEADERS if name in message.headers)
-    defect, opt_outs = _shortfall(message, sent, body), frozenset(opt_outs_in_headers(message.headers.items()))
+    defect = _shortfall(message, sent, body)
+    opt_outs = frozenset(opt_outs_in_headers(message.headers.items()))
     return Resource(url, message.headers.get("content-type", ""), body, cors_headers, defect, opt_outs)
 
 

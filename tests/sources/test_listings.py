@@ -4,7 +4,7 @@ import pytest
 
 from etl.errors import PagecutError, PageError
 from etl.records.capture import Resource
-from etl.sources import listings
+from etl.sources import list_formats
 from etl.sources.listings import is_listing, listed_urls
 from tests.support.shared import SHARED, needs_shared
 
@@ -52,7 +52,7 @@ def test_indexes_without_end_end():
 
 
 def test_a_gzip_bomb_is_refused(monkeypatch):
-    monkeypatch.setattr(listings, "_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(list_formats, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(PagecutError, match="too large"):
         listed_urls("list.gz", gzip.compress(bytes(2000)), None)
 
