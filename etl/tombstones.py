@@ -28,7 +28,7 @@ def host_trait(host: str) -> UUID:
 
 
 def content_trait(host: str, title: str | None, text_hash: UUID) -> UUID:
-    return key_of(f"content {host.removeprefix('www.')} {title} {text_hash}")
+    return key_of(f"content {without_www(host)} {title} {text_hash}")
 
 
 def without_forgotten(records: Sequence[InFlight[Document]], chunk: Chunk, store: Store) -> list[InFlight[Document]]:

@@ -33,10 +33,11 @@ _START_SECONDS = 300  # crash recovery may have gigabytes of log to replay
 
 
 def find_programs(major: str | None = None) -> Path | None:
-    """The folder of `initdb` and `pg_ctl`: the given major version's if Debian has it, else the newest."""
+    """The folder of `initdb` and `pg_ctl`: Debian's of that major version, else that on PATH, else the newest."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda p: float(p.parts[-3]), reverse=True)
     on_path = [Path(found).resolve()] if (found := shutil.which("initdb")) else []
-    return next((p.parent for p in [*(p for p in debian if p.parts[-3] == major), *on_path, *debian]), None)
+    of_major = [initdb for initdb in debian if initdb.parts[-3] == major]
+    return next((initdb.parent for initdb in [*of_major, *on_path, *debian]), None)
 
 
 def url(database: str = "postgres") -> str:

@@ -42,9 +42,11 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
 
 def _flag(name: str, schema: Mapping[str, Any]) -> click.Option:
     """It passes text on unchecked, so that a fault gets the same message as from a variable or a Param."""
-    flag, description = name.replace("_", "-"), schema["description"]
-    json_type, default = schema["type"][0], spelled_default(schema)
-    help_text = f"{description}{' May be repeated.' * (json_type == 'array')}{default and f'  [default: {default}]'}"
+    flag, json_type, help_text = name.replace("_", "-"), schema["type"][0], schema["description"]
+    if json_type == "array":
+        help_text += " May be repeated."
+    if default := spelled_default(schema):
+        help_text += f"  [default: {default}]"
     if json_type == "boolean":
         return click.Option([f"--{flag}/--no-{flag}"], default=None, help=help_text)
     metavar = "|".join(schema.get("enum", ())) or _METAVARS.get(json_type, "TEXT")

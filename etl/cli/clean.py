@@ -20,12 +20,12 @@ def command(**options: Any) -> None:
     The filters that you leave out stay as they are. `--languages ""` keeps all languages again. Nothing is deleted:
     pages come back when a filter is lifted.
     """
-    settings, lasting = settings_from(options), settings_from({})
+    settings, without_flags = settings_from(options), settings_from({})
     filters = merged_filters(settings, settings.model_fields_set)
     with reporting_corpus_size():
         judge(None)
         clean(filters)
     click.echo(f"Filters: {as_flags(filters, CleanOptions.model_fields)}")
-    for name in CleanOptions.model_fields.keys() & {*lasting.lasting}:
-        if getattr(lasting, name) != getattr(filters, name):
+    for name in CleanOptions.model_fields.keys() & {*without_flags.lasting}:
+        if getattr(without_flags, name) != getattr(filters, name):
             click.echo(f"A variable or pagecut.toml sets {name} otherwise, and the next run will go by that.", err=True)

@@ -36,9 +36,8 @@ def command(targets: tuple[str, ...], dry_run: bool, undo: bool) -> None:
                 deleted = "would be deleted" if dry_run else "deleted"
                 click.echo(f"{given}: {found.captures:,} captures {deleted}, of {counted(found.urls, 'URL')}{skipped}")
             else:
-                click.echo(
-                    f"{given}: {'forgotten before' if found.was_forgotten else 'nothing stored matches'}{skipped}"
-                )
+                why = "forgotten before" if found.was_forgotten else "nothing stored matches"
+                click.echo(f"{given}: {why}{skipped}")
                 has_missed |= not found.was_forgotten
             for alias in found.aliases:
                 click.echo(f"  the same page: {printable(alias)}")

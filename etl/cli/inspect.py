@@ -49,8 +49,7 @@ def command(source: str, path: Path, url: str | None, **options: Any) -> None:
 def _segmented(source: str, wanted: str | None, toolkit: Toolkit) -> tuple[str, SegmentedLayout]:
     for url, capture in captures_of(source, toolkit.settings):
         if wanted in (None, url, capture.url):
-            return without_credentials(url), advance_page(
-                capture, toolkit.with_settings(toolkit.settings.for_url(url)), to=SegmentedLayout
-            )
+            for_site = toolkit.with_settings(toolkit.settings.for_url(url))
+            return without_credentials(url), advance_page(capture, for_site, to=SegmentedLayout)
     which = f" with the URL {wanted}" if wanted else ""
     raise PagecutError(f"{without_credentials(source)}: no readable page{which}")

@@ -22,7 +22,7 @@ from etl.records.document import Document
 from etl.records.words import count_words
 from etl.records.work import Chunk, InFlight, Pending, Settled
 from etl.web.scopes import Scope, crawled_form
-from etl.web.urls import url_key
+from etl.web.urls import route_of, url_key
 
 _LEAST_NEW_WORDS = 10
 _MOST_LINES = 60  # of a page's body, and as many of its links' texts: the longest
@@ -73,9 +73,8 @@ def _leads_of(
     record: Pending[Document], visit: Visit, scopes: tuple[Scope, ...]
 ) -> Iterator[tuple[UUID, tuple[Scope, str]]]:
     for link in (record.provenance.final_url, *record.content.leads):
-        address, _, fragment = link.partition("#")
-        is_route = fragment.startswith(("/", "!"))
-        if (found := _lead(link if is_route else address, scopes)) and found[0] != visit.url_key:
+        found = _lead(link.partition("#")[0] + route_of(link), scopes)
+        if found and found[0] != visit.url_key:
             yield found
 
 

@@ -19,7 +19,7 @@ from etl.sources.listings import is_listing, listed_urls
 from etl.web.charset import decode
 from etl.web.html import parse
 from etl.web.scopes import Scope, crawled_form, scope_of, site_of
-from etl.web.urls import masked_source, origin_of
+from etl.web.urls import masked_source
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ def _listed_on_site(
     for scope in scopes:
         if scope.folder != "/":
             yield from reader.read(f"{scope.origin}{scope.folder}sitemap.xml")
-    for origin in {origin_of(scope.origin) for scope in scopes}:
+    for origin in {scope.origin for scope in scopes}:
         named = fetcher.sitemaps_in_robots(origin)
         usual = [origin + path for path in _USUAL_SITEMAPS]
         for listing in [*named, *usual]:

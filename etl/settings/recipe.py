@@ -10,7 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from etl.settings.options import Options, Several
 from etl.settings.sites import SiteRule, as_xpath
-from etl.web.urls import host_of
+from etl.web.urls import host_of, is_within_host
 
 
 class RenderOptions(Options):
@@ -136,7 +136,7 @@ class HostSelector:
         return f"{self.host}={self.css}"
 
     def applies_to(self, host: str) -> bool:
-        return self.host == "*" or f".{host}".endswith(f".{self.host}")
+        return self.host == "*" or is_within_host(host, self.host)
 
 
 def _host_selector(given: object) -> HostSelector:

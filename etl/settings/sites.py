@@ -10,7 +10,7 @@ from lxml import etree
 from pydantic import AfterValidator, BeforeValidator
 
 from etl.settings.options import Options
-from etl.web.urls import host_of
+from etl.web.urls import host_of, is_within_host
 
 # What comes before a URL's path. Python and PostgreSQL read it alike.
 BEFORE_PATH = "^[^/]*//[^/?#]*"
@@ -73,7 +73,7 @@ class SiteRule(Options):
         return tuple({path, quote(path, safe="/%?=&:@+,;~!$'()*")})
 
     def applies_to(self, url: str) -> bool:
-        return f".{host_of(url)}".endswith(f".{self.host}") and re.sub(BEFORE_PATH, "", url).startswith(self.paths)
+        return is_within_host(host_of(url), self.host) and re.sub(BEFORE_PATH, "", url).startswith(self.paths)
 
 
 def most_specific_first(rules: Iterable[SiteRule]) -> tuple[SiteRule, ...]:

@@ -1,1 +1,1 @@
-"""What several stages need to know of the web: URLs, character sets and stylesheet references."""
+"""What several stages need to know of the web: URLs, encodings, HTML, stylesheets, robots.txt and opt-outs."""

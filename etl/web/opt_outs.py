@@ -9,8 +9,7 @@ from etl.web.robots_text import Line
 OPT_OUTS = ("noai", "noarchive", "noindex", "tdm-reservation")
 OWN_NAME = "pagecut"  # what is said to another crawler by name says nothing to this one
 
-_BY_DIRECTIVE = {"noindex": "noindex", "none": "noindex", "noarchive": "noarchive", "nocache": "noarchive"}
-_BY_DIRECTIVE |= {"noai": "noai"}
+_BY_DIRECTIVE = {name: name for name in ("noai", "noarchive", "noindex")} | {"none": "noindex", "nocache": "noarchive"}
 # With its value, so that the "none" of "max-image-preview: none" is not read as a directive.
 _DIRECTIVE = re.compile(r"[\w-]+(?:\s*:\s*[\w-]+)?")
 _ADDRESSEE = re.compile(r"(?:^|,)\s*(?!max-|unavailable_after)([a-z][\w-]*)\s*:")
@@ -56,7 +55,9 @@ def content_signals(lines: Iterable[Line]) -> dict[str, set[str]]:
 
 def opt_outs_for(url: str, signals: dict[str, set[str]]) -> set[str]:
     """The longest path that fits decides."""
-    path = urlsplit(url).path or "/" if signals else ""
+    if not signals:
+        return set()
+    path = urlsplit(url).path or "/"
     return signals.get(max(filter(path.startswith, signals), key=len, default=""), set())
 
 

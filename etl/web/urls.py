@@ -1,7 +1,6 @@
-"""The normal form of a URL, and the key that its rows are stored under."""
+"""A URL's normal form and key, its host and origin, and the URL without its secrets or tracking parameters."""
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
 from urllib.parse import urlsplit
 from uuid import UUID
@@ -52,12 +51,12 @@ def masked_source(source: str) -> str:
 
 
 def masked_query(url: str) -> str:
-    return _masked(url, lambda name: True)
+    return _masked(url, every_value=True)
 
 
 def without_secrets(url: str) -> str:
     """A page is known by its query, so of its URL only the values whose names speak of a secret are masked."""
-    return _masked(url, lambda name: bool(_SECRET_NAME.search(name)))
+    return _masked(url, every_value=False)
 
 
 def without_tokens(url: str) -> str:
@@ -78,6 +77,11 @@ def without_www(host: str) -> str:
     return host.removeprefix("www.")
 
 
+def is_within_host(host: str, parent: str) -> bool:
+    """Whether it is that host or one of its subdomains."""
+    return f".{host}".endswith(f".{parent}")
+
+
 def without_tracking(url: str) -> str:
     """Without the parameters that say where a reader came from, and not which page is meant."""
     address, mark, fragment = url.partition("#")
@@ -86,15 +90,15 @@ def without_tracking(url: str) -> str:
     return f"{path}{'?' if kept else ''}{kept}{mark}{fragment}"
 
 
-def _masked(url: str, is_secret: Callable[[str], bool]) -> str:
+def _masked(url: str, *, every_value: bool) -> str:
     address, mark, query = without_credentials(url).partition("?")
     is_web = address.lstrip().lower().startswith(("http://", "https://"))  # elsewhere "?" may be part of a glob
     parameters = []
     for parameter in query.split("&"):
         name, equals, value = parameter.partition("=")
         if value.strip("="):
-            parameter = f"{name}={_MASK}" if is_secret(name) else parameter
-        elif name and is_web and is_secret("") and (not equals or len(name) > _LONGEST_NAME):
+            parameter = f"{name}={_MASK}" if every_value or _SECRET_NAME.search(name) else parameter
+        elif every_value and is_web and name and (not equals or len(name) > _LONGEST_NAME):
             parameter = _MASK  # a token without a name, perhaps padded with "="
         parameters.append(parameter)
     return address + mark + "&".join(parameters)
