@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from etl.clean.minhash import digest
 from etl.extract.walls import wall_by_title
 from etl.judge.stand_ins import halfway
-from etl.judge.versions import Version, is_bare, is_emptied
+from etl.judge.versions import Version, is_bare, is_broken_off, is_emptied
 from etl.records import defects
 from etl.records.defects import kind_of
 from etl.records.history import Outage, PastCapture, Sighting
@@ -19,6 +19,7 @@ _BRIEF_WORDS = 150
 # A request that goes on failing may not be needed at all, if there is a real text without it.
 _SCRIPT_PATIENCE = timedelta(days=7)
 _LEAST_REAL_WORDS = 50
+_BROKEN_OFF_PATIENCE = timedelta(days=7)  # a page that ends at the same place for so long is meant to
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,7 @@ class HistoryJudge:
     _open_sightings: list[Sighting] = field(default_factory=list)
     _last_with_text: PastCapture | None = None
     _failing_since: datetime | None = None
+    _broken_off_since: dict[int | None, datetime] = field(default_factory=dict)  # by page
 
     def judge(self, captures: Sequence[PastCapture]) -> list[Verdict]:
         verdicts = []
@@ -108,6 +110,8 @@ class HistoryJudge:
             kept_share = earlier.share_in(new.all_text)  # other options may choose another body from the same page
         if kept_share < _SHARE_WITH_FAILED_SCRIPT and (defect := self._failed_script(capture, new, good, earlier)):
             return defect
+        if self._is_broken_off(capture, new, earlier):
+            return f"{defects.BROKEN_OFF}: it ends in the midst of its earlier text"
         has_new_title, is_replaced = new.title_key != earlier.title_key, kept_share < _REPLACED_SHARE
         # Much of a short page's body may be the site's own notices, which a stand-in has too.
         is_brief_and_retitled = has_new_title and earlier.page.word_count <= _BRIEF_WORDS and kept_share < 1
@@ -145,6 +149,12 @@ class HistoryJudge:
         if has_lasted and new.page.word_count >= _LEAST_REAL_WORDS:
             return None
         return f"{defects.SCRIPT_FAILED}: it did not get {min(newly_failed)}"
+
+    def _is_broken_off(self, capture: PastCapture, new: Version, earlier: Version) -> bool:
+        if not is_broken_off(earlier, new):
+            return False
+        since = self._broken_off_since.setdefault(capture.page_id, capture.captured_at)
+        return capture.captured_at - since < _BROKEN_OFF_PATIENCE
 
     def _note_body(self, capture: PastCapture, version: Version) -> bool:
         """Return whether the body is another than the last capture's, whose sightings then end."""

@@ -27,6 +27,7 @@ _LEAST_FRAME_WORDS = 3
 _FRAME_LOST, _FRAME_KEPT = 0.3, 0.5  # shares of its words
 _MOST_UNFRAMED_WORDS, _MOST_WORDS_UNDER_OWN_TITLE = 200, 40
 _OWN_TEXT_SHARE = 0.5  # a stand-in does not quote the page that it replaces
+_ENDING_CHARACTERS = 60
 _MOST_BARE_WORDS, _MOST_BARE_FRAME_WORDS = 100, 40
 
 
@@ -96,6 +97,20 @@ def is_emptied(earlier: Version, new: Version) -> bool:
         return False
     own_words = sum(map(count_words, own_lines))
     return own_words <= _MOST_OWN_WORDS_WHEN_EMPTIED and 2 * own_words < new.page.word_count
+
+
+def is_broken_off(earlier: Version, new: Version) -> bool:
+    """Whether the new page is only the start of the earlier one. An author who cuts a story leaves the footer."""
+    if new.page.word_count >= earlier.page.word_count or new.share_in(earlier.page.text) < _OWN_TEXT_SHARE:
+        return False
+    ending = new.all_text.rstrip("\ufffd")[-_ENDING_CHARACTERS:]  # the cut may go through a character
+    _, found, lost = earlier.all_text.rpartition(ending)
+    last_line = earlier.page.text.rpartition("\n")[2][-_ENDING_CHARACTERS:]
+    if not found or last_line not in found + lost or last_line in new.all_text:
+        return False
+    ends_in_mid_sentence = ending[-1].isalnum() and not lost.startswith("\n")
+    is_redesigned = bool(new.frame_words) and _frame_share(new, earlier) < _FRAME_KEPT
+    return ends_in_mid_sentence or not (is_redesigned or earlier.blocks[-1].body_text)
 
 
 def is_bare(earlier: Version, new: Version) -> bool:

@@ -23,6 +23,7 @@ BY_WAY_OF_HOME = "redirect home: and on from there"
 # It is not the page, as other captures show.
 STAND_IN = "stand-in"
 EMPTIED = "emptied"
+BROKEN_OFF = "broken off"
 SCRIPT_FAILED = "script failed"
 REDIRECT_HOME = "redirect home"
 DIVERTED = "diverted"

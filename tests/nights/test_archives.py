@@ -141,3 +141,10 @@ def test_a_file_that_comes_a_day_late_is_loaded_by_the_next_run(database, query,
     assert run(2) == []
     arrive(2), arrive(3)
     assert run(3) == ["2", "3"]
+
+
+def test_a_page_that_goes_on_ending_at_one_place_is_meant_to(load, query):
+    load(record(URL, WHOLE, MAY), record(URL, HALF, JUNE))
+    assert query("SELECT text FROM corpus") == [(body_of("a"),)]
+    load(record(URL, HALF, JULY))
+    assert query("SELECT text FROM corpus") == [("\n\n".join(paragraphs("a")[:3]),)]

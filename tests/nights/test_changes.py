@@ -7,7 +7,7 @@ import pytest
 from tests.nights.conftest import command
 from tests.support.pages import paragraphs
 from tests.support.server import Reply, Server
-from tests.support.sites import body_of, news, redirect
+from tests.support.sites import body_of, news, redesigned, redirect
 
 
 def story(title="Quay to close", author="Ann Reed", date="2024-05-01", link="/plan?id=5&token=a1"):
@@ -109,3 +109,18 @@ def test_headings_are_stored_with_their_anchors(site, query):
     site.night()
     [(headings,)] = query("SELECT headings FROM pages")
     assert headings[1:] == [{"level": 2, "text": 'High "tides"', "anchor": "tides"}]
+
+
+@pytest.mark.parametrize("design", [news, redesigned], ids=["with a footer", "without"])
+def test_a_connection_that_closes_early_is_no_edit(site, design):
+    whole = design("a")
+    site.listed, site.pages["/a"] = ["/a"], whole
+    site.night()
+    cut = whole.index(paragraphs("a")[3]) + len(paragraphs("a")[3].split()[0])
+    site.pages["/a"] = Reply([whole[:cut].encode()])  # in parts, and so with no length
+    assert site.night() == {"/a": "held: broken off"}
+    assert site.corpus() == {"/a": body_of("a")}
+
+    site.pages["/a"] = design("a", paragraphs("a")[:3])
+    assert site.night() == {"/a": "stored"}
+    assert site.corpus() == {"/a": "\n\n".join(paragraphs("a")[:3])}
