@@ -40,23 +40,24 @@ def clean(options: CleanOptions | None, run_id: int | None = None) -> None:
             if not url_keys:
                 return
             replaced_pages = db.cleaned_page_ids(connection, url_keys)
-            touched_pages = _round(connection, db.stored_options(connection) or CleanOptions(), url_keys)
+            touched_pages = _round(connection, _current_options(connection), url_keys)
             delete_unused_pages(connection, replaced_pages)
             log_corpus_changes(connection, run_id, url_keys, touched_pages)
         log.info("Cleaned %d URLs", len(url_keys))
 
 
+def _current_options(connection: Connection) -> CleanOptions:
+    return db.stored_options(connection) or CleanOptions()
+
+
 def _adopt_options(connection: Connection, new: CleanOptions) -> None:
     """Store the options, and queue the pages for which they may make a difference."""
-    old = db.stored_options(connection)
-    if old == new:
-        return
+    old = _current_options(connection)
     db.store_options(connection, new)
-    if old:
-        touches_all = (
-            old.duplicate_similarity != new.duplicate_similarity or old.boilerplate_pages != new.boilerplate_pages
-        )
-        db.queue_again(connection, filters=None if touches_all else new)
+    if old.duplicate_similarity != new.duplicate_similarity or old.boilerplate_pages != new.boilerplate_pages:
+        db.queue_again(connection, filters=None)
+    elif old != new:
+        db.queue_again(connection, filters=new)
 
 
 def _round(connection: Connection, options: CleanOptions, url_keys: Sequence[UUID]) -> set[int]:

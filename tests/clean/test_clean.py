@@ -120,6 +120,13 @@ def test_filters_take_effect_at_once_and_a_filtered_page_displaces_none(pages, q
     assert pages.clean() == unfiltered
 
 
+def test_the_first_filters_reach_pages_that_were_cleaned_without_any(pages):
+    pages.store(page(f"{A}/short", "Three words only"))
+    clean_stage.clean(None)
+    corpus, _ = pages.clean(min_words=4)
+    assert not corpus
+
+
 def test_changed_thresholds_take_effect_at_once(pages):
     pages.store(*site(A, 5), page(f"{B}/0", article(0)[50:]))
     usual = pages.clean()
