@@ -14,8 +14,8 @@ from etl.quality.summary import summarise
 from etl.settings.collections import collection_flag, current_collection
 from etl.views import environment
 
-TREND_RUNS = 30
 _TEMPLATES = Path(__file__).with_name("templates")
+_TREND_RUNS = 30
 _WORST_HOSTS = 10
 _LISTED = 500
 
@@ -37,17 +37,16 @@ def report_page(connection: Connection, run_id: int | None, root: str | None = N
         run_id = db.last_finished_run(connection)
     if run_id is None:
         raise PagecutError("there is no run yet; start one with `pagecut run`")
+    recent = runs_until(connection, run_id, _TREND_RUNS)
+    losses = {loss: db.losses(connection, run_id, loss, _LISTED) for loss in ("lost", "held")}
+    changes = {change: changed_pages(connection, run_id, change, _LISTED) for change in ("changed", "added", "removed")}
     return render(
         "report.html",
         root,
         summary=summarise(connection, run_id),
-        trends=trends(runs_until(connection, run_id, TREND_RUNS)[::-1]),
+        trends=trends(recent[::-1]),
+        previous_run_id=recent[1].run_id if recent[1:] else 0,  # a dry run leaves a gap in the ids
         hosts={host: Figures(figures) for host, figures in db.worst_hosts(connection, run_id, _WORST_HOSTS)},
-        lists={
-            **{loss: db.losses(connection, run_id, loss, _LISTED) for loss in ("lost", "held")},
-            **{
-                change: changed_pages(connection, run_id, change, _LISTED) for change in ("changed", "added", "removed")
-            },
-        },
+        lists=losses | changes,
         unsure=db.least_confident_pages(connection, run_id),
     )

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from fastapi.testclient import TestClient
 from hypothesis import given
@@ -6,9 +8,11 @@ from hypothesis import strategies as st
 from etl.db.engine import transaction
 from etl.db.runs import create_run
 from etl.errors import PagecutError
+from etl.quality import report
 from etl.quality.diff import word_diff
 from etl.quality.report import report_page
 from etl.quality.site import create_site
+from etl.runners.local import count_work
 from etl.settings import Settings
 from tests.quality.runs import run
 from tests.quality.viewing import INJECTED, MARKUP, URLS, browser_page, run_two_nights
@@ -103,6 +107,17 @@ def test_runs_that_broke_or_have_not_ended_have_a_report_too(database, tmp_path)
         assert "Still running" in report_page(connection, 2)
         with pytest.raises(PagecutError, match="there is no run 3"):
             report_page(connection, 3)
+
+
+def test_a_list_that_is_cut_short_names_an_export_that_works_after_a_dry_run(night, tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "_LISTED", 1)
+    for names in ("ab", "cd"):
+        count_work([], Settings(), "reextract")
+        run_id = night({f"https://a.example/{name}": news(name) for name in names}).run_id
+        with transaction() as connection:
+            [since] = re.findall(r"pagecut export --corpus --since (\d+)", report_page(connection, run_id))
+        pagecut("export", "--corpus", "--since", since, "-o", tmp_path / f"{names}.jsonl")
+        assert len((tmp_path / f"{names}.jsonl").read_text().splitlines()) == 2
 
 
 def test_the_site_finds_pages_and_says_what_it_lacks(night):
