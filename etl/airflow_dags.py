@@ -34,7 +34,7 @@ _ANY_CORPUS = AssetAlias("pagecut_any_corpus")
 _LATE_DAYS = 30
 # Work goes on from its checkpoints, so a retry after the timeout loses little. Three tries fit in a day.
 _TASK_SECONDS = float(os.environ.get("PAGECUT_TASK_SECONDS") or 6 * 3600)
-_COMMON: dict[str, Any] = {
+_DAG_ARGUMENTS: dict[str, Any] = {
     "start_date": datetime(1990, 1, 1, tzinfo=UTC),
     "catchup": False,
     "tags": ["pagecut"],
@@ -100,10 +100,9 @@ def nightly_dag(
     )
     params = _sources_param("URLs, URL lists, sitemaps, feeds or archives", "the collection's own") | _params(Settings)
     name = dag_id or _named("pagecut_nightly", collection)
-    with DAG(name, schedule=timetable, max_active_runs=1, params=params, doc_md=_NIGHTLY_DOC, **_COMMON) as dag:
-        _add_tasks(
-            _Job("nightly", collection, lines_of(sources) if isinstance(sources, str) else sources, options, notifiers)
-        )
+    own_sources = lines_of(sources) if isinstance(sources, str) else sources
+    with DAG(name, schedule=timetable, max_active_runs=1, params=params, doc_md=_NIGHTLY_DOC, **_DAG_ARGUMENTS) as dag:
+        _add_tasks(_Job("nightly", collection, own_sources, options, notifiers))
     return dag
 
 
@@ -111,14 +110,14 @@ def backfill_dag() -> DAG:
     params = _sources_param("Archives, saved pages, folders or globs", "PAGECUT_ARCHIVES")
     params |= _collection_param() | _params(*BACKFILL_GROUPS)
     daily = CronDataIntervalTimetable("0 0 * * *", timezone="UTC")
-    with DAG("pagecut_backfill", schedule=daily, params=params, doc_md=_BACKFILL_DOC, **_COMMON) as dag:
+    with DAG("pagecut_backfill", schedule=daily, params=params, doc_md=_BACKFILL_DOC, **_DAG_ARGUMENTS) as dag:
         _add_tasks(_Job("backfill"))
     return dag
 
 
 def reextract_dag() -> DAG:
     params = _collection_param() | _params(*REEXTRACT_GROUPS)
-    with DAG("pagecut_reextract", schedule=None, params=params, doc_md=_REEXTRACT_DOC, **_COMMON) as dag:
+    with DAG("pagecut_reextract", schedule=None, params=params, doc_md=_REEXTRACT_DOC, **_DAG_ARGUMENTS) as dag:
         _add_tasks(_Job("reextract"))
     return dag
 
@@ -143,20 +142,21 @@ def _collection_param() -> dict[str, Any]:
 
 
 def _params(*groups: type[Options]) -> dict[str, Any]:
-    """Each is null until it is given, so that the variables, the file and what is stored can speak."""
-    params = {}
     schemas = {name: schema for group in groups for name, schema in group.schemas().items()}
-    for section, name in ((title, name) for title, names in in_sections(schemas).items() for name in names):
-        schema = schemas[name]
-        hint = "" if schema["default"] in (None, []) else f" Unless it is set elsewhere, {spelled_default(schema)}."
-        nullable: dict[str, Any] = schema | {"default": None, "type": [*schema["type"], "null"]}
-        nullable["description"] += hint
-        if section != COMMON:  # the form begins with the Params that have no section
-            nullable["section"] = section
-        if "enum" in schema:
-            nullable["enum"] = [*schema["enum"], None]
-        params[name] = Param(**nullable)
-    return params
+    sections = in_sections(schemas)
+    return {name: _param(schemas[name], section) for section, names in sections.items() for name in names}
+
+
+def _param(schema: dict[str, Any], section: str) -> Param:
+    """It is null until it is given, so that the variables, the file and what is stored can speak."""
+    nullable: dict[str, Any] = schema | {"default": None, "type": [*schema["type"], "null"]}
+    if schema["default"] not in (None, []):
+        nullable["description"] += f" Unless it is set elsewhere, {spelled_default(schema)}."
+    if section != COMMON:  # the form begins with the Params that have no section
+        nullable["section"] = section
+    if "enum" in schema:
+        nullable["enum"] = [*schema["enum"], None]
+    return Param(**nullable)
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,8 @@ class Augmenter:
     def _edited(self, original: LabelledLayout, page_type: str | None) -> LabelledLayout | None:
         """Return None if it got no edit, or they left nothing to read."""
         edits: list[tuple[Callable[[LabelledLayout], LabelledLayout], float]]
-        edits = [(self._strip_template, _STRIP_TEMPLATE), (partial(self._paste_clutter, kind=None), _PASTE)]
+        stripping = (self._strip_template, _STRIP_TEMPLATE)
+        edits = [stripping, (partial(self._paste_clutter, kind=None), _PASTE)]
         if page_type in _VERSIONS:
             edits += [(partial(self._paste_clutter, kind=page_type), _PASTE)] * 2
         if page_type in ("article", *_VERSIONS):
@@ -65,7 +66,7 @@ class Augmenter:
         if page_type == "article":
             edits += [(self._hide, _HIDE), (self._misname, _MISNAME), (self._append_story, _APPEND_STORY)]
             if self._random.random() < _EMPTY:
-                edits = [edits[1], (self._empty, 1)]
+                edits = [stripping, (self._empty, 1)]
         edited = original
         for edit, chance in edits:
             if self._random.random() < chance and _body(edited).any():

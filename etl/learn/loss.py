@@ -40,10 +40,8 @@ def loss(weights: Weights, inputs: NetworkInput, labels: Labels, dropout: Number
     losses = per_page(labels.weights * optax.sigmoid_binary_cross_entropy(body, labels.targets))
 
     words, probabilities = labels.word_counts, jax.nn.sigmoid(body)
-    hits, both_sizes = (
-        per_page(words * probabilities * labels.targets),
-        per_page(words * (probabilities + labels.targets)),
-    )
+    hits = per_page(words * probabilities * labels.targets)
+    both_sizes = per_page(words * (probabilities + labels.targets))
     losses += _F1_WEIGHT * labels.has_whole_body * (1 - 2 * hits / (both_sizes + 1))
 
     roles = jax.nn.one_hot(labels.roles - ROLES.index(LEARNED_ROLES[0]), len(LEARNED_ROLES))

@@ -15,11 +15,9 @@ def site_of(url: str) -> str:
     Under a suffix that nobody registers, such as `.example`, `manual-ja` and `manual-ko` are one site too.
     """
     parts = suffix_list()(host_of(url))
-    return (
-        parts.domain
-        if parts.suffix
-        else (parts.subdomain.removeprefix("www-").partition("-")[0] or parts.domain or url)
-    )
+    if parts.suffix:
+        return parts.domain
+    return parts.subdomain.removeprefix("www-").partition("-")[0] or parts.domain or url
 
 
 def group_of(site: str) -> int:

@@ -42,8 +42,8 @@ _WARM_UP_START, _WARM_UP_SPEED = 0.1, 30
 
 def fit_encoder(pages: list[TrainingPage]) -> InputEncoder:
     """Return the standardisation of these pages' features, and the vocabularies of their words and names."""
-    layouts = {example.inputs.feature_names for page in pages for example in page.examples}
-    names = tuple(sorted(set().union(*layouts)))
+    name_lists = {example.inputs.feature_names for page in pages for example in page.examples}
+    names = tuple(sorted(set().union(*name_lists)))
     samples, words, labels = [], defaultdict(list), defaultdict(list)
     for page in pages:
         inputs = page.examples[0].inputs

@@ -37,9 +37,10 @@ def _words(text: str) -> list[str]:
 
 
 def _stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, str, str]]:
-    is_small = len(old) * len(new) <= _MOST_COMPARISONS
-    if len(old) * len(new) > 100 * _MOST_COMPARISONS:
+    comparisons = len(old) * len(new)
+    if comparisons > 100 * _MOST_COMPARISONS:
         yield False, "".join(old), "".join(new)
         return
-    for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new, not is_small).get_opcodes():
+    matcher = SequenceMatcher(None, old, new, autojunk=comparisons > _MOST_COMPARISONS)
+    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         yield kind == "equal", "".join(old[old_start:old_end]), "".join(new[new_start:new_end])

@@ -26,9 +26,8 @@ from etl.worker import Heartbeat, PageStep
 log = logging.getLogger(__name__)
 
 Job = TypeVar("Job")
-SetUp = Callable[
-    [Heartbeat], AbstractContextManager[Callable[[Job], None]]
-]  # run once in a worker; gives what does a job
+# It is entered once in each worker, and gives the function that does a job.
+SetUp = Callable[[Heartbeat], AbstractContextManager[Callable[[Job], None]]]
 
 _MOST_DEATHS = 3  # on one job, without a page to blame
 _DEATHS_TO_BLAME_A_PAGE = 2  # the first may have been a kill from outside

@@ -101,7 +101,8 @@ class _Discovery:
         for interval in intervals:
             paths = [path for path in paths_for_days(source, interval.start, interval.end) if path != source]
             found = {each for path in paths for each in files_of(path, must_exist=False) if isinstance(each, Archive)}
-            self._archives += found - archives_of_run(interval.run_id) if found else ()
+            if found:
+                self._archives += found - archives_of_run(interval.run_id)
 
     def survey_roots(self) -> None:
         if not self._roots:
@@ -129,7 +130,8 @@ class _Discovery:
             self._archives.append(unread_archive(listed.url))
         else:
             self._refuse_in_backfill(source)
-            key, is_root = listed.key or url_key(url), self._run.settings.crawl and not listed.is_entry
+            key = listed.key or url_key(url)
+            is_root = self._run.settings.crawl and not listed.is_entry
             self._inputs.add(source, url, key, occasion="root" if is_root else None)
             if is_root:
                 self._roots.setdefault(key, url)
