@@ -72,14 +72,14 @@
 
   // Start tags that differ only in names that no selector reads are of one kind.
   function kindsOf(startTags, selectable) {
-    const known = new Map();
+    const kinds = new Map();
     return startTags.map(([tag, given]) => {
       if (given.class) given.class = selectable("class", given.class);
       if (given.id) given.id = selectable("id", given.id);
       let key = tag;
       for (const name in given) key += `\0${name}\0${given[name]}`;
-      if (!known.has(key)) known.set(key, { tag, given, originals: new Map() });
-      return known.get(key);
+      if (!kinds.has(key)) kinds.set(key, { tag, given, originals: new Map() });
+      return kinds.get(key);
     });
   }
 

@@ -155,7 +155,8 @@
 
     for (let i = 0, at = 2; i < count; i++, at += 8) {
       const element = elements[i], parent = parents[i], above = 2 + 8 * parent;
-      const look = element && (!i || clips[parent]) && (styles[i].look ??= lookOf(element));
+      // Once a section has been faded in, elements no longer look like those that they shared a style with.
+      const look = element && (!i || clips[parent]) && (fades ? lookOf(element) : (styles[i].look ??= lookOf(element)));
       if (!look) {
         rows[at] = UNSTYLED | (element || !showsText[parent] ? HIDDEN : 0);
         if (!element) showsText[i] = showsText[parent];
@@ -170,8 +171,7 @@
       if (position === "fixed") clip = [0, 0, innerWidth, FAR];
       if (look.isCutAway) clip = NOWHERE;
 
-      // A section that was faded in no longer looks like those that it shared its style with.
-      let painted = !hasBox ? showsText[parent] : fades ? element.checkVisibility(VISIBLE) : look.isPainted;
+      let painted = hasBox ? look.isPainted : showsText[parent];
       if (!painted && showsText[parent] && !outOfFlow && waitsToFadeIn(element, box) && fades++ < MAX_FADES) {
         element.style.cssText += "; opacity: 1 !important; transition: none !important";
         painted = element.checkVisibility(VISIBLE);

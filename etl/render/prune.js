@@ -18,6 +18,7 @@
   const BARE_URL = /(?<=(?<![\w-])url)\((?!\s*["'])(?:[^)\\]+|\\[^])*\)?/iy;
   const NAME = /(?:[\w\x80-\uffff-]+|\\[^])*/y;
   const UNREAD_NAME = /\\[\da-f\s]|[^\0-\x7f]/; // the page's names are parted and lowered by other rules than CSS's
+  const LOOSE_NESTING = /\([^()]*&/; // an inner rule such as `:not(&)` can match without the outer one
   const GROUP = /@(?:media|supports|layer|container)(?![\w-])/iy;
   const WITHOUT_SELECTORS = /@(?:-\w+-)?(?:font-face|keyframes|page|property|counter-style|viewport|view-transition)/iy;
 
@@ -110,10 +111,11 @@
       } else {
         const viable = [];
         const blockStart = pastSelectors(css, at, isInGroup, has, viable);
-        at = blockStart;
-        if (css.charCodeAt(at) === OPEN_BRACE) at = past(PLAIN_BLOCK, css, at) || pastValue(css, at);
+        const plainEnd = css.charCodeAt(blockStart) === OPEN_BRACE ? past(PLAIN_BLOCK, css, blockStart) : blockStart;
+        at = plainEnd || pastValue(css, blockStart);
+        const mayMatter = viable.length > 0 || (!plainEnd && LOOSE_NESTING.test(css.slice(blockStart, at)));
         // The first rule stays, or an @import that comes too late to count might take its place.
-        if (!viable.length && kept.length) continue;
+        if (!mayMatter && kept.length) continue;
         kept.push(css.slice(start, at));
         const block = css.slice(blockStart, at);
         isFlat &&= !block.includes("{", 1);

@@ -14,10 +14,10 @@
   const MOVES_ONLY = "margin|padding|(?:min-|max-)?(?:width|height)|top|right|bottom|left|flex|grid|order|clear";
   const MAY_CHANGE_LOOK = new RegExp(`[{;]\\s*(?!${MOVES_ONLY})[^\\s}]`);
   // The browser's own stylesheet has such selectors too.
-  const BUILT_IN = ["summary:first-of-type", "option:checked", "switch > :first-child"];
+  const BUILT_IN = ["details[open]", "summary:first-of-type", "option:checked", "switch > :first-child"];
   BUILT_IN.push(...[1, 2, 3].map((place) => `math :nth-child(${place})`));
   // With these a style depends on an element's size or place, with no selector to tell.
-  const DEPENDS_ON_PLACE = /@container|\dcq[whibm]|sibling-(?:index|count)\(|random\(|animation-timeline/i;
+  const DEPENDS_ON_PLACE = /@container|\dcq[whibm]|sibling-(?:index|count)\(|random\(|animation-timeline|::details-/i;
   const MOST_MATCHINGS = 200; // each searches the page; more would cost more than reading every style
 
   function furtherLookingSelectors(sheets) {

@@ -82,6 +82,25 @@ def test_any_page_is_laid_out_as_without_the_short_cuts(render, the_long_way):
         check_site(render, the_long_way, seed)
 
 
+QUESTION = "<summary>Question</summary><p>Answer</p></details>"
+
+
+@pytest.mark.parametrize(
+    ("css", "html"),
+    [
+        (r".nav\--shut, .\61 d { display: none }", "<p class=nav--shut>One<p class=ad>Two<p>Three"),
+        ("[name=x] { color: red }", f"<details name=faq open>{QUESTION}" * 2),
+        ("details:first-of-type::details-content { content-visibility: visible }", f"<details>{QUESTION}" * 2),
+        ("b { color: red } .dark { html:not(&) p { display: none } }", "<p>One</p><div>Two</div>"),
+    ],
+)
+def test_rare_selectors_hide_the_same_text(render, the_long_way, css, html):
+    capture = page(f"<!doctype html><style>{css}</style>{html}")
+    layout = render(capture)
+    assert pack(layout) == pack(the_long_way(capture))
+    assert len(shown(layout)) < len(layout.texts)
+
+
 def test_a_rule_that_one_page_did_not_need_serves_the_next(render):
     css = "<style>p { margin: 0 } .note { display: none }</style>"
     assert shown(render(page(f"{css}<p>One"))) == ["One"]
