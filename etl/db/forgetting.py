@@ -28,7 +28,7 @@ from etl.db.tables import (
     unjudged,
     urls,
 )
-from etl.web.urls import host_of, url_key
+from etl.web.urls import host_of, is_within_host, url_key
 
 _MOST_NOTICE_WORDS = 50
 
@@ -45,7 +45,7 @@ class UrlsOrHost:
         return by_key | func.within_host(table.c.host, self.host) if self.host else by_key
 
     def includes(self, url: str) -> bool:
-        is_on_host = bool(self.host) and f".{host_of(url)}".endswith(f".{self.host}")
+        is_on_host = bool(self.host and is_within_host(host_of(url), self.host))
         return is_on_host or url_key(url) in self.url_keys
 
 
@@ -236,6 +236,13 @@ def unlink_layouts(connection: Connection, files: Collection[str]) -> None:
 
 def discard_run(connection: Connection, run_id: int) -> list[tuple[str, int]]:
     """Delete a run that was only planned. Return how many inputs it had to do, and how many of each other outcome."""
+    # The URLs that it would have checked, since they left their listing, are still due.
+    was_due = (
+        (inputs.c.run_id == run_id) & (inputs.c.occasion == "dropped") & (inputs.c.source == listed_urls.c.listing)
+    )
+    unchecked = update(listed_urls).where(was_due, inputs.c.url_key == listed_urls.c.url_key)
+    connection.execute(unchecked.values(absent_runs=listed_urls.c.absent_runs - 1))
+
     gone = delete(inputs).where(inputs.c.run_id == run_id).returning(inputs.c.status, inputs.c.reason).cte()
     kind = reason_kind(gone.c.reason).label("kind")
     counted = select(gone.c.status, kind, func.count()).group_by(gone.c.status, kind)

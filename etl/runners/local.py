@@ -35,7 +35,7 @@ def run_pipeline(
 
 
 def count_work(sources: Sequence[str], settings: Settings, kind: RunKind = "run") -> list[tuple[str, int]]:
-    """What a run would do. Of the run itself only the index of its files is kept."""
+    """What a run would do. Only what it learns of its sources is kept, such as the index of their files."""
     with _new_run(kind, sources, settings) as (run_id, lifeline):
         pipeline.prepare_run(run_id, sources, _Cores(run_id, settings, lifeline, lambda done, total: None))
         with transaction() as connection:

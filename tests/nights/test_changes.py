@@ -124,3 +124,13 @@ def test_a_connection_that_closes_early_is_no_edit(site, design):
     site.pages["/a"] = design("a", paragraphs("a")[:3])
     assert site.night() == {"/a": "stored"}
     assert site.corpus() == {"/a": "\n\n".join(paragraphs("a")[:3])}
+
+
+def test_dry_runs_use_up_no_check_of_a_page_that_left_its_sitemap(site):
+    site.publish("a", "b")
+    site.night()
+    site.listed, site.pages["/b"] = ["/a"], Reply("", 410)
+    for _ in range(5):
+        site.night("--dry-run")
+    site.night()
+    assert site.corpus().keys() == {"/a"}
