@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 import fsspec
 
 from etl.errors import PagecutError
-from etl.web.urls import masked_source
+from etl.web.urls import is_web_url, masked_source
 
 _BLOCK_BYTES = 2**20  # of a remote read
 _FAULTY_MODULES = ("botocore", "aio", "zipfile", "zlib", "tarfile", "_lzma", "zstd")
@@ -128,7 +128,3 @@ def atomic_write(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[IO
 def modified_at(info: dict[str, Any]) -> datetime:
     moment = info.get("mtime") or info.get("LastModified") or info.get("last_modified") or info.get("created") or 0
     return moment.astimezone(UTC) if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
-
-
-def is_web_url(source: str) -> bool:
-    return source.strip().lower().startswith(("http://", "https://"))

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from etl.db.copying import storable
 from etl.db.engine import own_connection
 from etl.errors import PagecutError
 from etl.export.output import output
 from etl.export.statements import run_script
 from etl.paths import bundled
+from etl.records.text import storable
 
 _SHIPPED = {file.stem: file for file in sorted((bundled("sql") / "queries").glob("*.sql"))}
 

@@ -10,11 +10,12 @@ from sqlalchemy import Connection, case, delete, exists, func, select, true, tup
 from sqlalchemy.dialects.postgresql import insert
 
 from etl.db.changes import log_page_changes
-from etl.db.copying import copy_rows, storable
+from etl.db.copying import copy_rows
 from etl.db.expressions import AnyRow, Condition, Expression, as_table, in_chunk, is_among, url_state
 from etl.db.forgetting import hidden_url_values
 from etl.db.tables import captures, cleaned_pages, inputs, pages, unclean_urls, unjudged, urls
 from etl.records.fetching import LastAnswer
+from etl.records.text import storable
 from etl.records.work import Chunk, Provenance, Status
 from etl.web.urls import without_credentials
 

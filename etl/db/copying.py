@@ -39,8 +39,3 @@ def text_array(texts: Iterable[str]) -> str:
     """The texts as a value for a `text[]` column."""
     members = [text.replace("\\", "\\\\").replace('"', '\\"') for text in texts]
     return '{"' + '","'.join(members) + '"}' if members else "{}"
-
-
-def storable(text: str) -> str:
-    """Without what PostgreSQL's text cannot hold: NUL and lone surrogates."""
-    return text.replace("\0", "").encode(errors="replace").decode()

@@ -12,11 +12,12 @@ from uuid import UUID
 
 from sqlalchemy import Connection, delete, select
 
-from etl.db.copying import copy_rows, storable, text_array
+from etl.db.copying import copy_rows, text_array
 from etl.db.expressions import as_table, is_among, new_ids
 from etl.db.tables import BLOCK_COLUMNS, DOCUMENT_COLUMNS, blocks, links, page_link_lists, pages
 from etl.keys import key_of
 from etl.records.document import Document, Heading
+from etl.records.text import storable
 from etl.web.urls import host_of, without_tokens
 
 Stated = tuple[str | None, str | None, date | None]  # the title, the author and the date

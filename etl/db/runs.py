@@ -12,12 +12,12 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import DataError
 
 from etl.db.changes import log_marks
-from etl.db.copying import storable
 from etl.db.engine import DATABASE_ERRORS, describe, own_connection, stored_collections, transaction
 from etl.db.expressions import Expression, id_from
 from etl.db.recipes import recipe_id
 from etl.db.tables import chunks, inputs, runs, stage_times
 from etl.errors import PagecutError
+from etl.records.text import storable
 from etl.records.work import Run, RunKind
 from etl.settings import Settings
 from etl.settings.collections import choose_collection, current_schema

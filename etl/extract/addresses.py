@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from urllib.parse import quote, urljoin
 
-from etl.web.urls import without_credentials
+from etl.web.urls import is_web_url, without_credentials
 
 _UNSAFE_IN_URL = re.compile(r"[\x00-\x20\x7f()<>\\\"`|]|\s")
 _PLAIN_PATH = re.compile(r"(?:/[\w%-][\w%.-]*+)+/?")
@@ -19,7 +19,7 @@ def web_url(reference: str, base: str) -> str:
         url = _absolute(reference.strip(), base)
     except ValueError:
         return ""
-    if not url[:8].lower().startswith(("https://", "http://")) or _MASKED_MAIL_LINK in url:
+    if not is_web_url(url) or _MASKED_MAIL_LINK in url:
         return ""
     return without_credentials(_UNSAFE_IN_URL.sub(lambda found: quote(found[0]), url))
 

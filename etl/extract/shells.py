@@ -4,6 +4,7 @@ import re
 
 from etl.records.document import Document
 from etl.records.layout import Layout
+from etl.web.suffixes import registered_name
 from etl.web.urls import host_of
 
 _MOST_WORDS = 15
@@ -32,8 +33,7 @@ def is_unfilled_shell(layout: Layout, document: Document) -> bool:
     if has_empty_app or "javascript" in document.text.lower():
         return has_empty_app or bool(app_texts)
     # What an app says when its data does not come has no wording in common. A tracker that fails is no sign.
-    site = _site_of(layout.url)
-    has_lost_request = any(_site_of(url) == site for url in layout.failed_requests or ())
+    has_lost_request = any(_owner_of(url) == _owner_of(layout.url) for url in layout.failed_requests or ())
     return has_lost_request and (layout.used_scripts or any(map(_is_short, app_texts)))
 
 
@@ -46,5 +46,5 @@ def _is_short(text: str) -> bool:
     return len(text) <= _LONGEST_PLACEHOLDER
 
 
-def _site_of(url: str) -> list[str]:
-    return host_of(url).split(".")[-2:]
+def _owner_of(url: str) -> str:
+    return registered_name(host_of(url)) or host_of(url)

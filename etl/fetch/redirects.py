@@ -10,7 +10,7 @@ from etl.fetch.responses import FetchError, Response
 from etl.records.capture import Resource
 from etl.web.charset import decode
 from etl.web.html import parse
-from etl.web.urls import route_of
+from etl.web.urls import is_web_url, route_of
 
 _LONGEST_REFRESH = 5  # seconds; a later refresh is a timeout or a slide show, and the page before it is the content
 _SEARCHED_BYTES = 1 << 15
@@ -53,7 +53,7 @@ def refresh_target(response: Response, page: Resource) -> str | None:
         target = urljoin(urljoin(page.url, base), (match[2] or match[3] or match[4]).strip())
     except ValueError:
         return None
-    return target if target.lower().startswith(("http://", "https://")) else None
+    return target if is_web_url(target) else None
 
 
 def cookie_header(earlier: Sequence[Response], url: str) -> dict[str, str]:

@@ -16,7 +16,6 @@ from starlette.exceptions import HTTPException
 
 from etl.admin.collections import known_collections
 from etl.db import quality as db
-from etl.db.copying import storable
 from etl.db.engine import DATABASE_ERRORS, describe, transaction
 from etl.db.runs import find_run
 from etl.errors import PagecutError
@@ -24,6 +23,7 @@ from etl.quality.diff import word_diff
 from etl.quality.figures import runs_until
 from etl.quality.report import render, report_page
 from etl.quality.summary import NotFoundError
+from etl.records.text import storable
 from etl.settings.collections import DEFAULT, choose_collection, schema_of
 from etl.web.urls import host_of, url_key, without_www
 

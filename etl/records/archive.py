@@ -39,9 +39,7 @@ class Entry:
     http_status: int | None = None  # None only for damage; 0 for a continuation or request
     is_html: bool | None = None  # None for a revisit that does not say
     payload_digest: str | None = None
-    target: str | None = (
-        None  # where a redirect leads, whose content a revisit repeats, or the record that it belongs to
-    )
+    target: str | None = None  # where a redirect leads, whose content a revisit repeats, or a segment's record
     target_date: datetime | None = None
     damage: str | None = None
     defect: str | None = None

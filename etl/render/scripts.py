@@ -25,7 +25,7 @@ from etl.render.limits import MAX_INLINED_BYTES, MAX_POSTS, MAX_RESOURCES
 from etl.render.posts import post_of
 from etl.render.tab import script, value_of
 from etl.web.sites import is_same_site
-from etl.web.urls import normal_form, origin_of, route_of
+from etl.web.urls import is_web_url, normal_form, origin_of, route_of
 
 _STAND_IN_ORIGIN = "https://page.invalid"  # for saved pages: one opened from file: could read other files
 _ANSWERED = frozenset({"Script", "Stylesheet", "XHR", "Fetch", "Other"})
@@ -113,7 +113,7 @@ def _is_redirected(request: _Request, resource: Resource) -> bool:
 class _Visit:
     def __init__(self, capture: Capture) -> None:
         self._capture = capture
-        self._on_web = capture.url.startswith(("http://", "https://"))
+        self._on_web = is_web_url(capture.url)
         self._navigated = False
         self._deadline = math.inf
         self._waiting: dict[str, _Request] = {}  # by their ids, the requests that the caller has not been told of

@@ -16,7 +16,6 @@ from urllib.parse import urljoin
 from etl.chunk_sources import LivePages
 from etl.errors import PagecutError, PageError
 from etl.fetch.fetcher import Fetcher
-from etl.locations import is_web_url
 from etl.pipeline import advance_page
 from etl.records.archive import Archive, is_success
 from etl.records.capture import Capture, GivenResources, NoResources, Resource
@@ -29,7 +28,7 @@ from etl.sources.archive_reader import ArchiveReader, scan
 from etl.sources.files import files_of
 from etl.sources.lookup import MemoryCatalog
 from etl.web.charset import decode
-from etl.web.urls import without_secrets
+from etl.web.urls import is_web_url, without_secrets
 from etl.worker import Toolkit
 
 

@@ -4,13 +4,14 @@ import posixpath
 from urllib.parse import urljoin
 
 from etl.errors import PagecutError
-from etl.locations import filesystem, is_web_url
+from etl.locations import filesystem
 from etl.records.archive import Archive
 from etl.sources.kinds import kind_by_name
 from etl.sources.listings import unpacked
 from etl.sources.packages import opened
 from etl.sources.warc_files import holds_no_html
 from etl.web.charset import decode
+from etl.web.urls import is_web_url
 
 _COMMON_CRAWL_FOLDER, _COMMON_CRAWL = "crawl-data", "https://data.commoncrawl.org/"
 _MOST_BYTES = 64 * 2**20

@@ -13,7 +13,6 @@ from etl.locations import (
     UnreadableFileError,
     filesystem,
     is_local,
-    is_web_url,
     location_of,
     modified_at,
     reading,
@@ -25,7 +24,7 @@ from etl.sources.kinds import SAVED_FOLDER, FileKind, first_bytes, kind_by_conte
 from etl.sources.members import members_of_archive
 from etl.sources.packages import NESTING, opened, package_at
 from etl.sources.url_lists import as_url
-from etl.web.urls import masked_source, without_secrets
+from etl.web.urls import is_web_url, masked_source, without_secrets
 
 STANDARD_INPUT = "-"
 

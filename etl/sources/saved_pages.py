@@ -15,7 +15,7 @@ from email.message import Message
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from etl.errors import PageError
-from etl.locations import UnreadableFileError, filesystem, is_local, is_web_url, location_of, modified_at, reading
+from etl.locations import UnreadableFileError, filesystem, is_local, location_of, modified_at, reading
 from etl.records.archive import Archive, Entry
 from etl.records.capture import GivenResources, Resource, Resources
 from etl.records.defects import UNDATED
@@ -23,7 +23,7 @@ from etl.sources.members import GZIP_MAGIC
 from etl.sources.packages import holder_of, opened
 from etl.web.codings import decode_content
 from etl.web.media import MAX_BODY_BYTES, is_html
-from etl.web.urls import without_credentials
+from etl.web.urls import is_web_url, without_credentials
 
 _MAX_MHTML_BYTES = 8 * MAX_BODY_BYTES
 # The marks that browsers and SingleFile leave at the top of what they save.

@@ -21,7 +21,7 @@ from etl.db.runs import Interval, earlier_intervals, get_run, is_done, record_se
 from etl.db.sources import ListingRead, NewInputs, SourceHistory, reconcile_listing, source_history
 from etl.errors import PagecutError, PageError
 from etl.fetch.fetcher import Fetcher
-from etl.locations import PassingFileError, is_web_url, open_file, reading
+from etl.locations import PassingFileError, open_file, reading
 from etl.records.archive import Archive
 from etl.records.fetching import ListedUrl
 from etl.records.work import MOST_MAPPED_TASKS, Run
@@ -30,7 +30,7 @@ from etl.sources.files import STANDARD_INPUT, ListFile, Unusable, files_of, unre
 from etl.sources.kinds import holds_archives, is_listing_name, kind_by_name, may_be_listing_name
 from etl.sources.listings import is_listing, is_sitemap_or_feed, listed_urls
 from etl.web.media import is_html
-from etl.web.urls import masked_source, url_key, without_credentials, without_secrets
+from etl.web.urls import is_web_url, masked_source, url_key, without_credentials, without_secrets
 from etl.worker import fetching_files
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from uuid import UUID
 
 from etl.keys import key_of
-from etl.web.urls import normal_form, origin_of, without_secrets, without_tracking, without_www
+from etl.web.urls import is_web_url, normal_form, origin_of, without_secrets, without_tracking, without_www
 
 _LONGEST_URL = 2000  # characters
 _NOT_A_PAGE = re.compile(
@@ -61,7 +61,7 @@ def scope_of(root: str, final_url: str, links: Iterable[str] = ()) -> Scope:
 @lru_cache(maxsize=8192)
 def crawled_form(link: str) -> str | None:
     """The link's normal form, without what tells of the visitor. None if it leads to no page, or acts for a visitor."""
-    if len(link) > _LONGEST_URL or not link[:8].lower().startswith(("http://", "https://")):
+    if len(link) > _LONGEST_URL or not is_web_url(link):
         return None
     url = without_tracking(_SESSION.sub("", normal_form(link))).removesuffix("#/")
     return None if _NOT_A_PAGE.search(_path(url)) or without_secrets(url) != url else url

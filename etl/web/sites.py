@@ -11,10 +11,10 @@ def is_same_site(url: str, other: str) -> bool:
     origins = origin_of(url), origin_of(other)
     if not all(origins):
         return False
-    return origins[0] == origins[1] or _site_of(origins[0]) == _site_of(origins[1])
+    return origins[0] == origins[1] or _scheme_name_and_port(origins[0]) == _scheme_name_and_port(origins[1])
 
 
-def _site_of(origin: str) -> tuple[str, str, int | None] | str:
+def _scheme_name_and_port(origin: str) -> tuple[str, str, int | None] | str:
     try:
         parts = urlsplit(origin)
         registered = registered_name(parts.hostname or "")

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.url import safe_url_string
 
 from etl.web.html import parse
+from etl.web.urls import is_web_url
 
 # Possessive, so that an unclosed token costs one scan.
 URL_TOKEN = r"""url\(\s*+("[^"\n]*+"|'[^'\n]*+'|[^()'"]*+)\s*+\)"""
@@ -87,4 +88,4 @@ def linked_stylesheets(html: str, base_url: str) -> list[str]:
 
 
 def _on_the_web(urls: list[str]) -> list[str]:
-    return [url for url in dict.fromkeys(urls) if url.startswith(("http://", "https://"))]
+    return [url for url in dict.fromkeys(urls) if is_web_url(url)]

@@ -77,6 +77,10 @@ def without_www(host: str) -> str:
     return host.removeprefix("www.")
 
 
+def is_web_url(text: str) -> bool:
+    return text.lstrip()[: len("https://")].lower().startswith(("http://", "https://"))
+
+
 def is_within_host(host: str, parent: str) -> bool:
     """Whether it is that host or one of its subdomains."""
     return f".{host}".endswith(f".{parent}")
@@ -92,7 +96,7 @@ def without_tracking(url: str) -> str:
 
 def _masked(url: str, *, every_value: bool) -> str:
     address, mark, query = without_credentials(url).partition("?")
-    is_web = address.lstrip().lower().startswith(("http://", "https://"))  # elsewhere "?" may be part of a glob
+    is_web = is_web_url(address)  # elsewhere "?" may be part of a glob
     parameters = []
     for parameter in query.split("&"):
         name, equals, value = parameter.partition("=")

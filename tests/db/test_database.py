@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from sqlalchemy import Column, MetaData, Table, Text, inspect
 
 from etl.db import tables
-from etl.db.copying import copy_rows, storable
+from etl.db.copying import copy_rows
 from etl.db.engine import engine, transaction
 from etl.db.migrations import migrate
 from etl.errors import PagecutError
+from etl.records.text import storable
 from tests.support.rows import execute
 
 AWKWARD = st.text(st.one_of(st.sampled_from("\\N.:\t\r\n\0\ud800'"), st.characters()))

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etl.db.copying import storable
 from etl.errors import PagecutError
 from etl.export.csv_text import write_csv
 from etl.export.statements import split
+from etl.records.text import storable
 from tests.support.commands import PAGECUT, pagecut, wait_for
 
 TEXTS = st.text(st.sampled_from("a1 \t\r\n\"',;\\=+-@$/*:") | st.characters(), max_size=8).map(storable)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from etl.db.copying import storable
+from etl.records.text import storable
 
 TEXTS = {
     "tides": "Two tides a day, say the tables at tides.example/today. Don't swim!",

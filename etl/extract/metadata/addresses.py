@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from urllib.parse import urljoin, urlsplit
 
-from etl.extract.metadata.stated import storable
 from etl.records.layout import Layout
+from etl.records.text import storable
 from etl.web.urls import without_credentials
 
 _LONGEST_ADDRESS = 2000  # characters

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from etl.records.layout import Head
+from etl.records.text import storable
 
 Thing = dict[str, Any]  # an object of JSON-LD, as schema.org calls it
 
@@ -54,11 +55,6 @@ def tidy(value: object) -> str:
     if not isinstance(value, str):
         return ""
     return " ".join(storable(html.unescape(value)).split())
-
-
-def storable(text: str) -> str:
-    """Return the text without NUL and lone surrogates, which JSON can spell and PostgreSQL cannot store."""
-    return text.replace("\0", "").encode(errors="replace").decode()
 
 
 def as_list(value: object) -> list[Any]:
