@@ -21,7 +21,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import insert
 
 from etl.db.engine import own_connection, transaction
-from etl.db.expressions import Expression, is_among, lock_until_commit
+from etl.db.expressions import is_among, lock_until_commit
 from etl.db.tables import cached_responses, crawl_delays, host_slots, runs
 
 _SHORTEST_WAIT_SECONDS = 0.001  # a wait of 0 would say that the slot was taken
@@ -45,6 +45,11 @@ _SET_SLOT = _HOLD.on_conflict_do_update(
     set_={"free_at": _HOLD.excluded.free_at},
     where=bindparam("ours", type_=Boolean) | (host_slots.c.free_at < _HOLD.excluded.free_at),
 )
+_RUN, _KEY = bindparam("run", type_=cached_responses.c.run_id.type), bindparam("of", type_=cached_responses.c.key.type)
+_LOAD = select(cached_responses.c.response).where(cached_responses.c.run_id == _RUN, cached_responses.c.key == _KEY)
+_SAVE = insert(cached_responses).on_conflict_do_nothing()
+_LOCK_KEY = func.hashtextextended(cast(_KEY, Text), _RUN)
+_LOCK, _UNLOCK = select(func.pg_try_advisory_lock(_LOCK_KEY)), select(func.pg_advisory_unlock(_LOCK_KEY))
 
 
 class SharedState:
@@ -52,7 +57,6 @@ class SharedState:
 
     def __init__(self, run_id: int) -> None:
         self._run_id = run_id
-        self._of_run = cached_responses.c.run_id == run_id
         self._connection = own_connection()  # so that a worker's locks end with it
 
     def take_slot(self, host: str, seconds: float) -> float:
@@ -63,29 +67,24 @@ class SharedState:
         self._connection.execute(_SET_SLOT, {"name": host, "duration": timedelta(seconds=seconds), "ours": ours})
 
     def cached(self, keys: Collection[UUID]) -> set[UUID]:
-        query = select(cached_responses.c.key).where(self._of_run, is_among(cached_responses.c.key, keys))
-        return set(self._connection.scalars(query))
+        is_asked = (cached_responses.c.run_id == self._run_id) & is_among(cached_responses.c.key, keys)
+        return set(self._connection.scalars(select(cached_responses.c.key).where(is_asked)))
 
     def load(self, key: UUID) -> bytes | None:
-        query = select(cached_responses.c.response).where(self._of_run, cached_responses.c.key == key)
-        response: bytes | None = self._connection.scalar(query)
+        response: bytes | None = self._connection.scalar(_LOAD, {"run": self._run_id, "of": key})
         return response
 
     def save(self, key: UUID, response: bytes) -> None:
-        row = insert(cached_responses).values(run_id=self._run_id, key=key, response=response)
-        self._connection.execute(row.on_conflict_do_nothing())
+        self._connection.execute(_SAVE, {"run_id": self._run_id, "key": key, "response": response})
 
     def lock(self, key: UUID) -> bool:
-        return bool(self._connection.scalar(select(func.pg_try_advisory_lock(self._lock_key(key)))))
+        return bool(self._connection.scalar(_LOCK, {"run": self._run_id, "of": key}))
 
     def unlock(self, key: UUID) -> None:
-        self._connection.execute(select(func.pg_advisory_unlock(self._lock_key(key))))
+        self._connection.execute(_UNLOCK, {"run": self._run_id, "of": key})
 
     def close(self) -> None:
         self._connection.close()
-
-    def _lock_key(self, key: UUID) -> Expression:
-        return func.hashtextextended(str(key), self._run_id)
 
 
 def drop_fetch_state(connection: Connection, run_id: int) -> None:

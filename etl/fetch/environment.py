@@ -3,6 +3,7 @@
 import netrc
 import os
 from base64 import b64encode
+from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -10,6 +11,8 @@ from yarl import URL
 
 from etl.errors import PagecutError
 from etl.fetch.guard import request_url
+
+_REMEMBERED_HOSTS = 4096
 
 
 class Passwords:
@@ -44,10 +47,11 @@ class Proxies:
     def __init__(self) -> None:
         given = getproxies()
         self._by_scheme = {s: proxy for s in ("http", "https") if (proxy := given.get(s) or given.get("all"))}
+        self._is_bypassed = lru_cache(_REMEMBERED_HOSTS)(proxy_bypass)  # it reads the whole environment each time
 
     def for_url(self, url: URL) -> URL | None:
         given = self._by_scheme.get(url.scheme)
-        if not given or proxy_bypass(url.host_port_subcomponent or ""):
+        if not given or self._is_bypassed(url.host_port_subcomponent or ""):
             return None
         try:
             proxy = URL(given if "://" in given else f"http://{given}")
