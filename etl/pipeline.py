@@ -25,7 +25,7 @@ from etl.db import runs
 from etl.db.archives import note_awaited
 from etl.db.chunks import note_worker, pending_chunks, url_inputs
 from etl.db.engine import DATABASE_ERRORS, outlasting_outages, transaction
-from etl.db.frontier import end_passes, take_chunk
+from etl.db.frontier import begin_passes, end_passes, take_chunk
 from etl.errors import PagecutError, PageError, SkippedError
 from etl.quality.summary import Summary
 from etl.records.capture import Capture
@@ -36,7 +36,7 @@ from etl.records.work import Chunk, InFlight, Pending, Run, RunKind, Settled, St
 from etl.segment.ocr import check_tesseract
 from etl.settings import Settings
 from etl.stages.clean import clean
-from etl.stages.discover import discover
+from etl.stages.discover import BeginCrawls, discover
 from etl.stages.extract import extract
 from etl.stages.fetch import fetch
 from etl.stages.judge import judge
@@ -326,9 +326,11 @@ def close_abandoned_runs() -> None:
                 publish(run_id, "interrupted: its driver died", interrupted=True, is_abandoned=True)
 
 
-def prepare_run(run_id: int, sources: Sequence[str], executor: Executor) -> None:
+def prepare_run(
+    run_id: int, sources: Sequence[str], executor: Executor, begin_crawls: BeginCrawls = begin_passes
+) -> None:
     """The stages before the chunks. Each may be repeated, and does only what is left."""
-    executor.index(outlasting_outages(partial(discover, run_id, sources)))
+    executor.index(outlasting_outages(partial(discover, run_id, sources, begin_crawls)))
     outlasting_outages(partial(plan, run_id))
 
 

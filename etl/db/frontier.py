@@ -171,10 +171,18 @@ def end_passes(run: Run) -> None:
         connection.execute(update(crawls).where(crawls.c.run_id == run.run_id).values(pass_began_at=None, **counts))
 
 
-def count_waiting(connection: Connection, run: Run) -> int:
+def count_waiting(connection: Connection, run: Run, all_seeds: Sequence[Seeds]) -> int:
+    """How many URLs a pass from these seeds would begin with, beside the run's inputs. It changes nothing."""
+    if not all_seeds:
+        return 0
     waiting = select(func.count()).where(frontier.c.scope_key == crawls.c.scope_key, _is_ready(run)).scalar_subquery()
     within_limit = func.least(waiting, func.greatest(run.settings.max_pages - crawls.c.pages, 0))
-    return int(connection.scalar(select(func.sum(within_limit)).where(crawls.c.run_id == run.run_id)) or 0)
+    with connection.begin_nested() as trial:
+        begin_passes(connection, run, all_seeds)
+        adopt_inputs(connection, run)
+        count = connection.scalar(select(func.sum(within_limit)).where(crawls.c.run_id == run.run_id))
+        trial.rollback()
+    return int(count or 0)
 
 
 # Taking.

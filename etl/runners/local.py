@@ -7,7 +7,7 @@ from functools import partial
 from etl import pipeline
 from etl.db.engine import DATABASE_ERRORS, describe, outlasting_outages, transaction
 from etl.db.forgetting import discard_run
-from etl.db.frontier import count_waiting
+from etl.db.frontier import Seeds, count_waiting
 from etl.db.runs import Lifeline, get_run
 from etl.errors import PagecutError
 from etl.quality.summary import Summary
@@ -37,9 +37,11 @@ def run_pipeline(
 def count_work(sources: Sequence[str], settings: Settings, kind: RunKind = "run") -> list[tuple[str, int]]:
     """What a run would do. Only what it learns of its sources is kept, such as the index of their files."""
     with _new_run(kind, sources, settings) as (run_id, lifeline):
-        pipeline.prepare_run(run_id, sources, _Cores(run_id, settings, lifeline, lambda done, total: None))
+        seeds: list[Seeds] = []  # only noted, since a pass would take its site from a crawl that is at work
+        cores = _Cores(run_id, settings, lifeline, lambda done, total: None)
+        pipeline.prepare_run(run_id, sources, cores, lambda connection, run, found: seeds.extend(found))
         with transaction() as connection:
-            waiting = count_waiting(connection, get_run(run_id))
+            waiting = count_waiting(connection, get_run(run_id), seeds)
             counts = discard_run(connection, run_id)
         return [*counts, ("to crawl, before any link is followed", waiting)] if settings.crawl else counts
 

@@ -3,7 +3,7 @@
 import logging
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from functools import lru_cache
@@ -35,22 +35,24 @@ from etl.worker import fetching_files
 
 log = logging.getLogger(__name__)
 
+BeginCrawls = Callable[[Connection, Run, Sequence[Seeds]], None]
+
 _MAX_LIST_BYTES = 2**30
 _PAUSES_SECONDS = (2, 10)  # before the further tries, when the server of a file is in trouble
 
 
-def discover(run_id: int, sources: Sequence[str]) -> list[int]:
+def discover(run_id: int, sources: Sequence[str], begin_crawls: BeginCrawls = begin_passes) -> list[int]:
     """Return the parts that `index` has to do. `sources` come as given, since the run's row has no credentials."""
     for pause in _PAUSES_SECONDS:
         try:
-            return _discover(run_id, sources)
+            return _discover(run_id, sources, begin_crawls)
         except PassingFileError as error:
             log.warning("Trying again in %d s: %s", pause, error)
             time.sleep(pause)
-    return _discover(run_id, sources)
+    return _discover(run_id, sources, begin_crawls)
 
 
-def _discover(run_id: int, sources: Sequence[str]) -> list[int]:
+def _discover(run_id: int, sources: Sequence[str], begin_crawls: BeginCrawls) -> list[int]:
     run, started = get_run(run_id), time.perf_counter()
     with transaction() as connection:
         if is_done(connection, run_id, "discover"):
@@ -65,7 +67,7 @@ def _discover(run_id: int, sources: Sequence[str]) -> list[int]:
         discovery.survey_roots()
         with transaction() as connection:
             if not is_done(connection, run_id, "discover"):
-                discovery.write(connection)
+                discovery.write(connection, begin_crawls)
                 record_seconds(connection, run_id, {"discover": time.perf_counter() - started})
             return parts_to_index(connection, run_id)
 
@@ -111,7 +113,7 @@ class _Discovery:
         roots = [(url, key) for key, url in self._roots.items() if key in wanted]
         self._seeds = list(survey(roots, self._entries, self._fetcher, self._run.settings.max_pages))
 
-    def write(self, connection: Connection) -> None:
+    def write(self, connection: Connection, begin_crawls: BeginCrawls) -> None:
         run_id, workers = self._run.run_id, self._run.settings.worker_count
         self._inputs.write(connection)
         for listing in self._listings:
@@ -119,7 +121,7 @@ class _Discovery:
             mark_listing(connection, url_key(listing.source))
         register_archives(connection, run_id, self._archives, least_parts=workers, most_parts=MOST_MAPPED_TASKS)
         if self._seeds:
-            begin_passes(connection, self._run, self._seeds)
+            begin_crawls(connection, self._run, self._seeds)
 
     def _add_url(self, listed: ListedUrl) -> None:
         """In a crawl each URL is a root, but for an entry of a sitemap or feed."""

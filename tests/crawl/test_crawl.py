@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import time
@@ -140,6 +141,28 @@ def test_a_forgotten_page_is_not_fetched_or_kept_in_the_frontier(site):
     command("forget", site.server.url("/jane"))
     assert sorted(site.crawl("/")) == ["/", "/a"]
     assert query("SELECT count(*) FROM frontier WHERE url LIKE '%jane'") == [(0,)]
+
+
+def test_a_dry_run_counts_the_known_pages_and_changes_no_crawl(site):
+    site.pages |= {"/": page("Home", "/a", "/b"), "/a": page("A"), "/b": page("B")}
+    site.crawl("/")
+    del site.pages["/b"]
+    site.crawl("/")
+    before = query("TABLE crawls"), query("SELECT * FROM frontier ORDER BY url")
+    site.crawl("/", "--dry-run")
+    assert re.search(r"\b2 +to crawl", site.printed)
+    assert (query("TABLE crawls"), query("SELECT * FROM frontier ORDER BY url")) == before
+
+
+def test_a_crawl_goes_on_after_a_dry_run_of_its_site(site):
+    def during_a_dry_run(request):
+        arguments = ["--crawl", "--dry-run", "--allow-private", "--host-delay", "0"]
+        subprocess.run([PAGECUT, "run", site.server.url("/"), *arguments], check=True)
+        return page("A", "/b")
+
+    site.pages |= {"/": page("Home", "/a"), "/a": during_a_dry_run, "/b": page("B")}
+    site.crawl("/")
+    assert site.corpus() == ["/", "/a", "/b"]
 
 
 def test_a_killed_crawl_resumes_on_all_workers(site):
