@@ -35,7 +35,7 @@ from etl.records.layout import Layout
 from etl.records.work import Chunk, InFlight, Pending, Run, RunKind, Settled, Status
 from etl.segment.ocr import check_tesseract
 from etl.settings import Settings
-from etl.stages.clean import clean
+from etl.stages.clean import ShareOut, clean
 from etl.stages.discover import BeginCrawls, discover
 from etl.stages.extract import extract
 from etl.stages.fetch import fetch
@@ -294,7 +294,9 @@ def advance_chunk(chunk: Chunk, worker: Worker, until: str = "load") -> None:
 
 
 class Executor(Protocol):
-    """Does the two parts of a run that can be shared out. In the DAGs they are mapped tasks."""
+    """Does the parts of a run that can be shared out. In the DAGs, `index` and `advance` are mapped tasks."""
+
+    share_out: ShareOut
 
     def index(self, parts: Sequence[int]) -> None: ...
 
@@ -339,7 +341,7 @@ def complete_run(run_id: int, executor: Executor) -> Summary:
     run = outlasting_outages(partial(runs.get_run, run_id))
     while chunks := outlasting_outages(partial(pending_chunks, run)):  # some may postpone URLs
         executor.advance(chunks)
-    outlasting_outages(partial(judge_and_clean, run_id))
+    outlasting_outages(partial(judge_and_clean, run_id, executor.share_out))
     return outlasting_outages(partial(publish, run_id))
 
 
@@ -348,7 +350,7 @@ def next_crawled_chunk(run: Run, batch: int = 0) -> Chunk | None:
     return outlasting_outages(partial(take_chunk, run, batch)) if run.settings.crawl else None
 
 
-def judge_and_clean(run_id: int) -> None:
+def judge_and_clean(run_id: int, share_out: ShareOut | None = None) -> None:
     run = runs.get_run(run_id)
     if run.settings.crawl:
         end_passes(run)
@@ -357,4 +359,4 @@ def judge_and_clean(run_id: int) -> None:
     with runs.timed(run_id, "clean"):
         with transaction() as connection:
             has_begun = runs.is_done(connection, run_id, "plan")  # a run that was refused sets no filter
-        clean(merged_filters(run.settings, run.given) if has_begun else None, run_id)
+        clean(merged_filters(run.settings, run.given) if has_begun else None, run_id, share_out)

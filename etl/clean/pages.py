@@ -1,7 +1,7 @@
 """A page's own row in cleaned_pages: its text without boilerplate, and whether the filters let it in."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from uuid import UUID
 
@@ -13,7 +13,7 @@ from etl.clean.edges import Edges, edges_of
 from etl.clean.editions import Edition
 from etl.clean.minhash import digest
 from etl.db import cleaning as db
-from etl.db.cleaning import BucketMember, CleanedRow, Posting
+from etl.db.cleaning import CleanedRow, Posting
 from etl.db.cleaning_indexes import boilerplate_keys
 from etl.records.body import without_paragraphs
 from etl.records.words import count_words
@@ -38,6 +38,7 @@ class CorpusCandidate:
     opt_outs: list[str] | None
     moved_to: UUID | None
     gone: bool = False
+    _bucket_keys_by_text: dict[str, list[int]] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
     def host_key(self) -> int | None:
@@ -57,8 +58,15 @@ class CorpusCandidate:
     def fingerprint(self) -> int:
         return digest(f"{self.title}\n{self.text}\n{sorted(self.paragraphs)}")
 
-    def edition(self) -> Edition:
-        return Edition(self.text, self.url, self.title, opening=self.markdown[: db.OPENING_LENGTH])
+    @cached_property
+    def alias_keys(self) -> list[UUID]:
+        return alias_keys(self.url, self.canonical_url, self.moved_to)
+
+    def bucket_keys(self, cleaned_text: str) -> list[int]:
+        if cleaned_text not in self._bucket_keys_by_text:
+            whole = Edition(self.text, self.url, self.title, opening=self.markdown[: db.OPENING_LENGTH])
+            self._bucket_keys_by_text[cleaned_text] = duplicates.bucket_keys(whole, cleaned_text)
+        return self._bucket_keys_by_text[cleaned_text]
 
     def postings(self) -> list[Posting]:
         return [(key, self.fingerprint, self.page_id) for key in self.paragraphs]
@@ -81,15 +89,19 @@ def replace_rows(
 ) -> set[int]:
     """Put `pages` in place of these URLs' rows. Return the ids of all pages that must be matched anew."""
     old_members = db.delete_cleaned(connection, url_keys)
+    rows = rows_of(connection, options, pages)
+    db.write_cleaned(connection, rows)
+    new_members = {(key, row.rank, row.page_id) for row in rows for key in row.bucket_keys}
+    return duplicates.replace_members(connection, old_members, new_members) | {page.page_id for page in pages}
+
+
+def rows_of(connection: Connection, options: CleanOptions, pages: list[CorpusCandidate]) -> list[CleanedRow]:
+    """By the boilerplate that is known now. It writes nothing, and the pages remember what was costly to compute."""
     cleaned = _without_boilerplate(connection, pages)
-    new_members: set[BucketMember] = set()
     rows = []
     for page in pages:
         text, markdown, word_count = cleaned.get(page.page_id, (None, None, page.word_count))
         excluded = _exclusion(page, text, word_count, options)
-        rank = duplicates.rank(page.url, page.url_key, page.word_count, was_cleaned=text is not None)
-        bucket_keys = [] if excluded else duplicates.bucket_keys(page.edition(), text or page.text)
-        new_members.update((key, rank, page.page_id) for key in bucket_keys)
         row = CleanedRow(
             url_key=page.url_key,
             page_id=page.page_id,
@@ -97,16 +109,15 @@ def replace_rows(
             word_count=word_count,
             fingerprint=page.fingerprint,
             paragraph_keys=page.paragraphs.keys(),
-            rank=rank,
-            bucket_keys=bucket_keys,
+            rank=duplicates.rank(page.url, page.url_key, page.word_count, was_cleaned=text is not None),
+            bucket_keys=[] if excluded else page.bucket_keys(text or page.text),
             text=text,
             markdown=markdown,
             host_key=page.host_key,
-            alias_keys=alias_keys(page.url, page.canonical_url, page.moved_to),
+            alias_keys=page.alias_keys,
         )
         rows.append(row)
-    db.write_cleaned(connection, rows)
-    return duplicates.replace_members(connection, old_members, new_members) | {page.page_id for page in pages}
+    return rows
 
 
 def _without_boilerplate(connection: Connection, pages: list[CorpusCandidate]) -> dict[int, tuple[str, str, int]]:

@@ -1,5 +1,6 @@
 """`pagecut clean`."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -7,6 +8,7 @@ import click
 from etl.admin.corpus_filters import as_flags, merged_filters
 from etl.cli._options import settings_from, with_options
 from etl.cli._running import reporting_corpus_size
+from etl.runners.local import share_out
 from etl.settings.run import CleanOptions
 from etl.stages.clean import clean
 from etl.stages.judge import judge
@@ -24,7 +26,7 @@ def command(**options: Any) -> None:
     filters = merged_filters(settings, settings.model_fields_set)
     with reporting_corpus_size():
         judge(None)
-        clean(filters)
+        clean(filters, share_out=partial(share_out, settings))
     click.echo(f"Filters: {as_flags(filters, CleanOptions.model_fields)}")
     for name in CleanOptions.model_fields.keys() & {*without_flags.lasting}:
         if getattr(without_flags, name) != getattr(filters, name):

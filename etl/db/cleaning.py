@@ -27,6 +27,7 @@ BucketMember = tuple[int, int, int]  # a row of buckets: the bucket's key, the p
 ALIAS_PENALTY = 1 << 62  # added to the rank of a page that gives way; above every other part of it
 OPENING_LENGTH = 1000  # characters of Markdown, which hold a page's heading
 
+_LOWEST_KEY = UUID(int=0)
 _FILTER_REASONS = ("language", "too short", "low confidence", *(f"opt-out: {name}" for name in OPT_OUTS))
 _CONFIDENCE_ROUNDING = 1e-6  # it is stored in single precision
 _PAGE_COLUMNS = (
@@ -52,6 +53,14 @@ class CleanedRow:
     markdown: str | None
     host_key: int | None
     alias_keys: Collection[UUID]
+
+
+@dataclass(frozen=True, slots=True)
+class QueuePart:
+    """So many queued URLs, from this key on."""
+
+    size: int
+    first: UUID = _LOWEST_KEY
 
 
 def lock_cleaning(connection: Connection) -> None:
@@ -98,8 +107,24 @@ def cleaned_page_ids(connection: Connection, url_keys: Iterable[UUID]) -> Sequen
     return connection.scalars(select(cleaned_pages.c.page_id).where(is_among(cleaned_pages.c.url_key, url_keys))).all()
 
 
-def take_from_queue(connection: Connection, count: int) -> Sequence[UUID]:
-    keys = connection.scalars(select(unclean_urls.c.url_key).order_by(unclean_urls.c.url_key).limit(count)).all()
+def queue_length(connection: Connection) -> int:
+    return connection.execute(select(func.count()).select_from(unclean_urls)).scalar_one()
+
+
+def queue_parts(connection: Connection, size: int) -> list[QueuePart]:
+    place = func.row_number().over(order_by=unclean_urls.c.url_key) - 1
+    numbered = select(unclean_urls.c.url_key, place.label("place")).subquery()
+    firsts = select(numbered.c.url_key).where(numbered.c.place % size == 0)
+    return [QueuePart(size, first) for first in connection.scalars(firsts)]
+
+
+def queued_urls(connection: Connection, part: QueuePart) -> Sequence[UUID]:
+    from_first = select(unclean_urls.c.url_key).where(unclean_urls.c.url_key >= part.first)
+    return connection.scalars(from_first.order_by(unclean_urls.c.url_key).limit(part.size)).all()
+
+
+def take_from_queue(connection: Connection, part: QueuePart) -> Sequence[UUID]:
+    keys = queued_urls(connection, part)
     if keys:
         # A load that found a URL already queued must commit before its page is read here.
         locking = select(true()).select_from(urls).where(is_among(urls.c.url_key, keys)).order_by(urls.c.url_key)

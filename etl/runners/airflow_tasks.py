@@ -12,7 +12,7 @@ from etl.errors import PagecutError
 from etl.locations import PassingFileError
 from etl.pipeline import judge_and_clean, next_crawled_chunk, open_run
 from etl.records.work import POSTPONED_BATCH, Chunk, Run, RunKind
-from etl.runners.local import advancing_chunks
+from etl.runners.local import advancing_chunks, share_out
 from etl.runners.pool import Pool
 from etl.settings import Settings
 from etl.settings.collections import choose_collection
@@ -79,4 +79,4 @@ def _awaited_chunk(run: Run, batch: int) -> Chunk | None:
 
 def conclude(run_id: int) -> None:
     advance_batch(run_id, POSTPONED_BATCH, "load")
-    judge_and_clean(run_id)
+    judge_and_clean(run_id, partial(share_out, get_run(run_id).settings))

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 
+from more_itertools import consume
+
 from etl import pipeline
 from etl.db.engine import DATABASE_ERRORS, describe, outlasting_outages, transaction
 from etl.db.forgetting import discard_run
@@ -12,8 +14,10 @@ from etl.db.runs import Lifeline, get_run
 from etl.errors import PagecutError
 from etl.quality.summary import Summary
 from etl.records.work import Chunk, Run, RunKind
-from etl.runners.pool import Pool
+from etl.runners.pool import Job, Pool
 from etl.settings import Settings
+from etl.settings.run import WorkOptions
+from etl.stages.clean import ShareOut
 from etl.stages.index import index
 from etl.stages.publish import publish
 from etl.worker import Heartbeat, Worker
@@ -46,6 +50,19 @@ def count_work(sources: Sequence[str], settings: Settings, kind: RunKind = "run"
         return [*counts, ("to crawl, before any link is followed", waiting)] if settings.crawl else counts
 
 
+def share_out(limits: WorkOptions, work: Callable[[Job], None], jobs: Sequence[Job], *, most_workers: int) -> None:
+    """Do jobs that need no set-up and are safe to repeat. If one worker would do them all, it is this process."""
+
+    def do(job: Job) -> None:
+        outlasting_outages(partial(work, job))
+
+    workers = min(limits.worker_count, most_workers)
+    if workers > 1:
+        Pool[Job](lambda _: nullcontext(do), limits, workers).run(jobs)
+    else:
+        consume(map(do, jobs))
+
+
 @contextmanager
 def advancing_chunks(run: Run, until: str, heartbeat: Heartbeat) -> Iterator[Callable[[Chunk], None]]:
     """Sets up a pool's worker."""
@@ -73,15 +90,10 @@ class _Cores:
     def __init__(self, run_id: int, settings: Settings, lifeline: Lifeline, progress: ProgressCallback) -> None:
         self._run_id, self._settings = run_id, settings
         self._lifeline, self._progress = lifeline, progress
+        self.share_out: ShareOut = partial(share_out, settings)
 
     def index(self, parts: Sequence[int]) -> None:
-        def index_part(part: int) -> None:
-            outlasting_outages(partial(index, self._run_id, part))
-
-        if len(parts) == 1:
-            index_part(parts[0])
-        else:
-            Pool[int](lambda _: nullcontext(index_part), self._settings, self._settings.worker_count).run(parts)
+        share_out(self._settings, partial(index, self._run_id), parts, most_workers=len(parts))
 
     def advance(self, chunks: Sequence[Chunk]) -> None:
         if not chunks:

@@ -1,11 +1,15 @@
 """The stage that brings `corpus` up to date, by working off the queue of changed URLs in rounds.
 
 A round is one transaction, after which the tables are exactly what the pages seen so far make them. So cleaning can
-be killed or repeated, and two cleaners simply take rounds in turn.
+be killed or repeated, and two cleaners simply take rounds in turn. Hashing a page needs no lock, and so a long
+queue is shared among workers.
 """
 
 import logging
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Protocol
 from uuid import UUID
 
 from more_itertools import chunked
@@ -13,10 +17,11 @@ from sqlalchemy import Connection
 
 from etl.clean import duplicates
 from etl.clean.aliases import rank_aliases
-from etl.clean.pages import CorpusCandidate, index_paragraphs, replace_rows
+from etl.clean.pages import CorpusCandidate, index_paragraphs, replace_rows, rows_of
 from etl.db import cleaning as db
 from etl.db.captures import delete_unused_pages
 from etl.db.changes import log_corpus_changes
+from etl.db.cleaning import QueuePart
 from etl.db.engine import transaction
 from etl.db.expressions import look_up_by_index_only
 from etl.settings.run import CleanOptions
@@ -24,26 +29,70 @@ from etl.settings.run import CleanOptions
 log = logging.getLogger(__name__)
 
 PAGES_AT_ONCE = 500
+_MOST_WORKERS = 3  # about half of the work is done under the lock, so more would only wait
+_LEAST_SHARED_PARTS = 4  # so that one worker's hashing and another's round overlap in a short queue too
 
 
-def clean(options: CleanOptions | None, run_id: int | None = None) -> None:
+class ShareOut(Protocol):
+    """Does the jobs in several processes."""
+
+    def __call__(self, work: Callable[[QueuePart], None], jobs: Sequence[QueuePart], *, most_workers: int) -> None: ...
+
+
+def clean(options: CleanOptions | None, run_id: int | None = None, share_out: ShareOut | None = None) -> None:
     """`options` become the collection's; None keeps those that it has."""
     with transaction() as connection:
         db.lock_cleaning(connection)
         if options:
             _adopt_options(connection, CleanOptions.from_stored(options.as_stored()))
-    while True:
-        with transaction() as connection:
-            db.lock_cleaning(connection)
-            look_up_by_index_only(connection)
-            url_keys = db.take_from_queue(connection, PAGES_AT_ONCE)
-            if not url_keys:
-                return
-            replaced_pages = db.cleaned_page_ids(connection, url_keys)
-            touched_pages = _round(connection, _current_options(connection), url_keys)
-            delete_unused_pages(connection, replaced_pages)
-            log_corpus_changes(connection, run_id, url_keys, touched_pages)
-        log.info("Cleaned %d URLs", len(url_keys))
+    if share_out:
+        share_out(partial(_prepare_and_clean, run_id), _parts_to_share(), most_workers=_MOST_WORKERS)
+    while _clean_part(run_id, QueuePart(PAGES_AT_ONCE), prepared=[]):
+        pass
+
+
+def _parts_to_share() -> list[QueuePart]:
+    """There are none if the queue is too short to be worth starting a worker."""
+    with transaction() as connection:
+        length = db.queue_length(connection)
+        if length <= PAGES_AT_ONCE:
+            return []
+        return db.queue_parts(connection, min(PAGES_AT_ONCE, math.ceil(length / _LEAST_SHARED_PARTS)))
+
+
+def _prepare_and_clean(run_id: int | None, part: QueuePart) -> None:
+    """Hash the pages while another worker has the lock."""
+    with transaction() as connection:
+        look_up_by_index_only(connection)
+        pages = _candidates(connection, db.queued_urls(connection, part), prepared=[])
+        rows_of(connection, _current_options(connection), pages)
+    _clean_part(run_id, part, pages)
+
+
+def _clean_part(run_id: int | None, part: QueuePart, prepared: Sequence[CorpusCandidate]) -> bool:
+    """Return whether it had any URL."""
+    with transaction() as connection:
+        db.lock_cleaning(connection)
+        look_up_by_index_only(connection)
+        url_keys = db.take_from_queue(connection, part)
+        if not url_keys:
+            return False
+        replaced_pages = db.cleaned_page_ids(connection, url_keys)
+        pages = _candidates(connection, url_keys, prepared)
+        touched_pages = _round(connection, _current_options(connection), url_keys, pages)
+        delete_unused_pages(connection, replaced_pages)
+        log_corpus_changes(connection, run_id, url_keys, touched_pages)
+    log.info("Cleaned %d URLs", len(url_keys))
+    return True
+
+
+def _candidates(
+    connection: Connection, url_keys: Sequence[UUID], prepared: Sequence[CorpusCandidate]
+) -> list[CorpusCandidate]:
+    """The URLs' latest pages. A prepared one is used only if nothing of it has changed since."""
+    by_url = {page.url_key: page for page in prepared}
+    latest = (CorpusCandidate(*row) for row in db.latest_pages(connection, url_keys))
+    return [by_url[page.url_key] if by_url.get(page.url_key) == page else page for page in latest]
 
 
 def _current_options(connection: Connection) -> CleanOptions:
@@ -60,9 +109,10 @@ def _adopt_options(connection: Connection, new: CleanOptions) -> None:
         db.queue_again(connection, filters=new)
 
 
-def _round(connection: Connection, options: CleanOptions, url_keys: Sequence[UUID]) -> set[int]:
+def _round(
+    connection: Connection, options: CleanOptions, url_keys: Sequence[UUID], pages: list[CorpusCandidate]
+) -> set[int]:
     """Return the ids of all pages whose rows it may have changed."""
-    pages = [CorpusCandidate(*row) for row in db.latest_pages(connection, url_keys)]
     to_strip = index_paragraphs(connection, options, url_keys, pages)
     to_match = replace_rows(connection, options, url_keys, pages)
     replaced = set(url_keys)

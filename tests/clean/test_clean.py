@@ -1,11 +1,13 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
 from etl.clean import duplicates
 from etl.paths import bundled
-from etl.settings.run import CleanOptions
+from etl.runners.local import share_out
+from etl.settings.run import CleanOptions, WorkOptions
 from etl.stages import clean as clean_stage
 from tests.clean.pages import article, page
 
@@ -228,3 +230,36 @@ def test_a_failed_round_changes_nothing_and_two_cleaners_share_the_work(pages, q
         for corpus, left_out in pool.map(lambda _: pages.clean(), range(2)):
             assert corpus == {f"{A}/{n}": article(n) for n in range(12)}
             assert len(left_out) == 12
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_workers_that_share_the_queue_leave_what_one_cleaner_does(pages, query, monkeypatch, seed):
+    chance = random.Random(seed)
+    rows = [tangled_page(chance, f"{host}/{n}") for host in (A, B) for n in range(35)]
+    options = {"min_confidence": 0.5, "boilerplate_pages": 4}
+    pages.store(*rows)
+    alone = pages.clean(**options)
+    query(f"TRUNCATE {', '.join(TABLES)}")
+    pages.store(*rows)
+    monkeypatch.setattr(clean_stage, "PAGES_AT_ONCE", 8)
+
+    def share_out_all(work, jobs, most_workers):
+        share_out(WorkOptions(workers=3), work, jobs, most_workers=most_workers)
+        assert query("TABLE unclean_urls") == []
+
+    clean_stage.clean(CleanOptions(**options), share_out=share_out_all)
+    assert pages.clean(**options) == alone
+
+
+def test_a_page_that_changes_after_it_was_hashed_is_cleaned_as_it_is_then(pages, monkeypatch):
+    pages.store(page(f"{A}/1", article(1), page_id=-1), page(f"{B}/1", article(1), page_id=-2))
+    hash_pages = clean_stage.rows_of
+
+    def hash_and_edit(*arguments):
+        hash_pages(*arguments)
+        pages.store(page(f"{A}/1", article(2), page_id=-1), page(f"{C}/2", article(2), page_id=-3))
+
+    monkeypatch.setattr(clean_stage, "rows_of", hash_and_edit)
+    monkeypatch.setattr(clean_stage, "_parts_to_share", lambda: [clean_stage.QueuePart(10)])
+    clean_stage.clean(None, share_out=partial(share_out, WorkOptions(workers=1)))
+    assert pages.clean() == ({f"{A}/1": article(2), f"{B}/1": article(1)}, {f"{C}/2": ("exact duplicate", f"{A}/1")})
