@@ -13,7 +13,7 @@ from uuid import UUID
 from sqlalchemy import Connection, delete, select
 
 from etl.db.copying import copy_rows, text_array
-from etl.db.expressions import as_table, is_among, new_ids
+from etl.db.expressions import as_table, is_among, new_ids, set_until_commit
 from etl.db.tables import BLOCK_COLUMNS, DOCUMENT_COLUMNS, blocks, links, page_link_lists, pages
 from etl.keys import key_of
 from etl.records.document import Document, Heading
@@ -22,6 +22,7 @@ from etl.web.urls import host_of, without_tokens
 
 Stated = tuple[str | None, str | None, date | None]  # the title, the author and the date
 
+_INDEX_MEMORY = "128MB"  # enough to merge the search index's pending terms in one pass
 _document_values = attrgetter(*DOCUMENT_COLUMNS)
 _block_values = attrgetter(*BLOCK_COLUMNS)
 
@@ -110,6 +111,7 @@ class PageWriter:
         rewritten = list(written.keys() & self._stored_ids)
         if rewritten:
             self._connection.execute(delete(pages).where(is_among(pages.c.page_id, rewritten)))
+        set_until_commit(self._connection, work_mem=_INDEX_MEMORY)
         copy_rows(self._connection, list(pages.c), starmap(_page_row, written.items()))
         copy_rows(self._connection, list(blocks.c), chain.from_iterable(starmap(_block_rows, written.items())))
         copy_rows(self._connection, list(links.c), chain.from_iterable(starmap(_link_rows, written.items())))

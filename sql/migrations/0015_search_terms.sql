@@ -17,8 +17,14 @@ BEGIN
     $create$, folding);
 END $do$;
 
--- The commonest words of a language are short, and the index could not tell a phrase of them from the words alone.
--- It now also has each two or three words in a row of up to three letters, such as `of+the`.
+-- The term for some words in a row. As one of 65,536 hashes it takes a fifth of the space, and `search` reads the
+-- page to be sure.
+CREATE FUNCTION search_phrase_term(words text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT '+' || to_hex(hashtext(words) & 65535)
+$$;
+
+-- Most pages hold the common words, so words alone would leave most pages to be read for a phrase of them. The index
+-- also has each two words in a row; and each three short ones, whose pairs are common too.
 CREATE OR REPLACE FUNCTION search_terms(body text) RETURNS tsvector LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 10000 AS $$
 DECLARE
     terms text[] := '{}';
@@ -36,9 +42,12 @@ BEGIN
     body := regexp_replace(body, '[' || pagecut.search_separators() || pagecut.search_unspaced() || ']+', ' ', 'g');
     words := CAST(CAST(array_remove(string_to_array(body, ' '), '') AS varchar(64)[]) AS text[]);
     terms := terms || words || ARRAY(
-        SELECT unnest(ARRAY[one || '+' || two, one || '+' || two || CASE WHEN length(three) < 4 THEN '+' || three ELSE '' END])
-        FROM (SELECT unnest(words) AS one, unnest(words[2:]) AS two, unnest(words[3:]) AS three) runs
-        WHERE length(one) < 4 AND length(two) < 4
+        SELECT pagecut.search_phrase_term(one || ' ' || two)
+        FROM (SELECT unnest(words) AS one, unnest(words[2:]) AS two) pairs WHERE two IS NOT NULL
+    ) || ARRAY(
+        SELECT pagecut.search_phrase_term(one || ' ' || two || ' ' || three)
+        FROM (SELECT unnest(words) AS one, unnest(words[2:]) AS two, unnest(words[3:]) AS three) triples
+        WHERE octet_length(one) <= 4 AND octet_length(two) <= 4 AND octet_length(three) <= 4
     );
     IF pg_column_size(terms) > 1000000 THEN
         terms := ARRAY(SELECT DISTINCT unnest(terms));
@@ -68,11 +77,13 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
             FROM unnest(tsvector_to_array(pagecut.search_terms(words))) AS term
             -- A character that ends one of the pairs adds nothing, and a prefix is costly to look up.
             WHERE (term NOT LIKE '_ ' OR words !~ (unspaced || btrim(term)))
-                -- A prefix may stand for a word that is too long to be in a run.
-                AND NOT (is_prefix AND term LIKE '%+%')
+                -- The rest of a prefix is unknown, and so is the hash of its phrase.
+                AND NOT (is_prefix AND term LIKE '+%')
         ) asked
     WHERE asked.count > 0
 $$;
 
+-- A merge of the pending terms rewrites the list of nearly every hash, so it should be rare.
+ALTER INDEX pages_by_term SET (gin_pending_list_limit = 49152);
 REINDEX INDEX pages_by_term;
 REINDEX INDEX pages_by_title_term;
