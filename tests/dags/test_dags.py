@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -85,14 +86,20 @@ def test_nightly_runs_the_published_method_whole(airflow, query, server):
 
 @pytest.mark.slow
 def test_nightly_crawls_on_all_its_workers(airflow, query, server):
-    def linked(number):
+    def batches():
+        return query("SELECT count(DISTINCT batch) FROM chunks WHERE run_id = (SELECT max(run_id) FROM runs)")[0][0]
+
+    def linked(request):
+        if batches() < 2:
+            time.sleep(1)  # or one task may finish the site before the scheduler has started the other
+        number = int(request.path.removeprefix("/site/"))
         return article(800 + number, menu="".join(f'</a><a href="/site/{child}">On' for child in range(number, 40)))
 
-    server.pages |= {f"/site/{number}": linked(number) for number in range(40)}
+    server.pages |= {f"/site/{number}": linked for number in range(40)}
     options = {"allow_private": True, "host_delay": 0.05, "reader": "markup", "workers": 2, "chunk_pages": 5}
     assert airflow.run("pagecut_nightly", sources=[server.url("/site/0")], crawl=True, **options) == "success"
     assert last_outcomes(query) == {"stored": 40}
-    assert query("SELECT count(DISTINCT batch) FROM chunks WHERE run_id = (SELECT max(run_id) FROM runs)") == [(2,)]
+    assert batches() == 2
 
 
 @pytest.mark.slow
@@ -148,9 +155,9 @@ def test_collections_run_on_their_own_schedules_with_their_own_filters_and_asset
     def sizes(name):
         return query(f"SELECT (SELECT count(*) FROM pagecut_{name}.pages), count(*) FROM pagecut_{name}.corpus")[0]
 
-    for name, time in (("long", "T03:00"), ("english", "T04:30")):
+    for name, hour in (("long", "T03:00"), ("english", "T04:30")):
         [run] = wait_for(lambda name=name: airflow.call("GET", f"/dags/pagecut_nightly_{name}/dagRuns")["dag_runs"])
-        assert run["run_type"] == "scheduled" and time in run["data_interval_end"]
+        assert run["run_type"] == "scheduled" and hour in run["data_interval_end"]
         assert airflow.wait(f"/dags/pagecut_nightly_{name}/dagRuns/{run['dag_run_id']}") == "success"
     assert (sizes("long"), sizes("english")) == ((3, 0), (3, 3))
 
