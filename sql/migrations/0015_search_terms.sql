@@ -17,7 +17,7 @@ BEGIN
     $create$, folding);
 END $do$;
 
--- The term for some words in a row. As one of 65,536 hashes it takes a fifth of the space, and `search` reads the
+-- The term for some words in a row. As one of 65,536 hashes it takes far less space, and `search` reads the
 -- page to be sure.
 CREATE FUNCTION search_phrase_term(words text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT '+' || to_hex(hashtext(words) & 65535)
